@@ -204,13 +204,13 @@ done:
 static margent_error solve(mg_range_program *m)
 {
     mg_lp_outcome outcome;
-    MG_TRY(mg_lp_solve(m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
+    MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
     if (outcome == MG_LP_INFEASIBLE) { /* by rounding, on a face of the polytope */
         for (int j = 0; j < first_generated(m); j++) {
             mg_lp_set_cost(m->lp, j, STEEP);
             mg_lp_set_column_bounds(m->lp, j, mg_lp_value(m->lp, j), INFINITY);
         }
-        MG_TRY(mg_lp_solve(m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
+        MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
     }
     m->solved = outcome == MG_LP_OPTIMAL;
     return MARGENT_OK;

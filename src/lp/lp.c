@@ -8,108 +8,102 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/memory.h"
+#include "lp/environment.h"
 
 struct mg_lp {
-    margent_context *ctx;
+    mg_environment *environment;
     glp_prob *problem;
-    unsigned generation;
+    jmp_buf escape;
     margent_error err;
+    char complaint[128];
     int row_count, column_count;
     bool integer_solution;
     double integer_bound;
     int *indices; /* GLPK's arrays count from 1 */
     double *values;
-    size_t index_capacity, value_capacity;
+    size_t capacity;
 };
 
-/* GLPK keeps one environment per thread, and this shadows it. On a failure GLPK would abort; we
- * jump out and free the environment instead, which ends every program of that generation. */
-static _Thread_local struct {
-    int open_count;
-    unsigned generation;
-    bool ours; /* false if the host program set up the environment */
-    jmp_buf escape;
-    char complaint[128];
-} glpk;
-
-static int keep_complaint(void *unused, const char *text)
+static int keep_complaint(void *program, const char *text)
 {
-    (void)unused;
+    mg_lp *lp = program;
     if (strncmp(text, "Error detected", strlen("Error detected")) != 0)
-        snprintf(glpk.complaint, sizeof glpk.complaint, "%.*s", (int)strcspn(text, "\n"), text);
+        snprintf(lp->complaint, sizeof lp->complaint, "%.*s", (int)strcspn(text, "\n"), text);
     return 1;
 }
 
-static void escape(void *unused)
+/* On a failure GLPK would abort. */
+static void escape(void *program)
 {
-    (void)unused;
-    longjmp(glpk.escape, 1);
-}
-
-static bool usable(const mg_lp *lp)
-{
-    return !lp->err && lp->generation == glpk.generation;
+    longjmp(((mg_lp *)program)->escape, 1);
 }
 
 /* The arguments of any one guarded call. */
 typedef struct request {
     int index, count;
     double low, high, cost;
+    margent_context *ctx;
     mg_lp_settings settings;
     mg_lp_outcome outcome;
 } request;
 
 typedef void action(mg_lp *lp, request *call);
 
+/* Every call to GLPK that may allocate, print or fail goes through here. */
 static void guard(mg_lp *lp, action *act, request *call)
 {
-    if (!lp->err && !usable(lp)) lp->err = mg_out_of_memory(lp->ctx);
     if (lp->err) return;
-    if (setjmp(glpk.escape)) {
-        glp_free_env();
-        glpk.generation++;
-        glpk.open_count = 0;
-        bool memory = strstr(glpk.complaint, "memory") != NULL;
-        lp->err = mg_fail(lp->ctx, memory ? MARGENT_ERROR_MEMORY : MARGENT_ERROR_NUMERIC,
-                          "GLPK failed: %s", glpk.complaint);
-        return;
-    }
-    glp_term_hook(keep_complaint, NULL);
-    glp_error_hook(escape, NULL);
-    act(lp, call);
-    glp_error_hook(NULL, NULL);
-    glp_term_hook(NULL, NULL);
+    mg_environment_exchange(lp->environment);
+    if (setjmp(lp->escape))
+        lp->err = strstr(lp->complaint, "memory") ? MARGENT_ERROR_MEMORY : MARGENT_ERROR_NUMERIC;
+    else
+        act(lp, call);
+    mg_environment_exchange(lp->environment);
+}
+
+static margent_error report(margent_context *ctx, const mg_lp *lp)
+{
+    if (lp->err == MARGENT_ERROR_MEMORY) return mg_out_of_memory(ctx);
+    return lp->err ? mg_fail(ctx, lp->err, "GLPK failed: %s", lp->complaint) : MARGENT_OK;
+}
+
+static void fail(mg_lp *lp, const char *method, int code)
+{
+    lp->err = MARGENT_ERROR_NUMERIC;
+    snprintf(lp->complaint, sizeof lp->complaint, "%s ended with code %d", method, code);
 }
 
 static void create(mg_lp *lp, request *call)
 {
     (void)call;
+    if (glp_init_env()) {
+        lp->err = MARGENT_ERROR_MEMORY;
+        return;
+    }
+    glp_term_hook(keep_complaint, lp);
+    glp_error_hook(escape, lp);
     lp->problem = glp_create_prob();
 }
 
 margent_error mg_lp_new(margent_context *ctx, mg_lp **lp)
 {
     *lp = calloc(1, sizeof **lp);
-    int started = *lp ? glp_init_env() : -1; /* 0: just now, 1: before */
-    if (started != 0 && started != 1) {
-        free(*lp);
-        *lp = NULL;
-        return mg_out_of_memory(ctx);
-    }
-    if (glpk.open_count++ == 0) glpk.ours = started == 0;
-    **lp = (mg_lp){.ctx = ctx, .generation = glpk.generation};
+    if (!*lp) return mg_out_of_memory(ctx);
+    (*lp)->environment = mg_environment_new();
+    if (!(*lp)->environment) (*lp)->err = MARGENT_ERROR_MEMORY;
     guard(*lp, create, NULL);
-    return (*lp)->err;
+    return report(ctx, *lp);
 }
 
 void mg_lp_free(mg_lp *lp)
 {
     if (!lp) return;
-    if (lp->generation == glpk.generation) {
-        glp_delete_prob(lp->problem);
-        if (--glpk.open_count == 0 && glpk.ours) glp_free_env();
+    if (lp->environment) {
+        mg_environment_exchange(lp->environment);
+        glp_free_env(); /* and with it the problem, in whatever state a failure left it */
+        mg_environment_exchange(lp->environment);
     }
+    free(lp->environment);
     free(lp->indices);
     free(lp->values);
     free(lp);
@@ -122,9 +116,14 @@ int mg_lp_column_count(const mg_lp *lp)
 
 static void stage_entries(mg_lp *lp, int count, const int *indices, const double *values)
 {
-    size_t size = (size_t)count + 1;
-    if (!lp->err) lp->err = MG_RESERVE(lp->ctx, lp->indices, lp->index_capacity, size);
-    if (!lp->err) lp->err = MG_RESERVE(lp->ctx, lp->values, lp->value_capacity, size);
+    if ((size_t)count >= lp->capacity) {
+        free(lp->indices);
+        free(lp->values);
+        lp->capacity = 2 * (size_t)count + 1;
+        lp->indices = calloc(lp->capacity, sizeof *lp->indices);
+        lp->values = calloc(lp->capacity, sizeof *lp->values);
+        if (!lp->indices || !lp->values) lp->err = MARGENT_ERROR_MEMORY;
+    }
     for (int i = 0; i < count && !lp->err; i++) {
         lp->indices[i + 1] = indices[i] + 1;
         lp->values[i + 1] = values ? values[i] : 1;
@@ -233,14 +232,23 @@ void mg_lp_set_integer(mg_lp *lp, int column)
     guard(lp, make_integer, &(request){.index = column});
 }
 
-static int milliseconds_left(const mg_lp *lp)
+static int milliseconds_left(const margent_context *ctx)
 {
-    return (int)fmax(1, fmin(INT_MAX - 1, 1000 * (lp->ctx->deadline - mg_now())));
+    return (int)fmax(1, fmin(INT_MAX - 1, 1000 * (ctx->deadline - mg_now())));
+}
+
+/* This may call the host program, which must find its own environment. */
+static bool should_stop(margent_context *ctx, mg_lp *lp)
+{
+    mg_environment_exchange(lp->environment);
+    bool stop = mg_should_stop(ctx);
+    mg_environment_exchange(lp->environment);
+    return stop;
 }
 
 /* The simplex method cannot be interrupted, so it runs in slices of about a second. They are
  * counted in iterations, not in time, so that a rerun ends at the same vertex. */
-static int run_simplex(mg_lp *lp, const mg_lp_settings *settings)
+static int run_simplex(margent_context *ctx, mg_lp *lp, const mg_lp_settings *settings)
 {
     glp_smcp parameters;
     glp_init_smcp(&parameters);
@@ -253,10 +261,10 @@ static int run_simplex(mg_lp *lp, const mg_lp_settings *settings)
     double left = settings->most_iterations ? settings->most_iterations : 1e4 + 100 * size;
     for (;;) {
         parameters.it_lim = (int)fmin(slice, left);
-        parameters.tm_lim = milliseconds_left(lp);
+        parameters.tm_lim = milliseconds_left(ctx);
         int code = glp_simplex(lp->problem, &parameters);
         left -= parameters.it_lim;
-        if (code != GLP_EITLIM || left <= 0 || mg_should_stop(lp->ctx)) return code;
+        if (code != GLP_EITLIM || left <= 0 || should_stop(ctx, lp)) return code;
     }
 }
 
@@ -268,12 +276,12 @@ static bool was_stopped(int code)
 static void solve(mg_lp *lp, request *call)
 {
     lp->integer_solution = false;
-    int code = run_simplex(lp, &call->settings);
+    int code = run_simplex(call->ctx, lp, &call->settings);
     if (code && code != GLP_EBOUND && !was_stopped(code)) {
         /* The old basis is invalid or ill-conditioned: start afresh. */
         glp_scale_prob(lp->problem, GLP_SF_EQ | GLP_SF_2N);
         glp_std_basis(lp->problem);
-        code = run_simplex(lp, &call->settings);
+        code = run_simplex(call->ctx, lp, &call->settings);
     }
     int status = code == GLP_EBOUND ? GLP_NOFEAS : code ? GLP_UNDEF : glp_get_status(lp->problem);
     if (was_stopped(code))
@@ -285,10 +293,11 @@ static void solve(mg_lp *lp, request *call)
     else if (status == GLP_UNBND || (!code && glp_get_dual_stat(lp->problem) == GLP_NOFEAS))
         call->outcome = MG_LP_UNBOUNDED;
     else
-        lp->err = mg_fail(lp->ctx, MARGENT_ERROR_NUMERIC, "the simplex method failed (%d)", code);
+        fail(lp, "the simplex method", code);
 }
 
 typedef struct search {
+    margent_context *ctx;
     mg_lp *lp;
     bool first_solution;
     double last_iteration;
@@ -301,14 +310,16 @@ static void watch_search(glp_tree *tree, void *data)
     int node = glp_ios_reason(tree) == GLP_ISELECT ? glp_ios_best_node(tree) : 0;
     if (node) lp->integer_bound = fmax(lp->integer_bound, glp_ios_node_bound(tree, node));
     bool enough = watched->first_solution && glp_mip_status(lp->problem) == GLP_FEAS;
-    if (enough || glp_get_it_cnt(lp->problem) > watched->last_iteration || mg_should_stop(lp->ctx))
+    if (enough || glp_get_it_cnt(lp->problem) > watched->last_iteration ||
+        should_stop(watched->ctx, lp))
         glp_ios_terminate(tree);
 }
 
 static void solve_integer(mg_lp *lp, request *call)
 {
     double effort = call->settings.most_iterations ? call->settings.most_iterations : INFINITY;
-    search watched = {lp, call->settings.first_solution, glp_get_it_cnt(lp->problem) + effort};
+    search watched = {call->ctx, lp, call->settings.first_solution,
+                      glp_get_it_cnt(lp->problem) + effort};
     lp->integer_bound = -INFINITY;
     solve(lp, call);
     if (lp->err || call->outcome != MG_LP_OPTIMAL) return;
@@ -318,41 +329,43 @@ static void solve_integer(mg_lp *lp, request *call)
     parameters.msg_lev = GLP_MSG_OFF;
     parameters.cb_func = watch_search;
     parameters.cb_info = &watched;
-    parameters.tm_lim = milliseconds_left(lp);
+    parameters.tm_lim = milliseconds_left(call->ctx);
     int code = glp_intopt(lp->problem, &parameters), status = glp_mip_status(lp->problem);
     lp->integer_solution = true;
     double best = glp_mip_obj_val(lp->problem);
     if (status == GLP_OPT || (status == GLP_FEAS && best < lp->integer_bound))
         lp->integer_bound = best;
-    if (code && !was_stopped(code))
-        lp->err = mg_fail(lp->ctx, MARGENT_ERROR_NUMERIC, "branch and bound failed (%d)", code);
+    if (code && !was_stopped(code)) fail(lp, "branch and bound", code);
     call->outcome = status == GLP_OPT      ? MG_LP_OPTIMAL
                     : status == GLP_FEAS   ? MG_LP_FEASIBLE
                     : status == GLP_NOFEAS ? MG_LP_INFEASIBLE
                                            : MG_LP_STOPPED;
 }
 
-static margent_error run(mg_lp *lp, action *act, mg_lp_settings settings, mg_lp_outcome *outcome)
+static margent_error run(margent_context *ctx, mg_lp *lp, action *act, mg_lp_settings settings,
+                         mg_lp_outcome *outcome)
 {
-    request call = {.settings = settings, .outcome = MG_LP_STOPPED};
+    request call = {.ctx = ctx, .settings = settings, .outcome = MG_LP_STOPPED};
     guard(lp, act, &call);
     *outcome = call.outcome;
-    return lp->err;
+    return report(ctx, lp);
 }
 
-margent_error mg_lp_solve(mg_lp *lp, mg_lp_settings settings, mg_lp_outcome *outcome)
+margent_error mg_lp_solve(margent_context *ctx, mg_lp *lp, mg_lp_settings settings,
+                          mg_lp_outcome *outcome)
 {
-    return run(lp, solve, settings, outcome);
+    return run(ctx, lp, solve, settings, outcome);
 }
 
-margent_error mg_lp_solve_integer(mg_lp *lp, mg_lp_settings settings, mg_lp_outcome *outcome)
+margent_error mg_lp_solve_integer(margent_context *ctx, mg_lp *lp, mg_lp_settings settings,
+                                  mg_lp_outcome *outcome)
 {
-    return run(lp, solve_integer, settings, outcome);
+    return run(ctx, lp, solve_integer, settings, outcome);
 }
 
 double mg_lp_objective(const mg_lp *lp)
 {
-    if (!usable(lp)) return 0;
+    if (lp->err) return 0;
     return lp->integer_solution ? glp_mip_obj_val(lp->problem) : glp_get_obj_val(lp->problem);
 }
 
@@ -363,21 +376,21 @@ double mg_lp_integer_bound(const mg_lp *lp)
 
 double mg_lp_value(const mg_lp *lp, int column)
 {
-    if (!usable(lp)) return 0;
+    if (lp->err) return 0;
     return (lp->integer_solution ? glp_mip_col_val : glp_get_col_prim)(lp->problem, column + 1);
 }
 
 double mg_lp_dual(const mg_lp *lp, int row)
 {
-    return usable(lp) ? glp_get_row_dual(lp->problem, row + 1) : 0;
+    return !lp->err ? glp_get_row_dual(lp->problem, row + 1) : 0;
 }
 
 bool mg_lp_row_is_basic(const mg_lp *lp, int row)
 {
-    return usable(lp) && glp_get_row_stat(lp->problem, row + 1) == GLP_BS;
+    return !lp->err && glp_get_row_stat(lp->problem, row + 1) == GLP_BS;
 }
 
 bool mg_lp_column_is_basic(const mg_lp *lp, int column)
 {
-    return usable(lp) && glp_get_col_stat(lp->problem, column + 1) == GLP_BS;
+    return !lp->err && glp_get_col_stat(lp->problem, column + 1) == GLP_BS;
 }

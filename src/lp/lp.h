@@ -25,7 +25,8 @@ typedef struct mg_lp_settings {
     bool first_solution; /* an integer program stops at its first solution */
 } mg_lp_settings;
 
-/* An empty program that minimises. It belongs to the calling thread. */
+/* An empty program that minimises. It keeps no context, so it may outlive the one that made it.
+ * The caller frees *lp, also after a failure. */
 margent_error mg_lp_new(margent_context *ctx, mg_lp **lp);
 void mg_lp_free(mg_lp *lp);
 
@@ -48,12 +49,14 @@ void mg_lp_set_column_bounds(mg_lp *lp, int column, double low, double high);
 void mg_lp_set_integer(mg_lp *lp, int column);
 
 /* Solves the linear relaxation, warm from the last basis. */
-margent_error mg_lp_solve(mg_lp *lp, mg_lp_settings settings, mg_lp_outcome *outcome);
+margent_error mg_lp_solve(margent_context *ctx, mg_lp *lp, mg_lp_settings settings,
+                          mg_lp_outcome *outcome);
 /* Branch and bound. Afterwards the objective and the columns' values are the integer solution's. */
-margent_error mg_lp_solve_integer(mg_lp *lp, mg_lp_settings settings, mg_lp_outcome *outcome);
+margent_error mg_lp_solve_integer(margent_context *ctx, mg_lp *lp, mg_lp_settings settings,
+                                  mg_lp_outcome *outcome);
 
 double mg_lp_objective(const mg_lp *lp);
-/* After mg_lp_solve_integer(): no integer solution has a lower objective. */
+/* After mg_lp_solve_integer(ctx, ): no integer solution has a lower objective. */
 double mg_lp_integer_bound(const mg_lp *lp);
 double mg_lp_value(const mg_lp *lp, int column);
 /* A column's reduced cost is its cost less the sum of its coefficients times the rows' duals. */

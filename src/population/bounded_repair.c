@@ -107,7 +107,7 @@ static margent_error solve_and_split(margent_context *ctx, pooled *p, double *di
     int first = mg_lp_column_count(lp);
     for (size_t k = 0; k < classes; k++)
         shares[k] = add_class(p, lp, mg_bucket(&members, k), mg_bucket_size(&members, k));
-    MG_CHECK(mg_lp_solve(lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
+    MG_CHECK(mg_lp_solve(ctx, lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
     if (outcome != MG_LP_OPTIMAL) goto done;
 
     *distance = mg_lp_objective(lp);

@@ -208,10 +208,10 @@ margent_error mg_program_solve(margent_context *ctx, const mg_program *program, 
                                .first_solution = !program->closest};
     *bound = 0;
     MG_CHECK(build(ctx, &b, random, counts));
-    MG_CHECK(mg_lp_solve(b.lp, settings, outcome));
+    MG_CHECK(mg_lp_solve(ctx, b.lp, settings, outcome));
     if (*outcome != MG_LP_OPTIMAL) goto done;
     *bound = distance_of(&b, mg_lp_objective(b.lp));
-    MG_CHECK(mg_lp_solve_integer(b.lp, settings, outcome));
+    MG_CHECK(mg_lp_solve_integer(ctx, b.lp, settings, outcome));
     *bound = fmax(*bound, distance_of(&b, mg_lp_integer_bound(b.lp)));
     if (*outcome == MG_LP_OPTIMAL || *outcome == MG_LP_FEASIBLE) read_counts(&b, counts);
 done:

@@ -77,7 +77,7 @@ static margent_error generate(reduced *r)
         if (written == r->columns->count) return MARGENT_OK;
         while (written < r->columns->count) write_column(r, mg_row(r->columns, written++));
         mg_lp_outcome outcome;
-        MG_TRY(mg_lp_solve(r->lp, SETTINGS, &outcome));
+        MG_TRY(mg_lp_solve(r->bracket->ctx, r->lp, SETTINGS, &outcome));
         if (outcome != MG_LP_OPTIMAL) return MARGENT_OK;
         MG_TRY(read_solution(r));
         if (mg_lp_objective(r->lp) <= TOTAL * bracket->negligible) return MARGENT_OK;

@@ -145,7 +145,7 @@ int assert_right_zeros(const fit_case *c)
 {
     mg_lp *lp = support_program(c);
     mg_lp_outcome outcome = MG_LP_STOPPED;
-    assert_ok(c->ctx, mg_lp_solve(lp, (mg_lp_settings){0}, &outcome));
+    assert_ok(c->ctx, mg_lp_solve(c->ctx, lp, (mg_lp_settings){0}, &outcome));
     assert_int_equal(outcome, MG_LP_OPTIMAL);
     int a[BRUTE_MOST_VARIABLES] = {0}, column = -1, forced = 0;
     do {

@@ -33,7 +33,7 @@ static mg_lp *full_lp(margent_context *ctx, const mg_margins *margins)
 static double minimum(margent_context *ctx, mg_lp *lp)
 {
     mg_lp_outcome outcome;
-    assert_ok(ctx, mg_lp_solve(lp, TIGHT, &outcome));
+    assert_ok(ctx, mg_lp_solve(ctx, lp, TIGHT, &outcome));
     if (outcome == MG_LP_INFEASIBLE) return INFINITY;
     assert_int_equal(outcome, MG_LP_OPTIMAL);
     return mg_lp_objective(lp);

@@ -125,7 +125,7 @@ static double bounded_distance(margent_context *ctx, const survey *s,
         mg_lp_add_column(lp, 0, options->weight_low * share, options->weight_high * share,
                          layout->table_count + 1, rows, NULL);
     }
-    assert_ok(ctx, mg_lp_solve(lp, (mg_lp_settings){.tolerance = 1e-10}, &outcome));
+    assert_ok(ctx, mg_lp_solve(ctx, lp, (mg_lp_settings){.tolerance = 1e-10}, &outcome));
     assert_int_equal(outcome, MG_LP_OPTIMAL);
     double distance = mg_lp_objective(lp);
     mg_lp_free(lp);

@@ -41,7 +41,7 @@ static double whole_level(margent_context *ctx, const margent_model *model, int 
                            -model->network.log[layout->tables[t].first_cell + (size_t)c]);
         }
     mg_lp_outcome outcome;
-    assert_ok(ctx, mg_lp_solve(lp, (mg_lp_settings){0}, &outcome));
+    assert_ok(ctx, mg_lp_solve(ctx, lp, (mg_lp_settings){0}, &outcome));
     assert_int_equal(outcome, MG_LP_OPTIMAL);
     double optimum = -mg_lp_objective(lp);
     mg_lp_free(lp);

@@ -7,6 +7,7 @@ cd "$(dirname "$0")/.."
 folder=build sanitize=OFF
 if [[ ${1:-} == --sanitize ]]; then
     folder=build-sanitize sanitize=ON
+    export ASAN_OPTIONS=detect_stack_use_after_return=1
 fi
 
 scripts/packages.sh build test

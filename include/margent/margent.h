@@ -4,6 +4,8 @@
 
 #include "margent/context.h"
 #include "margent/frame.h"
+#include "margent/infer.h"
+#include "margent/ising.h"
 #include "margent/model.h"
 #include "margent/options.h"
 #include "margent/oracle.h"

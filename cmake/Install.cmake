@@ -28,11 +28,10 @@ file(RELATIVE_PATH headers_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
 configure_file(cmake/margent.pc.in margent.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/margent.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-add_custom_command(OUTPUT margent.1 margent.bash
+# Made with the command, so that a build of that target and the library is enough to install.
+add_custom_command(TARGET margent_command POST_BUILD BYPRODUCTS margent.1 margent.bash
                    COMMAND margent_command --man-page > margent.1
-                   COMMAND margent_command --bash-completion > margent.bash
-                   DEPENDS margent_command)
-add_custom_target(manual ALL DEPENDS margent.1 margent.bash)
+                   COMMAND margent_command --bash-completion > margent.bash)
 install(FILES ${PROJECT_BINARY_DIR}/margent.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/margent.bash RENAME margent
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -149,17 +149,21 @@ static margent_error convert(margent_context *ctx, const char *encoding, mg_text
     margent_error err = MARGENT_OK;
     mg_text out = {.name = text->name};
     char *from = text->data;
-    for (size_t left = text->length, capacity = 0; left > 0;) {
+    bool flushed = false;
+    for (size_t left = text->length, capacity = 0; !flushed;) {
         MG_CHECK(MG_RESERVE(ctx, out.data, capacity, out.length + left + CHUNK));
         char *to = out.data + out.length;
         size_t room = capacity - out.length - 1;
-        bool bad = iconv(converter, &from, &left, &to, &room) == (size_t)-1 && errno != E2BIG;
+        /* Some encodings hold a letter back, in case an accent follows, until given no input. */
+        flushed = left == 0;
+        bool bad = iconv(converter, flushed ? NULL : &from, &left, &to, &room) == (size_t)-1 &&
+                   errno != E2BIG;
         out.length = (size_t)(to - out.data);
         if (bad)
             MG_CHECK(mg_fail(ctx, MARGENT_ERROR_INPUT, "%s, line %zu: this is not %s text",
                              text->name, line_at(&out, out.length), encoding));
     }
-    if (out.data) replace(text, out.data, out.length);
+    replace(text, out.data, out.length);
     out.data = NULL;
 done:
     free(out.data);

@@ -7,6 +7,7 @@
 
 #include "common/reading.h"
 #include "common/testing.h"
+#include "core/problem.h"
 #include "core/random.h"
 #include "input/caps.h"
 #include "input/csv.h"
@@ -67,6 +68,17 @@ static void assert_path_refused(margent_context *ctx, const char *path, const ch
     margent_problem *problem;
     assert_int_equal(read_path(ctx, path, NULL, &problem), MARGENT_ERROR_INPUT);
     if (!strstr(margent_context_message(ctx), cause)) fail_test("%s", margent_context_message(ctx));
+}
+
+static void a_letter_that_iconv_holds_back_is_kept(void **state)
+{
+    place p = new_place();
+    margent_problem *problem;
+    SAVE(path_in(&p, "t.csv"), "wT", "count,a\n1,x\n2,ba");
+    assert_ok(*state, read_path(*state, p.path, "windows-1258", &problem));
+    assert_string_equal(problem->variables[0].states[1], "ba");
+    margent_problem_free(problem);
+    remove_place(&p);
 }
 
 static void a_folder_mixes_gzip_and_encodings(void **state)
@@ -209,6 +221,7 @@ static void awkward_labels_come_back_from_our_own_files(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_letter_that_iconv_holds_back_is_kept),
         cmocka_unit_test(a_folder_mixes_gzip_and_encodings),
         cmocka_unit_test(input_past_a_limit_is_refused_in_little_memory),
         cmocka_unit_test(a_large_text_is_parsed_in_pieces),

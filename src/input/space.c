@@ -233,6 +233,43 @@ static margent_error check_some_weight(margent_context *ctx, const mg_draft *dra
     return mg_fail_at(ctx, table->origin->path, 0, "the prior is 0 throughout");
 }
 
+static bool touches(const mg_plain *table, const bool *variables)
+{
+    for (int i = 0; i < table->arity; i++)
+        if (table->axes[i]->variable != MG_ZONE && variables[table->axes[i]->variable]) return true;
+    return false;
+}
+
+/* A seed must have a variable of the tables, or one that combinations tie to theirs. Otherwise it
+ * would come back unchanged beside them, and look balanced. */
+static margent_error check_seed_is_linked(margent_context *ctx, mg_draft *draft)
+{
+    const mg_plain *seed = NULL;
+    bool *linked;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, linked, (size_t)draft->variable_count));
+    for (bool grew = draft->problem->has_prior; grew;) {
+        grew = false;
+        for (const mg_plain *t = draft->tables; t < draft->tables + draft->table_count; t++) {
+            if (t->origin->role == MARGENT_PRIOR) seed = t;
+            if (t->origin->role != MARGENT_TABLES && !touches(t, linked)) continue;
+            if (t == seed) return MARGENT_OK;
+            for (int i = 0; i < t->arity; i++) {
+                int v = t->axes[i]->variable;
+                if (v != MG_ZONE && !linked[v]) grew = linked[v] = true;
+            }
+        }
+    }
+    if (!seed) return MARGENT_OK;
+    mg_phrase ours = {0}, theirs = {0};
+    for (int i = 0; i < seed->arity; i++) mg_phrase_list(&ours, seed->axes[i]->name);
+    for (int v = 0; v < draft->variable_count; v++)
+        if (linked[v]) mg_phrase_list(&theirs, draft->problem->variables[v].name);
+    return mg_fail_at(ctx, seed->origin->path, 0,
+                      "the prior shares no variable with the tables: it has %s, and they have %s. "
+                      "Give a variable the same name in both",
+                      seed->arity ? ours.text : "none", theirs.text);
+}
+
 margent_error mg_build_space(margent_context *ctx, mg_draft *draft)
 {
     for (size_t t = (size_t)draft->problem->layout.table_count; t < draft->table_count; t++) {
@@ -242,5 +279,5 @@ margent_error mg_build_space(margent_context *ctx, mg_draft *draft)
         MG_TRY(is_kept_as_rows(draft, table) ? add_rows(ctx, draft, table)
                                              : add_factor(ctx, draft, table));
     }
-    return MARGENT_OK;
+    return check_seed_is_linked(ctx, draft);
 }

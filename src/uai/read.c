@@ -69,7 +69,35 @@ static margent_error read_scopes(mg_scanner *scanner, mg_pool *scratch, mg_layou
     return MARGENT_OK;
 }
 
-static margent_error read_values(mg_scanner *scanner, mg_network *network)
+/* How far from 1 the worst of `count` sums is. They start `apart`, and have terms `step` apart. */
+static double worst_sum(const double *log, size_t count, size_t apart, size_t terms, size_t step)
+{
+    double worst = 0;
+    for (size_t i = 0; i < count; i++) {
+        double sum = 0;
+        for (size_t k = 0; k < terms; k++) sum += exp(log[i * apart + k * step]);
+        worst = fmax(worst, fabs(sum - 1));
+    }
+    return worst;
+}
+
+/* The child, last in the scope, must change fastest, but some programs write it slowest. Sums other
+ * than 1 do not show that by themselves: published networks have evidence multiplied in. */
+static bool is_transposed(const mg_network *network, int factor)
+{
+    const double rounding = 0.02, noise = 1e-6;
+    const mg_table *table = &network->layout.tables[factor];
+    if (table->arity < 2) return false;
+    const double *log = network->log + table->first_cell;
+    int child = mg_scope(&network->layout, factor)[table->arity - 1];
+    size_t states = (size_t)network->layout.states[child];
+    size_t rows = table->cell_count / states;
+    double transposed = worst_sum(log, rows, 1, states, rows);
+    return transposed < rounding &&
+           worst_sum(log, rows, states, states, 1) > 2 * transposed + noise;
+}
+
+static margent_error read_values(mg_scanner *scanner, bool bayes, mg_network *network)
 {
     const mg_layout *layout = &network->layout;
     MG_TRY(MG_RESERVE(scanner->ctx, network->log, network->capacity, layout->cell_count));
@@ -83,6 +111,12 @@ static margent_error read_values(mg_scanner *scanner, mg_network *network)
                 return mg_scan_expected(scanner,
                                         "value %ld of the %ld of factor %d (a number, 0 or more)",
                                         c + 1, cells, t);
+        if (bayes && is_transposed(network, t))
+            return mg_scan_fail(scanner,
+                                "factor %d is a conditional table only when transposed. Write it "
+                                "with the child, the last variable of its scope, changing fastest; "
+                                "or begin the file with MARKOV to take it as it stands",
+                                t);
     }
     if (mg_scan_word(scanner))
         return mg_scan_expected(scanner, "the file to end after its %d factors",
@@ -117,14 +151,15 @@ margent_error mg_uai_parse(margent_context *ctx, const char *name, const char *t
     *model = (margent_model){0};
     mg_scanner scanner = mg_scanner_new(ctx, name, text, length);
     mg_scan_word(&scanner);
-    if (!mg_scanned(&scanner, "MARKOV") && !mg_scanned(&scanner, "BAYES"))
+    bool bayes = mg_scanned(&scanner, "BAYES");
+    if (!bayes && !mg_scanned(&scanner, "MARKOV"))
         return mg_scan_expected(&scanner, "a UAI model, which begins with MARKOV or BAYES");
 
     margent_error err;
     mg_pool scratch = {0};
     MG_CHECK(read_variables(&scanner, &scratch, &model->network.layout));
     MG_CHECK(read_scopes(&scanner, &scratch, &model->network.layout));
-    MG_CHECK(read_values(&scanner, &model->network));
+    MG_CHECK(read_values(&scanner, bayes, &model->network));
     MG_CHECK(mg_uai_name_by_number(ctx, model));
 done:
     mg_pool_free(&scratch);

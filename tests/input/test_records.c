@@ -32,6 +32,21 @@ static void seeds_in_any_layout_become_the_base(void **state)
     assert_refuses(*state, TEXTS(TABLES, "prior.csv", "a,b,n\nx,u,0\n"), "0 throughout");
 }
 
+static void a_seed_must_be_linked_to_the_tables(void **state)
+{
+    margent_context *ctx = *state;
+    margent_problem *problem;
+    assert_refuses(ctx, TEXTS(TABLES, "prior.csv", "c\\d,u,v\nx,1,2\ny,3,4\n"),
+                   "prior.csv: the prior shares no variable");
+    assert_refuses(ctx, TEXTS(TABLES, "prior.csv", "c,n\ns,1\nt,2\n", "allowed.csv", "c,d\ns,k\n"),
+                   "prior.csv: the prior shares no variable");
+    assert_ok(ctx, read_texts(ctx,
+                              TEXTS(TABLES, "prior.csv", "c,n\ns,1\nt,2\n", "allowed.csv",
+                                    "c,a\ns,x\nt,y\n"),
+                              &problem));
+    margent_problem_free(problem);
+}
+
 static void combinations_become_zeros_of_the_base(void **state)
 {
     assert_base(*state, TEXTS(TABLES, "allowed.csv", ",B,A\n0,u,x\n1,v,y\n2,v,y\n"),
@@ -148,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(seeds_in_any_layout_become_the_base),
+        cmocka_unit_test(a_seed_must_be_linked_to_the_tables),
         cmocka_unit_test(combinations_become_zeros_of_the_base),
         cmocka_unit_test(records_are_merged_and_kept),
         cmocka_unit_test(a_lookup_completes_records),

@@ -31,6 +31,21 @@ static void reads_models_however_they_are_spaced(void **state)
     }
 }
 
+static void other_tables_are_taken_as_written(void **state)
+{
+    const struct {
+        const char *text;
+        double z;
+    } cases[] = {{"MARKOV 2 2 2 1 2 0 1 4 .9 .3 .1 .7", 2},
+                 {"BAYES 2 2 2 1 2 0 1 4 .9 .1 .1 .9", 2},  /* conditional both ways */
+                 {"BAYES 2 2 2 1 2 0 1 4 .9 0 .3 0", 1.2}}; /* with evidence multiplied in */
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        margent_model *model = parsed(*state, cases[i].text);
+        assert_close(true_ln_z(model), log(cases[i].z), 1e-14);
+        margent_model_free(model);
+    }
+}
+
 static void names_the_place_of_each_fault(void **state)
 {
     margent_context *ctx = *state;
@@ -43,6 +58,8 @@ static void names_the_place_of_each_fault(void **state)
         {"MARKOV\n1\n2\n1\n1 0\n2\n1 nan\n", "found \"nan\""},
         {"MARKOV\n1\n2\n1\n1 0\n2\n1 0,5\n", "found \"0,5\""},
         {"MARKOV\n1\n2\n1\n1 0\n2\n1 1\n1\n", "m.uai:8: expected the file to end"},
+        {"BAYES 2 2 2 1 2 0 1\n4 .9 .3 .1 .7", "m.uai:2: factor 0 is a conditional table only"},
+        {"BAYES 2 2 3 1 2 0 1 6 .33 .1 .33 .2 .33 .7", "only when transposed"},
         {"MARKOV\n2000000000\n2\n", "too short"}};
     margent_model *model;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -138,6 +155,7 @@ static void writes_the_competitions_results(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(reads_models_however_they_are_spaced),
+                                       cmocka_unit_test(other_tables_are_taken_as_written),
                                        cmocka_unit_test(names_the_place_of_each_fault),
                                        cmocka_unit_test(reads_both_layouts_of_evidence),
                                        cmocka_unit_test(a_written_model_reads_back_at_any_scale),

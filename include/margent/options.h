@@ -43,8 +43,10 @@ typedef struct margent_options {
     margent_inference inference;
     margent_norm norm;
     margent_ties ties;
-    double tolerance; /* the largest error in any cell, as a probability */
-    bool repair;      /* fit, support, populate and bounds repair inconsistent tables first */
+    /* The largest error in any cell, as a probability. 0 is the default: 1e-9 or a hundredth of a
+     * count, whichever is less, and at least 1e-14. */
+    double tolerance;
+    bool repair; /* fit, support, populate and bounds repair inconsistent tables first */
     uint64_t seed;
     double weight_low; /* each record's weight stays within these multiples of its design weight */
     double weight_high;
@@ -52,8 +54,7 @@ typedef struct margent_options {
     int over_count;
 } margent_options;
 
-/* Automatic method and inference, l1, spread ties, tolerance 1e-9, seed 0, weights 0 to INFINITY.
- */
+/* Automatic method and inference, l1, spread ties, tolerance 0, seed 0, weights 0 to INFINITY. */
 margent_options margent_options_default(void);
 
 #ifdef __cplusplus

@@ -16,7 +16,9 @@ static const cli_option BOUNDS_OPTIONS[] = {
 
 static const cli_option SOLVER_OPTIONS[] = {
     {"norm", "l1|l2", "How the distance between tables is measured (default: l1)", 0, false},
-    {"tol", "X", "The largest error in a cell, as a probability (default: 1e-9)", 0, false},
+    {"tol", "X",
+     "The largest error in a cell, as a probability (default: 1e-9, or 0.01 of a count if less)", 0,
+     false},
     {"method", "auto|ellipsoid|newton|accelerated|sampling", "The optimiser", 0, false},
     {"inference", "auto|enumerate|junction-tree|branch-and-cut", "The oracle behind it", 0, false},
     {"seed", "S", "The seed of all random choices (default: 0)", 0, false},
@@ -33,6 +35,7 @@ static const cli_option REPAIR_OPTION[] = {
 static bool read_options(const cli_arguments *arguments, margent_options *options)
 {
     *options = margent_options_default();
+    options->tolerance = 0;
     int norm = options->norm, ties = options->ties;
     int method = options->method, inference = options->inference;
     bool valid = cli_choice(arguments, "norm", &norm) && cli_choice(arguments, "ties", &ties) &&

@@ -5,7 +5,9 @@
 #include "margent/result.h"
 
 static const cli_option OPTIONS[] = {
-    {"tol", "X", "The largest error to accept in a cell (default: 1e-9)", 0, false}, {0}};
+    {"tol", "X",
+     "The largest error to accept in a cell (default: 1e-9, or 0.01 of a count if less)", 0, false},
+    {0}};
 
 static int run(margent_context *ctx, const cli_arguments *arguments)
 {

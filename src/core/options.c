@@ -1,8 +1,14 @@
-#include "margent/options.h"
+#include "core/options.h"
 
 #include <math.h>
 
 margent_options margent_options_default(void)
 {
     return (margent_options){.tolerance = 1e-9, .weight_high = INFINITY};
+}
+
+double mg_tolerance(const margent_options *options, double total)
+{
+    if (options->tolerance != 0) return options->tolerance;
+    return fmax(MG_LEAST_TOLERANCE, fmin(1e-9, MG_COUNT_TOLERANCE / total));
 }

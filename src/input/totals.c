@@ -65,7 +65,7 @@ static margent_error check_doubtful(margent_context *ctx, const mg_plain *margin
     if (margin->sigma || (double)margin->count < cells || !(fabs(own - sum) > MOST_DRIFT * sum))
         return MARGENT_OK;
     return mg_fail_at(ctx, margin->origin->path, margin->lines[0],
-                      "\"%s\" has %.10g and the other states have %.10g, so it may be a total or a "
+                      "\"%s\" has %.15g and the other states have %.15g, so it may be a total or a "
                       "state; say which with --totals margins or --totals states",
                       word, own, sum);
 }

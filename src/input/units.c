@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/options.h"
+
 /* A table's sum, which is NaN if a cell is unknown, and the variance of that sum, which is NaN
  * without sigmas. */
 typedef struct table_sum {
@@ -162,11 +164,12 @@ static margent_error note_totals(margent_context *ctx, mg_draft *draft, const wo
         if (most < 0 || w->sums[t].sum > w->sums[most].sum) most = t;
     }
     if (!w->rule || least < 0 || draft->settings->proportions ||
-        w->sums[most].sum - w->sums[least].sum <= 1e-9 * problem->total)
+        w->sums[most].sum - w->sums[least].sum <=
+            mg_tolerance(&(margent_options){0}, problem->total) * problem->total)
         return MARGENT_OK;
     return mg_draft_note(ctx, draft,
-                         "The totals run from %.10g (%s) to %.10g (%s). All counts are divided by "
-                         "%.10g, %s; --proportions divides each table by its own.",
+                         "The totals run from %.15g (%s) to %.15g (%s). All counts are divided by "
+                         "%.15g, %s; --proportions divides each table by its own.",
                          w->sums[least].sum, problem->tables[least].name, w->sums[most].sum,
                          problem->tables[most].name, problem->total, w->rule);
 }

@@ -77,7 +77,7 @@ double margent_result_figure(const margent_result *result, const char *name)
 {
     if (!strcmp(name, "seconds")) return result->seconds;
     if (!strcmp(name, "oracle_calls")) return (double)result->oracle_calls;
-    if (!strcmp(name, "tolerance")) return result->options.tolerance;
+    if (!strcmp(name, "tolerance")) return mg_loosest_tolerance(result);
     double figures[MG_FIGURE_COUNT];
     mg_figures(result, figures);
     for (int f = 0; f < MG_FIGURE_COUNT; f++)

@@ -89,7 +89,7 @@ static void put_question(mg_writer *writer, const margent_result *result)
     const margent_options *options = &result->options;
     put_text(writer, "task", mg_task_name(result->task));
     put_text(writer, "norm", mg_norm_name(options->norm));
-    put_number(writer, "tolerance", options->tolerance);
+    put_number(writer, "tolerance", mg_loosest_tolerance(result));
     if (result->task == MARGENT_POPULATE || options->method == MARGENT_METHOD_SAMPLING) {
         mg_json_member(writer, "seed");
         mg_putf(writer, "\"%llu\"", (unsigned long long)options->seed);

@@ -1,4 +1,5 @@
 /* The summary for a person: how the input was read, the verdict, its details, and what to do. */
+#include "core/options.h"
 #include "output/documents.h"
 #include "output/figures.h"
 #include "output/words.h"
@@ -55,7 +56,8 @@ static void put_ranges(mg_writer *writer, const margent_result *result)
         double low = result->low[*widest.items] * scale, high = result->high[*widest.items] * scale;
         mg_put(writer, " The widest range is that of ");
         mg_put_states(writer, problem, options->over, options->over_count, *widest.items);
-        mg_putf(writer, ": %s to %s.", mg_figure_beside(mg_tidy(low, 1e-12 * scale), high).text,
+        mg_putf(writer, ": %s to %s.",
+                mg_figure_beside(mg_tidy(low, mg_slack(result, 0) * scale), high).text,
                 mg_figure_beside(high, low).text);
     }
     mg_put(writer, "\n");
@@ -182,9 +184,24 @@ static margent_error put_zones(margent_context *ctx, mg_writer *writer,
     return MARGENT_OK;
 }
 
+/* Past a total of 1e12 the least tolerance is more than a hundredth of a count. */
+static void put_floor(mg_writer *writer, const margent_result *result)
+{
+    double count = 0;
+    for (size_t z = 0; z < mg_zone_count(result); z++) {
+        const margent_result *zone = mg_zone(result, z);
+        if (zone->options.tolerance == MG_LEAST_TOLERANCE)
+            count = fmax(count, MG_LEAST_TOLERANCE * zone->problem->total);
+    }
+    if (count > MG_COUNT_TOLERANCE)
+        mg_putf(writer, "  The tolerance is at its floor of %g of the total, a count of %s.\n",
+                MG_LEAST_TOLERANCE, mg_significant(count, 3).text);
+}
+
 margent_error mg_put_details(margent_context *ctx, mg_writer *writer, const margent_result *result,
                              bool *marked)
 {
+    put_floor(writer, result);
     return result->zones ? put_zones(ctx, writer, result) : put_single(ctx, writer, result, marked);
 }
 

@@ -23,6 +23,14 @@ static inline const margent_result *mg_zone(const margent_result *result, size_t
     return result->zones ? &result->zones[zone] : result;
 }
 
+static inline double mg_loosest_tolerance(const margent_result *result)
+{
+    double tolerance = 0;
+    for (size_t z = 0; z < mg_zone_count(result); z++)
+        tolerance = fmax(tolerance, mg_zone(result, z)->options.tolerance);
+    return tolerance;
+}
+
 static inline bool mg_is_answer(margent_status status)
 {
     return status == MARGENT_CONSISTENT || status == MARGENT_REPAIRED ||

@@ -58,7 +58,7 @@ static margent_error sharpen(margent_context *ctx, const mg_margins *margins,
     if (!inquiry.oracle || !inquiry.oracle->ops->maximise) goto done;
     MG_CHECK(mg_inquiry_repair(&inquiry, cells));
     MG_CHECK(mg_inquiry_verify(&inquiry, cells));
-    if (inquiry.verdict.status == MARGENT_REPAIRED)
+    if (inquiry.verdict.status == MARGENT_REPAIRED && inquiry.verdict.certificate.decisive)
         mg_selection_scatter(&part, inquiry.proof.certificate, result->conflict_weights);
 done:
     mg_proof_free(&inquiry.proof);

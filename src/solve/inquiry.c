@@ -1,5 +1,6 @@
 #include "solve/inquiry.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,7 +9,9 @@
 #include "oracle/open.h"
 #include "population/weights.h"
 #include "repair/repair.h"
+#include "solve/minimax.h"
 #include "solve/wide.h"
+#include "support/support.h"
 
 margent_error mg_open_if_narrow(margent_context *ctx, const mg_margins *margins,
                                 margent_inference inference, mg_oracle **oracle)
@@ -23,10 +26,9 @@ margent_error mg_inquiry_verify(mg_inquiry *inquiry, const double *repaired)
                      &inquiry->proof, repaired, &inquiry->verdict);
 }
 
-/* Tables that miss by less than the tolerance are consistent, so a weak certificate must wait. */
 static bool settled(const mg_inquiry *inquiry)
 {
-    return inquiry->verdict.status == MARGENT_CONSISTENT || inquiry->verdict.certificate.decisive;
+    return inquiry->verdict.status != MARGENT_UNDECIDED;
 }
 
 static margent_error run_fit(const mg_inquiry *inquiry, const mg_margins *margins,
@@ -86,6 +88,17 @@ margent_error mg_inquiry_try(mg_inquiry *inquiry, mg_wanted wanted)
     return mg_inquiry_verify(inquiry, NULL);
 }
 
+static margent_error tabulate_witness(const mg_inquiry *inquiry, double *cells)
+{
+    const mg_margins *margins = &inquiry->margins;
+    mg_witness_facts facts;
+    MG_TRY(
+        mg_examine_witness(inquiry->ctx, margins, inquiry->oracle, &inquiry->proof, cells, &facts));
+    for (size_t c = 0; c < margins->layout->cell_count; c++)
+        if (!facts.valid || isnan(margins->p[c])) cells[c] = NAN;
+    return MARGENT_OK;
+}
+
 margent_error mg_inquiry_repair(mg_inquiry *inquiry, double *cells)
 {
     margent_context *ctx = inquiry->ctx;
@@ -95,11 +108,7 @@ margent_error mg_inquiry_repair(mg_inquiry *inquiry, double *cells)
         MG_TRY(mg_repair_bounded(ctx, margins, &inquiry->options, &inquiry->proof));
     else
         MG_TRY(mg_repair(ctx, margins, inquiry->oracle, &inquiry->options, &inquiry->proof));
-    mg_witness_facts facts;
-    MG_TRY(mg_examine_witness(ctx, margins, inquiry->oracle, &inquiry->proof, cells, &facts));
-    for (size_t c = 0; c < margins->layout->cell_count; c++)
-        if (!facts.valid || isnan(margins->p[c])) cells[c] = NAN;
-    return MARGENT_OK;
+    return tabulate_witness(inquiry, cells);
 }
 
 margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double tolerance)
@@ -117,13 +126,11 @@ margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double 
     return err;
 }
 
-/* Whether tables are consistent does not depend on sigmas, holds, the norm or ties. */
-static margent_error decide_by_distance(mg_inquiry *inquiry, mg_wanted wanted, mg_pool *pool)
+/* The l1 distance decides all but tables that miss by about the tolerance in each of many cells.
+ * Whether tables are consistent does not depend on sigmas, holds, the norm or ties. */
+static margent_error decide_by_distance(mg_inquiry *inquiry, double *cells, double *ones)
 {
-    size_t count = inquiry->margins.layout->cell_count;
-    double *ones = MG_NEW(pool, double, count), *cells = MG_NEW(pool, double, count);
-    MG_TRY(mg_pool_check(inquiry->ctx, pool));
-    for (size_t c = 0; c < count; c++) ones[c] = 1;
+    for (size_t c = 0; c < inquiry->margins.layout->cell_count; c++) ones[c] = 1;
     mg_inquiry plain = *inquiry;
     plain.proof = (mg_proof){0};
     plain.margins.sigma = ones;
@@ -133,15 +140,47 @@ static margent_error decide_by_distance(mg_inquiry *inquiry, mg_wanted wanted, m
     mg_proof_free(&inquiry->proof);
     inquiry->proof = plain.proof;
     MG_TRY(err);
-    MG_TRY(mg_inquiry_verify(inquiry, NULL));
-    if (wanted == MG_ANY_WITNESS || inquiry->verdict.status != MARGENT_CONSISTENT)
-        return MARGENT_OK;
+    return mg_inquiry_verify(inquiry, NULL);
+}
+
+/* Starts from the witness, whose marginals are `cells`, and leaves the new one's there. */
+static margent_error decide_by_minimax(mg_inquiry *inquiry, double *cells)
+{
+    mg_proof *proof = &inquiry->proof;
+    mg_margins met = inquiry->margins;
+    met.p = cells;
+    if (!proof->rows.count)
+        MG_TRY(mg_support(inquiry->ctx, &met, inquiry->oracle, &inquiry->options, proof));
+    if (!proof->rows.count) return MARGENT_OK;
+    MG_TRY(mg_minimax(inquiry->ctx, &inquiry->margins, inquiry->oracle, inquiry->options.tolerance,
+                      proof));
+    MG_TRY(tabulate_witness(inquiry, cells));
+    return mg_inquiry_verify(inquiry, NULL);
+}
+
+margent_error mg_inquiry_settle(mg_inquiry *inquiry, mg_wanted wanted)
+{
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    size_t count = inquiry->margins.layout->cell_count;
+    double *ones = MG_NEW(&pool, double, count), *cells = MG_NEW(&pool, double, count);
+    MG_CHECK(mg_pool_check(inquiry->ctx, &pool));
+    MG_CHECK(decide_by_distance(inquiry, cells, ones));
+    double error = inquiry->verdict.max_error, tolerance = inquiry->options.tolerance;
+    bool cramped = wanted == MG_MAXIMUM_ENTROPY && error > tolerance / 2;
+    if ((!settled(inquiry) || (cramped && !inquiry->verdict.certificate.decisive)) &&
+        !isnan(error) && inquiry->margins.space.weight_high == 0 && !mg_should_stop(inquiry->ctx))
+        MG_CHECK(decide_by_minimax(inquiry, cells));
+    if (wanted == MG_ANY_WITNESS || inquiry->verdict.status != MARGENT_CONSISTENT) goto done;
     /* The given cells lie a hair outside. The witness's lie inside, and leave the fit some room. */
     free(inquiry->proof.certificate);
     inquiry->proof.certificate = NULL;
-    MG_TRY(
-        mg_inquiry_refit(inquiry, cells, inquiry->options.tolerance - inquiry->verdict.max_error));
-    return mg_inquiry_verify(inquiry, NULL);
+    MG_CHECK(mg_inquiry_refit(inquiry, cells,
+                              fmax(tolerance - inquiry->verdict.max_error, 2 * DBL_EPSILON)));
+    MG_CHECK(mg_inquiry_verify(inquiry, NULL));
+done:
+    mg_pool_free(&pool);
+    return err;
 }
 
 margent_error mg_inquiry_decide(mg_inquiry *inquiry, mg_wanted wanted)
@@ -149,9 +188,5 @@ margent_error mg_inquiry_decide(mg_inquiry *inquiry, mg_wanted wanted)
     MG_TRY(mg_inquiry_try(inquiry, wanted));
     if (settled(inquiry) || mg_should_stop(inquiry->ctx)) return MARGENT_OK;
     if (!inquiry->oracle) return MARGENT_ERROR_TOO_WIDE;
-    if (!inquiry->oracle->ops->maximise) return MARGENT_OK;
-    mg_pool pool = {0};
-    margent_error err = decide_by_distance(inquiry, wanted, &pool);
-    mg_pool_free(&pool);
-    return err;
+    return inquiry->oracle->ops->maximise ? mg_inquiry_settle(inquiry, wanted) : MARGENT_OK;
 }

@@ -29,7 +29,10 @@ margent_error mg_inquiry_screen(mg_inquiry *inquiry);
  * tables very near the boundary. */
 margent_error mg_inquiry_try(mg_inquiry *inquiry, mg_wanted wanted);
 
-/* As mg_inquiry_try(), and then (D-close). Only a limit leaves the tables undecided. */
+/* Decides by (D-close), and if need be by the least largest error. It needs a MAP oracle. */
+margent_error mg_inquiry_settle(mg_inquiry *inquiry, mg_wanted wanted);
+
+/* Tries, and then settles. Only a limit leaves the tables undecided. */
 margent_error mg_inquiry_decide(mg_inquiry *inquiry, mg_wanted wanted);
 
 /* Replaces the proof by that of (D-close), with the margins' sigmas and the options' norm. `cells`

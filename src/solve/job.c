@@ -113,6 +113,21 @@ static margent_error verify_repair(mg_inquiry *inquiry, const double *cells, con
     return mg_inquiry_verify(inquiry, cells);
 }
 
+/* A repair that proves no more than the tolerance can explain may be of consistent tables, and then
+ * gives way to their witness. */
+static margent_error drop_needless_repair(mg_inquiry *inquiry, const margent_result *result,
+                                          bool *dropped)
+{
+    mg_inquiry trial = *inquiry;
+    trial.proof = (mg_proof){0};
+    margent_error err =
+        mg_inquiry_settle(&trial, wants_fit(result) ? MG_MAXIMUM_ENTROPY : MG_ANY_WITNESS);
+    *dropped = !err && trial.verdict.status == MARGENT_CONSISTENT;
+    mg_proof_free(*dropped ? &inquiry->proof : &trial.proof);
+    if (*dropped) *inquiry = trial;
+    return err;
+}
+
 static margent_error repair(mg_inquiry *inquiry, const double *first_certificate,
                             margent_result *result)
 {
@@ -120,6 +135,13 @@ static margent_error repair(mg_inquiry *inquiry, const double *first_certificate
     double *cells = MG_NEW(&result->pool, double, count), tolerance = inquiry->options.tolerance;
     if (!cells) return mg_out_of_memory(inquiry->ctx);
     MG_TRY(mg_inquiry_repair(inquiry, cells));
+    if (!first_certificate && !mg_should_stop(inquiry->ctx)) {
+        MG_TRY(mg_inquiry_verify(inquiry, NULL));
+        bool dropped = false;
+        if (inquiry->verdict.status == MARGENT_UNDECIDED)
+            MG_TRY(drop_needless_repair(inquiry, result, &dropped));
+        if (dropped) return MARGENT_OK;
+    }
     double error = mg_max_error(&inquiry->margins, cells);
     if (isinf(error)) return verify_repair(inquiry, cells, first_certificate); /* no witness */
     bool consistent = error <= tolerance;

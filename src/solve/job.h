@@ -5,7 +5,8 @@
 #include "core/result.h"
 #include "infer/oracle.h"
 
-/* An undecided result with no figures. Free its parts with mg_result_clear(). */
+/* An undecided result with no figures. Its tolerance is the one for the problem's total, which with
+ * zones is left to each of them. Free its parts with mg_result_clear(). */
 margent_result mg_result_empty(const margent_problem *problem, margent_task task,
                                const margent_options *options);
 void mg_result_clear(margent_result *result);

@@ -1,15 +1,18 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/options.h"
 #include "margent/oracle.h"
 #include "solve/job.h"
 
 margent_result mg_result_empty(const margent_problem *problem, margent_task task,
                                const margent_options *options)
 {
+    margent_options own = *options;
+    if (!problem->zone_count) own.tolerance = mg_tolerance(options, problem->total);
     return (margent_result){.problem = problem,
                             .task = task,
-                            .options = *options,
+                            .options = own,
                             .inference = "none",
                             .proof = {.method = "none"},
                             .max_error = NAN,

@@ -3,12 +3,13 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "core/options.h"
 #include "margent/oracle.h"
 #include "oracle/open.h"
 #include "population/population.h"
 #include "solve/job.h"
 
-static const double LEAST_TOLERANCE = 1e-14, MOST_TOLERANCE = 0.1;
+static const double MOST_TOLERANCE = 0.1;
 static const double MOST_BOUNDED_CELLS = 1e6;
 
 static margent_error check_over(margent_context *ctx, const margent_problem *problem,
@@ -84,9 +85,10 @@ static margent_error check_request(margent_context *ctx, const margent_problem *
         (unsigned)options->inference > MARGENT_INFERENCE_BRANCH_AND_CUT ||
         (unsigned)options->norm > MARGENT_NORM_L2 || (unsigned)options->ties > MARGENT_TIES_ANY)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "unknown task, method, inference, norm or ties");
-    if (!(options->tolerance >= LEAST_TOLERANCE && options->tolerance <= MOST_TOLERANCE))
+    double tolerance = mg_tolerance(options, problem->total);
+    if (!(tolerance >= MG_LEAST_TOLERANCE && tolerance <= MOST_TOLERANCE))
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "the tolerance must lie between %g and %g",
-                       LEAST_TOLERANCE, MOST_TOLERANCE);
+                       MG_LEAST_TOLERANCE, MOST_TOLERANCE);
     MG_TRY(check_method(ctx, task, options));
     MG_TRY(check_callbacks(ctx, problem->user_oracle, task, options));
     MG_TRY(check_weight_bounds(ctx, problem, task, options));

@@ -12,6 +12,9 @@
 /* The sums behind a certificate are trusted to this share of the sizes of their terms. */
 static const double ROUNDING = 64 * DBL_EPSILON;
 
+/* Tables that miss by just the tolerance are within it, whichever way their last bits fall. */
+static const double LAST_BITS = 2 * DBL_EPSILON;
+
 /* Branch and cut stops with the context. It gets these seconds to recheck a stopped run's bound. */
 static const double GRACE = 5;
 
@@ -120,8 +123,8 @@ margent_error mg_examine_certificate(margent_context *ctx, const mg_margins *mar
     facts->claimed = mg_claimed(margins, weights);
     MG_TRY(most_reachable(ctx, margins, oracle, weights, &facts->reachable));
     double excess = facts->claimed - facts->reachable;
-    facts->valid = excess > ROUNDING * sizes.terms;
-    facts->decisive = facts->valid && excess > options->tolerance * sizes.total;
+    facts->decisive = excess > options->tolerance * sizes.total + LAST_BITS / 2 * sizes.terms;
+    facts->valid = facts->decisive || excess > ROUNDING * sizes.terms;
     if (facts->valid) facts->bound = excess / mg_dual_norm(margins, weights, options->norm);
     return MARGENT_OK;
 }
@@ -142,7 +145,8 @@ static margent_status judge_repair(const mg_margins *margins, const margent_opti
                                    const double *repaired, mg_verdict *verdict)
 {
     double bound = verdict->certificate.bound;
-    if (isinf(bound)) return MARGENT_INCONSISTENT;
+    if (isinf(bound))
+        return verdict->certificate.decisive ? MARGENT_INCONSISTENT : MARGENT_UNDECIDED;
     if (held_change(margins, repaired) > options->tolerance) return MARGENT_UNDECIDED;
     verdict->distance = mg_distance(margins, repaired, options->norm);
     bool meet = bound > 0 && fabs(verdict->distance - bound) <= MG_AGREEMENT * bound;
@@ -169,9 +173,9 @@ margent_error mg_verify(margent_context *ctx, const mg_margins *margins, mg_orac
     }
     if (repaired)
         verdict->status = judge_repair(margins, options, repaired, verdict);
-    else if (verdict->max_error <= options->tolerance)
+    else if (verdict->max_error <= options->tolerance + LAST_BITS)
         verdict->status = MARGENT_CONSISTENT;
-    else if (verdict->certificate.valid)
+    else if (verdict->certificate.decisive)
         verdict->status = MARGENT_INCONSISTENT;
 done:
     free(cells);

@@ -82,6 +82,7 @@ static margent_error examine_rows(margent_context *ctx, const mg_margins *margin
         entropy -= rows->weight[r] * log(rows->weight[r]);
     }
     mg_rows_tabulate(rows, margins->layout, cells);
+    for (size_t c = 0; c < margins->layout->cell_count; c++) cells[c] = (double)(cells[c] / mass);
     *facts = (mg_witness_facts){fabsl(mass - 1) <= ROUNDING, entropy};
     if (!facts->valid || !margins->space.records) return MARGENT_OK;
     return keeps_to_records(ctx, &margins->space, rows, &facts->valid);

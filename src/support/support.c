@@ -149,7 +149,7 @@ margent_error mg_support(margent_context *ctx, const mg_margins *margins, mg_ora
     job work = {.margins = margins,
                 .proof = proof,
                 .most = mg_known_cells(margins) + 1,
-                .slack = fmin(fmax(options->tolerance * 1e-4, 1e-14), 1e-12),
+                .slack = fmin(fmax(options->tolerance * 1e-4, 1e-15), 1e-12),
                 .rows.width = margins->layout->variable_count};
     bool is_network = mg_network_exists(&proof->network);
     if (!is_network && proof->rows.count <= work.most) return MARGENT_OK;

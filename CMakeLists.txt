@@ -35,6 +35,9 @@ add_library(margent_objects OBJECT ${library_sources})
 target_include_directories(margent_objects PUBLIC include PRIVATE src)
 target_compile_definitions(margent_objects PRIVATE MARGENT_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(margent_objects PUBLIC margent_dependencies)
+# src/core/budget.c counts what the library allocates.
+target_link_options(margent_objects INTERFACE
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 
 add_library(margent SHARED)
 target_link_libraries(margent PRIVATE margent_objects)

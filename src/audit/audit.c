@@ -314,6 +314,7 @@ margent_error margent_verify(margent_context *ctx, const margent_problem *proble
                              const margent_options *options, const char *folder, bool *holds,
                              char **text)
 {
+    MG_CHARGE_TO(ctx);
     mg_claims claims;
     mg_writer writer = {0};
     audit a = {.ctx = ctx, .claims = &claims};

@@ -29,9 +29,13 @@ const char *margent_error_text(margent_error error)
 margent_context *margent_context_new(void)
 {
     margent_context *ctx = calloc(1, sizeof *ctx);
-    if (!ctx) return NULL;
+    if (ctx) ctx->budget = mg_budget_new();
+    if (!ctx || !ctx->budget) {
+        free(ctx);
+        return NULL;
+    }
     margent_context_set_threads(ctx, 0);
-    ctx->memory_limit = SHARE_OF_FREE_MEMORY * mg_free_memory();
+    margent_context_set_memory_limit(ctx, (size_t)(SHARE_OF_FREE_MEMORY * mg_free_memory()));
     ctx->deadline = INFINITY;
     ctx->began = mg_now();
     ctx->latest = (margent_progress){"start", 0, NAN, NAN, NAN};
@@ -40,6 +44,7 @@ margent_context *margent_context_new(void)
 
 void margent_context_free(margent_context *ctx)
 {
+    if (ctx) mg_budget_credit(ctx->budget, 1);
     free(ctx);
 }
 
@@ -62,6 +67,7 @@ void margent_context_set_time_limit(margent_context *ctx, double seconds)
 
 void margent_context_set_memory_limit(margent_context *ctx, size_t bytes)
 {
+    ctx->budget->limit = bytes;
     ctx->memory_limit = (double)bytes;
 }
 
@@ -96,12 +102,31 @@ const char *mg_format_bytes(double bytes, char text[static 32])
     return text;
 }
 
+void mg_explain_no_memory(margent_context *ctx)
+{
+    char limit[32];
+    if (mg_budget_refused())
+        mg_set_message(ctx, "the work needs more than the memory limit of %s",
+                       mg_format_bytes((double)ctx->budget->limit, limit));
+    else
+        mg_set_message(ctx, "not enough memory");
+}
+
+double mg_memory_left(const margent_context *ctx)
+{
+    double left = (double)ctx->budget->limit - (double)atomic_load(&ctx->budget->held);
+    return fmax(0, fmin(left, ctx->memory_limit));
+}
+
 margent_error mg_require_memory(margent_context *ctx, double bytes, const char *what)
 {
-    if (bytes <= ctx->memory_limit) return MARGENT_OK;
-    char need[32], limit[32];
-    return mg_fail(ctx, MARGENT_ERROR_MEMORY, "%s would need %s; the memory limit is %s", what,
-                   mg_format_bytes(bytes, need), mg_format_bytes(ctx->memory_limit, limit));
+    double room = mg_memory_left(ctx);
+    if (bytes <= room) return MARGENT_OK;
+    char need[32], limit[32], left[32];
+    return mg_fail(ctx, MARGENT_ERROR_MEMORY,
+                   "%s would need %s; the memory limit is %s, of which %s is left", what,
+                   mg_format_bytes(bytes, need), mg_format_bytes(ctx->memory_limit, limit),
+                   mg_format_bytes(room, left));
 }
 
 double mg_now(void)
@@ -157,6 +182,7 @@ bool mg_progress(margent_context *ctx, const char *stage, double lower, double u
 void mg_context_fork(margent_context *parent, margent_context *child)
 {
     *child = (margent_context){.threads = parent->threads,
+                               .budget = parent->budget,
                                .memory_limit = parent->memory_limit,
                                .deadline = parent->deadline,
                                .began = parent->began,

@@ -6,6 +6,8 @@
 
 #include <stdatomic.h>
 
+#include "core/budget.h"
+
 enum { MG_MESSAGE_SIZE = 1024, MG_TRACE_SIZE = 128 };
 
 /* Progress kept for a plot. When it fills up, every other point goes and the stride doubles. */
@@ -17,7 +19,8 @@ typedef struct mg_trace {
 
 struct margent_context {
     int threads;
-    double memory_limit; /* bytes */
+    mg_budget *budget;   /* shared with its forks */
+    double memory_limit; /* bytes; a fork may have a share of the budget */
     double deadline;     /* on mg_now()'s clock */
     double began;
     double safe_until; /* no interrupt stops it before */
@@ -52,9 +55,13 @@ void mg_set_message(margent_context *ctx, const char *format, ...)
 /* Records a printf-style message and yields the code: `return mg_fail(ctx, code, "...", ...)`.
  * A macro, so that static analysis sees which code comes back. */
 #define mg_fail(ctx, code, ...) (mg_set_message((ctx), __VA_ARGS__), (code))
-#define mg_out_of_memory(ctx) mg_fail((ctx), MARGENT_ERROR_MEMORY, "not enough memory")
+#define mg_out_of_memory(ctx) (mg_explain_no_memory(ctx), MARGENT_ERROR_MEMORY)
+void mg_explain_no_memory(margent_context *ctx);
 
-/* Fails if `what`, a phrase such as "the Hessian", would need more than the memory limit. */
+/* The bytes that may still be taken. */
+double mg_memory_left(const margent_context *ctx);
+
+/* Fails if `what`, a phrase such as "the Hessian", would need more than that. */
 margent_error mg_require_memory(margent_context *ctx, double bytes, const char *what);
 
 /* Writes a size such as "1.5 GiB". */

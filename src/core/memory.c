@@ -53,11 +53,12 @@ margent_error mg_reserve(margent_context *ctx, void *array, size_t *capacity, si
                          size_t size)
 {
     if (count <= *capacity && *capacity) return MARGENT_OK;
-    MG_TRY(mg_require_memory(ctx, (double)count * (double)size, "an array"));
     size_t grown = count > 2 * *capacity + 4 ? count : 2 * *capacity + 4;
+    size_t bytes;
+    if (__builtin_mul_overflow(grown, size ? size : 1, &bytes)) return mg_out_of_memory(ctx);
     void *data;
     memcpy(&data, array, sizeof data);
-    data = reallocarray(data, grown, size ? size : 1);
+    data = realloc(data, bytes);
     if (!data) return mg_out_of_memory(ctx);
     memcpy(array, &data, sizeof data);
     *capacity = grown;
@@ -74,7 +75,6 @@ void mg_prefer_huge_pages(void *memory, size_t bytes)
 
 margent_error mg_doubles(margent_context *ctx, size_t count, double **array)
 {
-    MG_TRY(mg_require_memory(ctx, (double)count * sizeof(double), "an array"));
     *array = calloc(count ? count : 1, sizeof **array);
     return *array ? MARGENT_OK : mg_out_of_memory(ctx);
 }

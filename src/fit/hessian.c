@@ -28,7 +28,7 @@ double mg_hessian_cost(const mg_dual *dual, const mg_hessian *hessian)
     const mg_basis *basis = &hessian->basis;
     double size =
         basis->margins ? fmax(basis->count, basis->events.count) : mg_basis_estimate(dual->margins);
-    if (size > MOST_FEATURES || 4 * size * size * sizeof(double) > dual->ctx->memory_limit)
+    if (size > MOST_FEATURES || 4 * size * size * sizeof(double) > mg_memory_left(dual->ctx))
         return INFINITY;
     return fmin(moments_cost(dual, size), favouring_cost(dual, size)) +
            size * size * (NANOSECONDS_PER_ENTRY + size / 3 / FLOPS_PER_NANOSECOND);

@@ -155,7 +155,7 @@ done:
 margent_error mg_mask_network(const mg_dual *dual, const double *face, mg_network *network)
 {
     const mg_network *base = dual->margins->space.base;
-    double most = fmin(MOST_CELLS, dual->ctx->memory_limit / BYTES_PER_CELL);
+    double most = fmin(MOST_CELLS, mg_memory_left(dual->ctx) / BYTES_PER_CELL);
     mg_network scores = {0};
     mg_plan plan = {0};
     margent_error err = select_tables(dual, face, &scores);

@@ -216,7 +216,7 @@ static margent_error allocate(margent_context *ctx, mg_program *program, int wid
     double bytes = (double)cells * sizeof(double) + (double)runs * sizeof(uint32_t);
     for (int w = 0; w < program->worker_count; w++)
         bytes += (double)scratch_of(program, w, &block) * sizeof(double);
-    double limit = fmin(ctx->memory_limit, 0x1p32 * sizeof(double)); /* offsets have 32 bits */
+    double limit = fmin(mg_memory_left(ctx), 0x1p32 * sizeof(double)); /* offsets have 32 bits */
     char need[32], have[32];
     if (bytes > limit)
         return mg_fail(ctx, MARGENT_ERROR_TOO_WIDE,

@@ -8,6 +8,7 @@
 
 margent_error margent_input_new(margent_context *ctx, margent_input **input)
 {
+    MG_CHARGE_TO(ctx);
     *input = calloc(1, sizeof **input);
     if (!*input) return mg_out_of_memory(ctx);
     (*input)->store.pool = &(*input)->pool;
@@ -50,12 +51,14 @@ static margent_error append(margent_context *ctx, margent_input *input, mg_sourc
 margent_error margent_input_add(margent_context *ctx, margent_input *input, margent_role role,
                                 const char *path)
 {
+    MG_CHARGE_TO(ctx);
     return append(ctx, input, (mg_source){.role = role, .name = path});
 }
 
 margent_error margent_input_add_text(margent_context *ctx, margent_input *input, margent_role role,
                                      const char *name, const char *text, size_t length)
 {
+    MG_CHARGE_TO(ctx);
     char *copy;
     MG_TRY(MG_TAKE(ctx, &input->store, copy, length));
     if (length) memcpy(copy, text, length);
@@ -67,6 +70,7 @@ margent_error margent_input_add_frame(margent_context *ctx, margent_input *input
                                       const char *name, const margent_column *columns,
                                       int column_count, size_t row_count)
 {
+    MG_CHARGE_TO(ctx);
     mg_source source = {.role = role, .name = name};
     MG_TRY(MG_TAKE(ctx, &input->store, source.frame, 1));
     if (name)
@@ -78,6 +82,7 @@ margent_error margent_input_add_frame(margent_context *ctx, margent_input *input
 margent_error margent_input_add_table(margent_context *ctx, margent_input *input,
                                       const margent_table *table)
 {
+    MG_CHARGE_TO(ctx);
     mg_source source = {.role = MARGENT_TABLES};
     MG_TRY(mg_array_copy(ctx, &input->store, table, &source.array));
     return append(ctx, input, source);
@@ -86,6 +91,7 @@ margent_error margent_input_add_table(margent_context *ctx, margent_input *input
 margent_error margent_input_set(margent_context *ctx, margent_input *input, const char *name,
                                 const char *value)
 {
+    MG_CHARGE_TO(ctx);
     if (!name || !value)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "a setting needs a name and a value");
     return mg_settings_set(ctx, &input->settings, &input->store, name, value);

@@ -20,6 +20,7 @@ void margent_problem_free(margent_problem *problem)
 margent_error margent_problem_share(margent_context *ctx, const margent_problem *problem,
                                     size_t part, size_t parts, margent_problem **share)
 {
+    MG_CHARGE_TO(ctx);
     size_t zones = problem->zone_count;
     *share = NULL;
     if (part >= parts || parts > zones)

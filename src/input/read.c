@@ -124,6 +124,7 @@ static margent_error read_all(margent_context *ctx, mg_draft *draft, const marge
 margent_error margent_input_read(margent_context *ctx, const margent_input *input,
                                  margent_problem **problem)
 {
+    MG_CHARGE_TO(ctx);
     mg_draft draft;
     margent_error err = mg_draft_open(ctx, &input->settings, &draft);
     if (!err) err = read_all(ctx, &draft, input);

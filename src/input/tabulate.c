@@ -153,6 +153,7 @@ margent_error margent_tabulate(margent_context *ctx, const margent_input *input,
                                const char *const *over, int over_count, int all,
                                margent_problem **problem)
 {
+    MG_CHARGE_TO(ctx);
     *problem = NULL;
     const mg_source *first = input->first;
     while (first && first->role != MARGENT_RECORDS) first = first->next;

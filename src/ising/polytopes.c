@@ -39,12 +39,14 @@ static margent_error map_point(margent_context *ctx, const margent_graph *graph,
 margent_error margent_marginals_to_cut(margent_context *ctx, const margent_graph *graph,
                                        const double *marginals, double *cut)
 {
+    MG_CHARGE_TO(ctx);
     return map_point(ctx, graph, 1, -2, marginals, cut);
 }
 
 margent_error margent_cut_to_marginals(margent_context *ctx, const margent_graph *graph,
                                        const double *cut, double *marginals)
 {
+    MG_CHARGE_TO(ctx);
     return map_point(ctx, graph, 0.5, -0.5, cut, marginals);
 }
 
@@ -95,6 +97,7 @@ margent_error margent_cut_violation(margent_context *ctx, const margent_graph *g
                                     margent_polytope polytope, const double *cut, double tolerance,
                                     double *coefficients, double *limit, double *excess)
 {
+    MG_CHARGE_TO(ctx);
     *limit = *excess = 0;
     MG_TRY(check_graph(ctx, graph));
     if (!(tolerance >= 0)) return mg_fail(ctx, MARGENT_ERROR_USAGE, "the tolerance is 0 or more");

@@ -29,6 +29,7 @@ done:
 margent_error margent_problem_find_scope(margent_context *ctx, const margent_problem *problem,
                                          const char *list, int *variables, int *count)
 {
+    MG_CHARGE_TO(ctx);
     return mg_find_scope(ctx, problem->variables, problem->layout.variable_count, list,
                          MARGENT_MOST_CROSSED, variables, count);
 }

@@ -40,6 +40,7 @@ static margent_error from_text(margent_context *ctx, mg_text *text, margent_mode
 
 margent_error margent_model_read(margent_context *ctx, const char *path, margent_model **model)
 {
+    MG_CHARGE_TO(ctx);
     mg_text text;
     *model = NULL;
     MG_TRY(mg_text_read(ctx, path, NULL, &text));
@@ -49,6 +50,7 @@ margent_error margent_model_read(margent_context *ctx, const char *path, margent
 margent_error margent_model_parse(margent_context *ctx, const char *name, const char *text,
                                   size_t length, margent_model **model)
 {
+    MG_CHARGE_TO(ctx);
     mg_text copy;
     *model = NULL;
     MG_TRY(mg_text_copy(ctx, name, text, length, &copy));
@@ -76,6 +78,7 @@ static margent_error copy_fit(margent_context *ctx, const margent_result *result
 margent_error margent_result_model(margent_context *ctx, const margent_result *result,
                                    margent_model **model)
 {
+    MG_CHARGE_TO(ctx);
     *model = NULL;
     if (!mg_shows_network(result)) return MARGENT_OK;
     *model = calloc(1, sizeof **model);
@@ -99,6 +102,7 @@ static margent_error uai_text(margent_context *ctx, const mg_network *network, c
 margent_error margent_model_text(margent_context *ctx, const margent_model *model,
                                  margent_model_format format, char **text)
 {
+    MG_CHARGE_TO(ctx);
     mg_writer writer = {0};
     *text = NULL;
     if (format == MARGENT_MODEL_UAI) return uai_text(ctx, &model->network, text);
@@ -141,6 +145,7 @@ int margent_model_factor_count(const margent_model *model)
 margent_error margent_model_factor(margent_context *ctx, const margent_model *model, int factor,
                                    margent_frame **frame)
 {
+    MG_CHARGE_TO(ctx);
     return mg_frame_of_table(ctx, model->variables, &model->network.layout, factor, "log",
                              model->network.log, frame);
 }

@@ -82,6 +82,7 @@ static void fill(margent_frame *frame, const mg_question *question, const margin
 margent_error margent_model_query(margent_context *ctx, const margent_model *model,
                                   const margent_query *query, margent_frame **frame)
 {
+    MG_CHARGE_TO(ctx);
     const int *states = model->network.layout.states;
     const char *columns[] = {"p", query->approximate ? "standard_error" : NULL, NULL};
     mg_question question;

@@ -63,6 +63,7 @@ static margent_error prepare(margent_context *ctx, const margent_model *model,
 margent_error margent_sampler_new(margent_context *ctx, const margent_model *model,
                                   const margent_query *query, margent_sampler **sampler)
 {
+    MG_CHARGE_TO(ctx);
     *sampler = calloc(1, sizeof **sampler);
     if (!*sampler) return mg_out_of_memory(ctx);
     margent_error err = prepare(ctx, model, query, *sampler);
@@ -102,6 +103,7 @@ static margent_error draw_row(margent_context *ctx, margent_sampler *sampler, in
 margent_error margent_sampler_draw(margent_context *ctx, margent_sampler *sampler, size_t count,
                                    margent_frame **frame)
 {
+    MG_CHARGE_TO(ctx);
     const mg_question *question = &sampler->question;
     *frame = NULL;
     MG_TRY(mg_require_memory(ctx, (double)count * question->arity * sizeof(int), "the draws"));

@@ -85,6 +85,7 @@ margent_error mg_user_oracle_new(margent_context *ctx, const mg_layout *layout,
 margent_error margent_problem_set_oracle(margent_context *ctx, margent_problem *problem,
                                          const margent_oracle *oracle)
 {
+    MG_CHARGE_TO(ctx);
     if (!oracle || (!oracle->maximise && !oracle->partition))
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "an oracle needs at least one callback");
     if (problem->zone_count || problem->distinct.count || mg_network_exists(&problem->base))

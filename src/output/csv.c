@@ -176,6 +176,7 @@ void mg_put_csv(mg_writer *writer, const margent_frame *frame, bool header, int 
 margent_error margent_frame_write(margent_context *ctx, const margent_frame *frame, bool header,
                                   FILE *stream)
 {
+    MG_CHARGE_TO(ctx);
     mg_writer writer = {.stream = stream};
     mg_put_csv(&writer, frame, header, ctx->threads);
     return mg_writer_finish(ctx, &writer, "the output");

@@ -126,6 +126,7 @@ static margent_error write_documents(margent_context *ctx, mg_folder *folder,
 margent_error margent_result_write(margent_context *ctx, const margent_result *result,
                                    const char *folder)
 {
+    MG_CHARGE_TO(ctx);
     mg_folder *staged = NULL;
     margent_error err;
     MG_CHECK(mg_folder_begin(ctx, folder, result->problem, &staged));
@@ -141,6 +142,7 @@ done:
 margent_error margent_problem_write(margent_context *ctx, const margent_problem *problem,
                                     const char *folder)
 {
+    MG_CHARGE_TO(ctx);
     mg_folder *staged = NULL;
     margent_error err;
     MG_CHECK(mg_folder_begin(ctx, folder, problem, &staged));
@@ -154,6 +156,7 @@ done:
 margent_error margent_result_text(margent_context *ctx, const margent_result *result,
                                   margent_document document, char **text)
 {
+    MG_CHARGE_TO(ctx);
     mg_document_fn *const puts[] = {
         [MARGENT_DOCUMENT_SUMMARY] = mg_put_summary,
         [MARGENT_DOCUMENT_REPORT] = mg_put_report,

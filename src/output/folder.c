@@ -160,6 +160,7 @@ static margent_error survey(margent_context *ctx, const char *name, const margen
 margent_error margent_folder_check(margent_context *ctx, const margent_problem *problem,
                                    const char *folder)
 {
+    MG_CHARGE_TO(ctx);
     mg_folder *surveyed;
     margent_error err = survey(ctx, folder, problem, &surveyed);
     if (!err) err = refuse_foreign(ctx, surveyed, MG_REPORT_NAME);

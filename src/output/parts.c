@@ -253,6 +253,7 @@ static const part_kind KINDS[] = {
 margent_error margent_result_frame(margent_context *ctx, const margent_result *result,
                                    margent_part part, margent_frame **frame)
 {
+    MG_CHARGE_TO(ctx);
     const margent_problem *problem = result->problem;
     margent_error err = MARGENT_OK;
     *frame = NULL;

@@ -113,6 +113,7 @@ margent_error mg_table_frame(margent_context *ctx, const mg_table_source *source
 margent_error margent_result_table(margent_context *ctx, const margent_result *result, int table,
                                    margent_frame **frame)
 {
+    MG_CHARGE_TO(ctx);
     mg_table_source source = mg_repaired_tables(result);
     return mg_table_frame(ctx, &source, table, frame);
 }
@@ -120,6 +121,7 @@ margent_error margent_result_table(margent_context *ctx, const margent_result *r
 margent_error margent_result_certificate(margent_context *ctx, const margent_result *result,
                                          int table, margent_frame **frame)
 {
+    MG_CHARGE_TO(ctx);
     *frame = NULL;
     if (!result->conflict_weights) return MARGENT_OK;
     return mg_frame_of_table(ctx, result->problem->variables, &result->problem->layout, table,
@@ -129,6 +131,7 @@ margent_error margent_result_certificate(margent_context *ctx, const margent_res
 margent_error margent_problem_table(margent_context *ctx, const margent_problem *problem, int table,
                                     margent_frame **frame)
 {
+    MG_CHARGE_TO(ctx);
     mg_table_source source = mg_given_tables(problem);
     return mg_table_frame(ctx, &source, table, frame);
 }
@@ -195,6 +198,7 @@ margent_error mg_put_marginals(margent_context *ctx, mg_writer *writer,
 margent_error margent_problem_json(margent_context *ctx, const margent_problem *problem,
                                    char **text)
 {
+    MG_CHARGE_TO(ctx);
     mg_writer writer = {0};
     *text = NULL;
     if (mg_has_zones(problem))

@@ -95,7 +95,7 @@ static margent_error plan_cliques(margent_context *ctx, const mg_layout *layout,
                                   const mg_network *fit, const mg_network *space, mg_pieces *pieces)
 {
     const mg_layout *cliques = &pieces->plan.cliques;
-    double most_entries = fmin(ctx->memory_limit / BYTES_PER_ENTRY, 0x1p30);
+    double most_entries = fmin(mg_memory_left(ctx) / BYTES_PER_ENTRY, 0x1p30);
     MG_TRY(mg_plan_build(ctx, layout, &fit->layout, most_entries, &pieces->plan));
     pieces->count = cliques->table_count;
     pieces->entry_count = cliques->cell_count;

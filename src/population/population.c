@@ -247,7 +247,7 @@ static margent_error try_program(margent_context *ctx, job *j, bool fractional, 
     double iterations = fmin(ITERATIONS_PER_EFFORT * effort, INT_MAX), bound, *counts = NULL;
     size_t constraints = j->margins.layout->cell_count + j->pieces.plan.separators.cell_count;
     if (is_settled(j) || mg_should_stop(ctx) || iterations < (double)constraints) return MARGENT_OK;
-    if (BYTES_PER_TERM * mg_program_terms(&j->margins, &j->pieces) > ctx->memory_limit)
+    if (BYTES_PER_TERM * mg_program_terms(&j->margins, &j->pieces) > mg_memory_left(ctx))
         return MARGENT_OK;
 
     /* The closest population may have people where the fit of the repaired tables has none. */

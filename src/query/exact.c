@@ -42,8 +42,8 @@ margent_error mg_is_narrower(margent_context *ctx, const mg_layout *layout, cons
                              bool *narrower)
 {
     double cells, other_cells;
-    MG_TRY(count_tree_cells(ctx, other, ctx->memory_limit, &other_cells));
-    MG_TRY(count_tree_cells(ctx, layout, fmin(other_cells, ctx->memory_limit), &cells));
+    MG_TRY(count_tree_cells(ctx, other, mg_memory_left(ctx), &other_cells));
+    MG_TRY(count_tree_cells(ctx, layout, fmin(other_cells, mg_memory_left(ctx)), &cells));
     *narrower = cells < other_cells;
     return MARGENT_OK;
 }

@@ -9,6 +9,7 @@
 margent_error margent_evidence_read(margent_context *ctx, const margent_model *model,
                                     const char *path, int *evidence)
 {
+    MG_CHARGE_TO(ctx);
     mg_text text;
     MG_TRY(mg_text_read(ctx, path, NULL, &text));
     margent_error err = mg_uai_parse_evidence(ctx, text.name, text.data, text.length,
@@ -121,6 +122,7 @@ margent_error margent_answer_write(margent_context *ctx, const margent_model *mo
                                    const margent_answer *answer, margent_answer_format format,
                                    FILE *stream)
 {
+    MG_CHARGE_TO(ctx);
     mg_writer out = {.stream = stream};
     if (format == MARGENT_ANSWER_UAI)
         put_competition_result(&out, &model->network.layout, answer);

@@ -192,6 +192,7 @@ static margent_error check_options(margent_context *ctx, const mg_layout *layout
 margent_error margent_infer(margent_context *ctx, const margent_model *model,
                             const margent_infer_options *options, margent_answer *answer)
 {
+    MG_CHARGE_TO(ctx);
     *answer = (margent_answer){.question = options->question,
                                .root = MARGENT_ROOT_NONE,
                                .ln_z = NAN,

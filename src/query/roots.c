@@ -125,6 +125,7 @@ done:
 margent_error margent_uproot(margent_context *ctx, const margent_model *model,
                              margent_model **uprooted)
 {
+    MG_CHARGE_TO(ctx);
     *uprooted = NULL;
     return transform(ctx, model, NULL, uprooted);
 }
@@ -132,6 +133,7 @@ margent_error margent_uproot(margent_context *ctx, const margent_model *model,
 margent_error margent_reroot(margent_context *ctx, const margent_model *model, int *root,
                              margent_model **rerooted)
 {
+    MG_CHARGE_TO(ctx);
     *rerooted = NULL;
     if (*root == MARGENT_ROOT_AUTO)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,

@@ -120,7 +120,7 @@ static margent_error plan_tree(const mg_bracket *bracket, double most_work, mg_p
 {
     const mg_space *space = &bracket->margins->space;
     if (space->records || space->user) return MARGENT_OK;
-    double most_cells = fmin(most_work / CELL_COST, bracket->ctx->memory_limit / CELL_BYTES);
+    double most_cells = fmin(most_work / CELL_COST, mg_memory_left(bracket->ctx) / CELL_BYTES);
     margent_error err = mg_plan_build(bracket->ctx, bracket->layout,
                                       space->base ? &space->base->layout : NULL, most_cells, plan);
     if (err != MARGENT_ERROR_TOO_WIDE) return err;

@@ -115,6 +115,7 @@ static margent_error run(margent_context *ctx, margent_result *result)
 margent_error margent_solve(margent_context *ctx, const margent_problem *problem, margent_task task,
                             const margent_options *options, margent_result **result)
 {
+    MG_CHARGE_TO(ctx);
     margent_options chosen = options ? *options : margent_options_default();
     *result = NULL;
     MG_TRY(check_request(ctx, problem, task, &chosen));

@@ -130,6 +130,7 @@ static void input_past_a_limit_is_refused_in_little_memory(void **state)
     assert_path_refused(ctx, p.path, "larger than the limit");
     remove_place(&p);
 
+    margent_context_set_memory_limit(ctx, 40 << 20); /* the text, and room for its fields */
     assert_repeat_refused(ctx, repeated("a,n\nx", ',', MG_MOST_LINE_BYTES + 1, "\n"),
                           "line 2: the line is longer");
     assert_repeat_refused(ctx, repeated("a,n\n", 'x', MG_MOST_LABEL_BYTES + 1, ",1\n"),

@@ -1,8 +1,5 @@
 # What `cmake --install`, CPack and a wheel contain.
 
-# Keeps the installed files on OpenBLAS's OpenMP build where the system prefers another.
-set_target_properties(margent margent_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-
 if(SKBUILD)
   install(TARGETS margent LIBRARY DESTINATION margent)
   install(TARGETS margent_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
@@ -42,5 +39,4 @@ set(CPACK_PACKAGE_CONTACT "The margent maintainers")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0-openmp)
 include(CPack)

@@ -1,7 +1,6 @@
 /* Nanoseconds per cell of one oracle call that gives ln Z and every table's margin: tuned on one
  * and on two threads, the plain twin, and a bare vector exp over as many cells. */
 #include <math.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,7 +48,6 @@ static margent_error time_oracle(margent_context *ctx, const example *e, const m
     mg_random random = mg_random_new(0, 0);
     margent_error err;
     margent_context_set_threads(ctx, threads);
-    omp_set_num_threads(threads);
     MG_CHECK(mg_doubles(ctx, 2 * layout->cell_count, &theta));
     for (size_t c = 0; c < layout->cell_count; c++) theta[c] = 0.3 * mg_random_normal(&random);
     MG_CHECK(mg_exact_oracle_with(ctx, layout, NULL, e->inference, kernels, &oracle));

@@ -1,7 +1,6 @@
 #include "core/context.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <time.h>
 
 #include "core/machine.h"
+#include "core/threads.h"
 
 static const double PROGRESS_INTERVAL = 0.1;
 static const double SHARE_OF_FREE_MEMORY = 0.8;
@@ -55,8 +55,7 @@ const char *margent_context_message(const margent_context *ctx)
 
 void margent_context_set_threads(margent_context *ctx, int threads)
 {
-    int most = 4 * omp_get_num_procs(); /* beyond this, threads only cost memory */
-    ctx->threads = threads <= 0 ? omp_get_max_threads() : threads < most ? threads : most;
+    ctx->threads = mg_thread_count(threads);
 }
 
 void margent_context_set_time_limit(margent_context *ctx, double seconds)
@@ -141,7 +140,7 @@ static void notify(margent_context *ctx, double now)
 {
     margent_context *root = ctx;
     while (root->parent) root = root->parent;
-    if (!root->progress || omp_get_ancestor_thread_num(omp_get_level() > 0) != 0) return;
+    if (!root->progress || mg_on_worker()) return;
     if (now < root->progress_due) return;
     root->progress_due = now + PROGRESS_INTERVAL;
     margent_progress step = root->latest;
@@ -198,11 +197,8 @@ void mg_context_extend(margent_context *parent, double seconds, margent_context 
 
 margent_error mg_context_join(margent_context *child, margent_error err)
 {
-#pragma omp critical(mg_context_join)
-    {
-        child->parent->oracle_calls += child->oracle_calls;
-        if (err) mg_set_message(child->parent, "%s", child->message);
-    }
+    child->parent->oracle_calls += child->oracle_calls;
+    if (err) mg_set_message(child->parent, "%s", child->message);
     child->oracle_calls = 0;
     return err;
 }

@@ -31,7 +31,7 @@ struct margent_context {
     double progress_due;
     margent_progress latest;
     mg_trace *trace; /* borrowed, or NULL */
-    long oracle_calls;
+    atomic_long oracle_calls;
     char message[MG_MESSAGE_SIZE];
 };
 
@@ -83,7 +83,8 @@ void mg_context_fork(margent_context *parent, margent_context *child);
 /* As mg_context_fork(), but the child has at least so many seconds, even after an interrupt. */
 void mg_context_extend(margent_context *parent, double seconds, margent_context *child);
 
-/* Hands a finished child's oracle calls, and its message if `err` is set, to the parent. */
+/* Hands a finished child's oracle calls, and its message if `err` is set, to the parent.
+ * Children on several threads may join at once only without an error. */
 margent_error mg_context_join(margent_context *child, margent_error err);
 
 #endif

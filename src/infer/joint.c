@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/threads.h"
 #include "infer/moments.h"
 #include "infer/step.h"
 
@@ -133,7 +134,7 @@ static margent_error adopt_events(margent_context *ctx, mg_joint *joint, const m
     MG_TRY(index_pairs(ctx, joint));
     double blocks = (double)step->block_count, cost = blocks * (double)step->block_cells;
     double parts = PER_ASSIGNMENT * cost / (MG_THREAD_COST + 4 * (double)joint->count);
-    joint->parts = (int)fmax(1, fmin(parts, fmin(blocks, ctx->threads)));
+    joint->parts = (int)fmax(1, fmin(parts, fmin(blocks, MG_MOST_PARTS)));
     joint->most_subsets = ((size_t)1 << step->outer) + MG_THREAD_GAP;
     joint->sums = MG_NEW(pool, double, (size_t)joint->parts *(joint->count + MG_THREAD_GAP));
     joint->blocks = MG_NEW(pool, double, (size_t)joint->parts * step->block_cells);
@@ -187,6 +188,18 @@ static void sweep(const mg_joint *joint, int part, int parts, double shift)
     }
 }
 
+typedef struct sweeping {
+    mg_joint *joint;
+    double shift;
+} sweeping;
+
+static void sweep_part(void *data, size_t part, int seat)
+{
+    (void)seat;
+    const sweeping *s = data;
+    sweep(s->joint, (int)part, s->joint->parts, s->shift);
+}
+
 static void write_pairs(const mg_joint *joint, int parts, double *pairs)
 {
     double *sums = joint->sums;
@@ -212,10 +225,8 @@ margent_error mg_joint_pairs(margent_context *ctx, mg_joint *joint, const mg_pro
         return err;
     }
     double shift = mg_program_prepare(&joint->program, theta, ctx->threads) - ln_z;
-    int parts = joint->parts < ctx->threads ? joint->parts : ctx->threads;
-#pragma omp parallel for num_threads(parts)
-    for (int part = 0; part < parts; part++) sweep(joint, part, parts, shift);
-    write_pairs(joint, parts, pairs);
+    mg_parallel(ctx->threads, (size_t)joint->parts, sweep_part, &(sweeping){joint, shift});
+    write_pairs(joint, joint->parts, pairs);
     return MARGENT_OK;
 }
 

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/threads.h"
 #include "infer/step.h"
 
 /* Copies logarithms into nodes, each table less its largest value. */
@@ -57,6 +58,28 @@ static void backward_lane(mg_program *program, int lane, mg_worker *workers, int
         mg_step_backward(program, &program->steps[program->schedule[at]], workers, threads);
 }
 
+/* The lanes that run side by side, each with a worker of its own. */
+typedef struct side_by_side {
+    mg_program *program;
+    int skipped;
+    atomic_bool in_range;
+} side_by_side;
+
+static void forward_task(void *data, size_t lane, int seat)
+{
+    (void)seat;
+    side_by_side *s = data;
+    if (!forward_lane(s->program, (int)lane, s->skipped, &s->program->workers[lane], 1))
+        s->in_range = false;
+}
+
+static void backward_task(void *data, size_t lane, int seat)
+{
+    (void)seat;
+    mg_program *program = data;
+    backward_lane(program, (int)lane, &program->workers[lane], 1);
+}
+
 static int at_most(int threads, int limit)
 {
     return threads < limit ? threads : limit;
@@ -65,15 +88,11 @@ static int at_most(int threads, int limit)
 static bool forward(mg_program *program, const double *theta, mg_domain domain, int skipped,
                     int threads)
 {
-    bool in_range = true;
+    side_by_side lanes = {program, skipped, true};
     load(program, theta, domain);
-    if (program->lane_count) {
-#pragma omp parallel for num_threads(at_most(threads, program->lane_count)) reduction(& : in_range)
-        for (int lane = 0; lane < program->lane_count; lane++)
-            in_range &= forward_lane(program, lane, skipped, &program->workers[lane], 1);
-    }
-    return in_range && forward_lane(program, program->lane_count, skipped, program->workers,
-                                    at_most(threads, program->worker_count));
+    mg_parallel(threads, (size_t)program->lane_count, forward_task, &lanes);
+    return lanes.in_range && forward_lane(program, program->lane_count, skipped, program->workers,
+                                          at_most(threads, program->worker_count));
 }
 
 /* The logarithm of what was taken out of the nodes, and of the roots if they are counted. */
@@ -136,10 +155,6 @@ void mg_program_backward(mg_program *program, int threads, double *cells)
             mg_node_settle(program, &program->nodes[n], &(double){tropical ? program->total : 1});
     backward_lane(program, program->lane_count, program->workers,
                   at_most(threads, program->worker_count));
-    if (program->lane_count) {
-#pragma omp parallel for num_threads(at_most(threads, program->lane_count))
-        for (int lane = 0; lane < program->lane_count; lane++)
-            backward_lane(program, lane, &program->workers[lane], 1);
-    }
+    mg_parallel(threads, (size_t)program->lane_count, backward_task, program);
     memcpy(cells, program->inputs, count * sizeof *cells);
 }

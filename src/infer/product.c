@@ -1,12 +1,12 @@
 /* Messages that are matrix products. On a large clique of pairwise factors nearly all the work is
  * one: the variables summed out meet half of the others in one bundle, and half in another. */
-#include <omp.h>
 #include <string.h>
 
 #include "core/dense.h"
+#include "core/threads.h"
 #include "infer/step.h"
 
-enum { LEAST_CELLS = 2048, LEAST_SIDE = 8 };
+enum { LEAST_CELLS = 2048, LEAST_SIDE = 8, LEAST_STRIP = 64 };
 
 static bool same(const int *a, const int *b, int count)
 {
@@ -36,36 +36,53 @@ void mg_product_find(const mg_program *program, mg_step *step)
     }
 }
 
-/* The calling thread's share of `count`. OpenBLAS is kept from starting threads of its own; the
- * setting ends with the parallel region. */
-static int my_share(int count, int *first)
+/* A step's products, cut into strips. */
+typedef struct strips {
+    const mg_program *program;
+    const mg_step *step;
+    double *sums;
+} strips;
+
+/* Each strip packs the other factor anew, so it must be wide enough to repay that. */
+static size_t strip_count(const mg_step *step)
 {
-    long thread = omp_get_thread_num(), threads = omp_get_num_threads();
-    omp_set_num_threads(1);
-    *first = (int)(count * thread / threads);
-    return (int)(count * (thread + 1) / threads) - *first;
+    int side =
+        step->product.rows < step->product.columns ? step->product.rows : step->product.columns;
+    int count = 1;
+    while (2 * count <= step->parts && 2 * count * LEAST_STRIP <= side) count *= 2;
+    return (size_t)count;
+}
+
+static int strip_of(const mg_step *step, int width, size_t strip, int *first)
+{
+    *first = (int)mg_part_start((size_t)width, strip, strip_count(step));
+    return (int)mg_part_start((size_t)width, strip + 1, strip_count(step)) - *first;
+}
+
+static void forward_strip(void *data, size_t strip, int seat)
+{
+    (void)seat;
+    const mg_step *step = ((const strips *)data)->step;
+    const mg_product *p = &step->product;
+    int first, rows = strip_of(step, p->rows, strip, &first);
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, rows, p->columns, p->terms, 1,
+                p->left->values + first, p->rows, p->right->values, p->columns, 0,
+                mg_step_output(step)->values + (size_t)first * (size_t)p->columns, p->columns);
 }
 
 void mg_product_forward(const mg_step *step, int threads)
 {
-    const mg_product *p = &step->product;
-#pragma omp parallel num_threads(threads)
-    {
-        int first, rows = my_share(p->rows, &first);
-        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, rows, p->columns, p->terms, 1,
-                    p->left->values + first, p->rows, p->right->values, p->columns, 0,
-                    mg_step_output(step)->values + (size_t)first * (size_t)p->columns, p->columns);
-    }
+    mg_parallel(threads, strip_count(step), forward_strip, &(strips){.step = step});
 }
 
 /* The marginal of an input is its values, times the product of the other with the output. */
 static void marginal_of(const mg_program *program, const mg_step *step, const mg_node *node,
-                        double *marginal)
+                        size_t strip, double *marginal)
 {
     const mg_product *p = &step->product;
     bool left = node == p->left;
     int width = left ? p->rows : p->columns, depth = left ? p->columns : p->rows;
-    int first, count = my_share(width, &first);
+    int first, count = strip_of(step, width, strip, &first);
     const double *output = mg_step_output(step)->values;
     cblas_dgemm(CblasRowMajor, CblasNoTrans, left ? CblasTrans : CblasNoTrans, p->terms, count,
                 depth, 1, (left ? p->right : p->left)->values, depth,
@@ -76,13 +93,20 @@ static void marginal_of(const mg_program *program, const mg_step *step, const mg
         program->kernels->spread(MG_MULTIPLY, marginal + at, node->values + at, &row);
 }
 
-void mg_product_backward(const mg_program *program, const mg_step *step, int threads, double *sums)
+static void backward_strip(void *data, size_t strip, int seat)
 {
-#pragma omp parallel num_threads(threads) firstprivate(sums)
+    (void)seat;
+    const strips *s = data;
+    double *sums = s->sums;
     for (int i = 0; i < 2; i++) {
-        const mg_node *node = step->operands[i].node;
+        const mg_node *node = s->step->operands[i].node;
         if (!node->wanted) continue;
-        marginal_of(program, step, node, sums);
+        marginal_of(s->program, s->step, node, strip, sums);
         sums += mg_room_for(node);
     }
+}
+
+void mg_product_backward(const mg_program *program, const mg_step *step, int threads, double *sums)
+{
+    mg_parallel(threads, strip_count(step), backward_strip, &(strips){program, step, sums});
 }

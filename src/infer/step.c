@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/threads.h"
+
 /* Linear values stay within these powers of 2, and so do their quotients within a double's. */
 static const float LOWEST = -880, HIGHEST = 100;
 
@@ -103,6 +105,23 @@ static inline void sweep_part(const sweep *s, int part, int parts, double *scrat
                      blocks * (size_t)(part + 1) / (size_t)parts, scratch, sums);
 }
 
+/* A sweep that several threads share. */
+typedef struct shares {
+    const sweep *sweep;
+    mg_worker *workers;
+    int parts;
+    double *sums;
+    size_t length;
+} shares;
+
+static void sum_share(void *data, size_t p, int seat)
+{
+    (void)seat;
+    const shares *s = data;
+    sweep_part(s->sweep, (int)p, s->parts, s->workers[p].block, p ? s->workers[p].room : s->sums,
+               s->length);
+}
+
 /* Each thread sums its share of the blocks into its own room; the first uses `sums`. */
 static inline void run(const sweep *s, mg_worker *workers, int parts, double *sums)
 {
@@ -111,9 +130,7 @@ static inline void run(const sweep *s, mg_worker *workers, int parts, double *su
         sweep_part(s, 0, 1, workers->block, sums, length);
         return;
     }
-#pragma omp parallel for num_threads(parts)
-    for (int p = 0; p < parts; p++)
-        sweep_part(s, p, parts, workers[p].block, p ? workers[p].room : sums, length);
+    mg_parallel(parts, (size_t)parts, sum_share, &(shares){s, workers, parts, sums, length});
     mg_pattern whole = mg_single_run(length, false);
     for (int p = 1; p < parts; p++)
         s->program->kernels->collect(s->reduction, sums, workers[p].room, &whole);
@@ -124,17 +141,14 @@ static int parts_of(const mg_step *step, int threads)
     return threads < step->parts ? threads : step->parts;
 }
 
-static void make_bundle(const mg_program *program, const mg_step *step, int parts)
+static void bundle_part(void *data, size_t part, int seat)
 {
-    double *values = mg_step_output(step)->values;
-    if (parts == 1) {
-        for (size_t b = 0; b < step->block_count; b++)
-            mg_step_block(program, step, b, values + b * step->block_cells);
-        return;
-    }
-#pragma omp parallel for num_threads(parts)
-    for (size_t b = 0; b < step->block_count; b++)
-        mg_step_block(program, step, b, values + b * step->block_cells);
+    (void)seat;
+    const sweep *s = data;
+    const mg_step *step = s->step;
+    size_t end = mg_part_start(step->block_count, part + 1, (size_t)step->parts);
+    for (size_t b = mg_part_start(step->block_count, part, (size_t)step->parts); b < end; b++)
+        mg_step_block(s->program, step, b, mg_step_output(step)->values + b * step->block_cells);
 }
 
 /* Turns a message of maxima into the logarithms of the sums. Each sum is taken relative to its own
@@ -163,7 +177,8 @@ void mg_step_forward(const mg_program *program, const mg_step *step, mg_worker *
     int parts = parts_of(step, threads);
     output->shift = 0;
     if (!step->summed) {
-        make_bundle(program, step, parts);
+        mg_parallel(parts, (size_t)step->parts, bundle_part,
+                    &(sweep){.program = program, .step = step});
     } else if (by_product(program, step)) {
         mg_product_forward(step, parts);
     } else {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/threads.h"
 #include "input/caps.h"
 #include "input/dialect.h"
 #include "input/phrase.h"
@@ -204,6 +205,18 @@ static margent_error check_lines(margent_context *ctx, const char *name, const c
     return MARGENT_OK;
 }
 
+typedef struct parsing {
+    piece *pieces;
+    char separator;
+} parsing;
+
+static void parse_nth(void *data, size_t i, int seat)
+{
+    (void)seat;
+    const parsing *p = data;
+    parse_piece(&p->pieces[i], p->separator);
+}
+
 static margent_error parse(margent_context *ctx, const char *data, size_t length, mg_store *store,
                            mg_csv *csv)
 {
@@ -212,12 +225,7 @@ static margent_error parse(margent_context *ctx, const char *data, size_t length
     MG_TRY(MG_TAKE(ctx, store, pieces, length / PIECE_BYTES + 1));
     size_t count = cut(data, length, csv->separator, pieces);
     MG_TRY(share_out(ctx, store, pieces, count, csv));
-    if (count == 1) {
-        parse_piece(pieces, csv->separator);
-    } else {
-#pragma omp parallel for schedule(dynamic) num_threads(ctx->threads)
-        for (size_t i = 0; i < count; i++) parse_piece(&pieces[i], csv->separator);
-    }
+    mg_parallel(ctx->threads, count, parse_nth, &(parsing){pieces, csv->separator});
     return join(ctx, pieces, count, csv);
 }
 

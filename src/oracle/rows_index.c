@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/incidence.h"
+#include "core/threads.h"
 
 enum {
     BLOCK = 2048,             /* rows whose scores stay in the first-level cache */
@@ -123,10 +124,13 @@ done:
     return err;
 }
 
-static int parts(const margent_context *ctx, const mg_row_index *index)
-{
-    return ctx->threads < index->most_parts ? ctx->threads : index->most_parts;
-}
+/* A pass over the rows. Part p has blocks p, p + parts, and so on. */
+typedef struct pass {
+    const mg_row_index *index;
+    const mg_rows *rows;
+    const double *given; /* per row: offsets or weights */
+    double *scores, *largest;
+} pass;
 
 static size_t block_length(const mg_row_index *index, size_t first)
 {
@@ -138,7 +142,7 @@ static const int *cells_in(const mg_row_index *index, int bundle)
     return index->row_cells + (size_t)bundle * index->row_count;
 }
 
-static void locate_block(mg_row_index *index, const mg_rows *rows, size_t first)
+static void locate_block(const mg_row_index *index, const mg_rows *rows, size_t first)
 {
     const mg_layout *bundles = &index->bundles;
     size_t end = first + block_length(index, first);
@@ -147,6 +151,14 @@ static void locate_block(mg_row_index *index, const mg_rows *rows, size_t first)
         for (size_t r = first; r < end; r++)
             cells[r] = (int)mg_cell_of(bundles, b, mg_row(rows, r));
     }
+}
+
+static void locate_part(void *data, size_t part, int seat)
+{
+    (void)seat;
+    const pass *p = data;
+    for (size_t first = part * BLOCK; first < p->rows->count; first += p->index->parts * BLOCK)
+        locate_block(p->index, p->rows, first);
 }
 
 static void locate_rows(margent_context *ctx, mg_row_index *index, const mg_rows *rows, int *maps)
@@ -159,8 +171,7 @@ static void locate_rows(margent_context *ctx, mg_row_index *index, const mg_rows
         index->cell_map[t] = maps;
         maps += bundles->tables[b].cell_count;
     }
-#pragma omp parallel for num_threads(parts(ctx, index))
-    for (size_t first = 0; first < rows->count; first += BLOCK) locate_block(index, rows, first);
+    mg_parallel(ctx->threads, index->parts, locate_part, &(pass){index, .rows = rows});
 }
 
 margent_error mg_row_index_build(margent_context *ctx, const mg_layout *layout, const mg_rows *rows,
@@ -178,8 +189,10 @@ margent_error mg_row_index_build(margent_context *ctx, const mg_layout *layout, 
     for (int t = 0; t < layout->table_count; t++)
         mapped += index->bundles.tables[index->home[t]].cell_count;
     size_t worthwhile = lookups / (LOOKUPS_PER_THREAD + cells);
-    index->most_parts = (int)fmax(1, fmin(ctx->threads, (double)worthwhile));
-    size_t sums = (size_t)index->most_parts * cells;
+    /* A power of 2 divides evenly among the usual numbers of cores. */
+    index->parts = 1;
+    while (2 * index->parts <= worthwhile && index->parts < MG_MOST_PARTS) index->parts *= 2;
+    size_t sums = index->parts * cells;
     MG_TRY(mg_require_memory(ctx,
                              (double)((lookups + mapped) * sizeof(int) + sums * sizeof(double)),
                              "the index of the records"));
@@ -224,24 +237,35 @@ static double score_block(const mg_row_index *index, size_t first, const double 
     return largest;
 }
 
+static void score_part(void *data, size_t part, int seat)
+{
+    (void)seat;
+    const pass *p = data;
+    double largest = -INFINITY;
+    for (size_t first = part * BLOCK; first < p->index->row_count; first += p->index->parts * BLOCK)
+        largest = fmax(largest, score_block(p->index, first, p->given, p->scores));
+    p->largest[part] = largest;
+}
+
 double mg_row_scores(margent_context *ctx, mg_row_index *index, const double *theta,
                      const double *offsets, double *scores)
 {
     spread_to_bundles(index, theta);
-    /* Even a team of one thread costs more than a few rows do. */
-    if (index->row_count <= BLOCK) return score_block(index, 0, offsets, scores);
-    double largest = -INFINITY;
-#pragma omp parallel for num_threads(parts(ctx, index)) reduction(max : largest)
-    for (size_t first = 0; first < index->row_count; first += BLOCK)
-        largest = fmax(largest, score_block(index, first, offsets, scores));
-    return largest;
+    double largest[MG_MOST_PARTS] = {0};
+    mg_parallel(ctx->threads, index->parts, score_part,
+                &(pass){index, .given = offsets, .scores = scores, .largest = largest});
+    for (size_t part = 1; part < index->parts; part++) largest[0] = fmax(largest[0], largest[part]);
+    return largest[0];
 }
 
-static void sum_part(const mg_row_index *index, const double *weights, size_t part, size_t count)
+static void sum_part(void *data, size_t part, int seat)
 {
+    (void)seat;
+    const mg_row_index *index = ((const pass *)data)->index;
+    const double *weights = ((const pass *)data)->given;
     double *restrict sums = index->sums + part * index->bundles.cell_count;
     memset(sums, 0, index->bundles.cell_count * sizeof *sums);
-    for (size_t first = part * BLOCK; first < index->row_count; first += count * BLOCK) {
+    for (size_t first = part * BLOCK; first < index->row_count; first += index->parts * BLOCK) {
         size_t end = first + block_length(index, first);
         for (int b = 0; b < index->bundles.table_count; b++) {
             const int *cells = cells_in(index, b);
@@ -252,13 +276,8 @@ static void sum_part(const mg_row_index *index, const double *weights, size_t pa
 
 void mg_row_sums(margent_context *ctx, mg_row_index *index, const double *weights, double *cells)
 {
-    size_t count = (size_t)parts(ctx, index), bundled = index->bundles.cell_count;
-    if (count == 1) {
-        sum_part(index, weights, 0, 1);
-    } else {
-#pragma omp parallel for num_threads(count)
-        for (size_t part = 0; part < count; part++) sum_part(index, weights, part, count);
-    }
+    size_t count = index->parts, bundled = index->bundles.cell_count;
+    mg_parallel(ctx->threads, count, sum_part, &(pass){index, .given = weights});
     for (size_t part = 1; part < count; part++)
         for (size_t c = 0; c < bundled; c++) index->sums[c] += index->sums[part * bundled + c];
 

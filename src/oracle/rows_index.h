@@ -16,8 +16,8 @@ typedef struct mg_row_index {
     int *home;      /* per table, its bundle */
     int **cell_map; /* per table and cell of its bundle, the table's cell */
     int *row_cells; /* bundle after bundle, each row's cell in it */
-    int most_parts; /* how many threads are worth starting */
-    double *sums;   /* scratch: `most_parts` arrays over the bundles' cells */
+    size_t parts;   /* into which the rows are cut for threads */
+    double *sums;   /* scratch: `parts` arrays over the bundles' cells */
     mg_pool pool;
 } mg_row_index;
 

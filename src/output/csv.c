@@ -4,10 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/threads.h"
 #include "input/formula.h"
 #include "output/frame.h"
 
-enum { SHORT_FIELD = 64, SHORT_LEVEL = 16, CELLS_PER_BLOCK = 1 << 16 };
+enum { SHORT_FIELD = 64, SHORT_LEVEL = 16, CELLS_PER_BLOCK = 1 << 16, MOST_BLOCKS = 16 };
 
 /* Besides the comma and the quote: line ends, and what a spreadsheet may also split on. */
 static const bool ENDS_PLAIN_FIELD[256] = {
@@ -135,24 +136,44 @@ static void spell_levels(sheet *s, mg_pool *pool, mg_writer *levels)
     s->levels = levels->data;
 }
 
-/* One thread writes its block while the others spell theirs. */
+/* In each round the caller writes the blocks of the round before, while new ones are spelled. */
+typedef struct relay {
+    mg_writer *writer, *spelled, *fresh;
+    const sheet *sheet;
+    size_t blocks, block_rows, first_row;
+} relay;
+
+static void write_or_spell(void *data, size_t task, int seat)
+{
+    (void)seat;
+    const relay *r = data;
+    if (task == 0) {
+        for (mg_writer *block = r->spelled; block < r->spelled + r->blocks; block++) {
+            if (block->length) mg_put_bytes(r->writer, block->data, block->length);
+            block->length = 0;
+        }
+        return;
+    }
+    size_t first = r->first_row + (task - 1) * r->block_rows, end = first + r->block_rows;
+    size_t count = r->sheet->frame->row_count;
+    mg_writer block = r->fresh[task - 1]; /* a copy, since neighbours share a cache line */
+    put_rows(&block, r->sheet, first, end < count ? end : count);
+    r->fresh[task - 1] = block;
+}
+
 static void put_blocks(mg_writer *writer, const sheet *s, size_t block_rows, int threads)
 {
-    size_t count = s->frame->row_count;
-#pragma omp parallel num_threads(threads)
-    {
-        mg_writer block = {0};
-#pragma omp for ordered schedule(dynamic)
-        for (size_t first = 0; first < count; first += block_rows) {
-            size_t end = first + block_rows;
-            block.length = 0;
-            put_rows(&block, s, first, end < count ? end : count);
-#pragma omp ordered
-            mg_put_bytes(writer, block.data, block.length);
-        }
-#pragma omp critical(mg_csv_block)
-        mg_writer_drop(&block, writer);
+    mg_writer blocks[2][MOST_BLOCKS] = {0};
+    size_t count = (size_t)fmin(MOST_BLOCKS, 4 * threads);
+    relay r = {writer, blocks[0], blocks[1], s, count, block_rows, 0};
+    for (; r.first_row < s->frame->row_count && !writer->error; r.first_row += count * block_rows) {
+        mg_parallel(threads, 1 + count, write_or_spell, &r);
+        mg_writer *written = r.spelled;
+        r.spelled = r.fresh;
+        r.fresh = written;
     }
+    write_or_spell(&r, 0, 0);
+    for (size_t b = 0; b < 2 * count; b++) mg_writer_drop(&blocks[b % 2][b / 2], writer);
 }
 
 void mg_put_csv(mg_writer *writer, const margent_frame *frame, bool header, int threads)

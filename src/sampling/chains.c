@@ -1,8 +1,9 @@
 #include "sampling/chains.h"
 
 #include <math.h>
-#include <omp.h>
 #include <string.h>
+
+#include "core/threads.h"
 
 enum {
     SCATTER_EFFORT = 11,
@@ -132,18 +133,34 @@ static void sweep_team(mg_chains *chains, size_t k, long sweeps)
         while (sweeps--) mg_walker_sweep(&chains->terrain, &chains->walkers[k], 1);
 }
 
+/* Rows `first` to `end` of a run. Every `stride`-th goes to `kept`, chain beside chain. */
+typedef struct stretch {
+    mg_chains *chains;
+    size_t first, end, stride;
+    mg_rows *kept;
+} stretch;
+
+static void sweep_only(void *data, size_t team, int seat)
+{
+    (void)seat;
+    const stretch *s = data;
+    sweep_team(s->chains, team * s->chains->team, (long)s->end);
+}
+
 void mg_chains_sweep(mg_chains *chains, long sweeps)
 {
     bool heavy = MG_CHAINS * (double)sweeps * chains->sweep_cost > WORTH_THREADS;
-#pragma omp parallel for num_threads(chains->threads) if (heavy)
-    for (size_t k = 0; k < MG_CHAINS; k += chains->team) sweep_team(chains, k, sweeps);
+    mg_parallel(heavy ? chains->threads : 1, MG_CHAINS / chains->team, sweep_only,
+                &(stretch){chains, .end = (size_t)sweeps});
 }
 
-/* Rows `first` to `end` of a run. Every `stride`-th goes to `kept`, chain beside chain. */
-static void run_team(mg_chains *chains, size_t k, size_t first, size_t end, size_t stride,
-                     mg_rows *kept)
+static void run_team(void *data, size_t team, int seat)
 {
-    size_t thread = (size_t)omp_get_thread_num(), count = end - first;
+    const stretch *s = data;
+    mg_chains *chains = s->chains;
+    mg_rows *kept = s->kept;
+    size_t k = team * chains->team, first = s->first, end = s->end, stride = s->stride;
+    size_t thread = (size_t)seat, count = end - first;
     size_t width = (size_t)chains->wanted->variable_count, room = chains->slice * width;
     int *waiting = chains->waiting + thread * chains->team * room;
     for (size_t i = first; i < end; i++) {
@@ -173,9 +190,8 @@ void mg_chains_run(margent_context *ctx, mg_chains *chains, size_t length, size_
     do {
         size_t end = done + slice < length ? done + slice : length;
         bool heavy = cost * (double)(end - done) > WORTH_THREADS;
-#pragma omp parallel for schedule(dynamic) num_threads(chains->threads) if (heavy)
-        for (size_t k = 0; k < MG_CHAINS; k += chains->team)
-            run_team(chains, k, done, end, stride, kept);
+        mg_parallel(heavy ? chains->threads : 1, MG_CHAINS / chains->team, run_team,
+                    &(stretch){chains, done, end, stride, kept});
         done = end;
     } while (done < length && !mg_should_stop(ctx));
     chains->length += done;

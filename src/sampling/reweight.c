@@ -6,8 +6,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/threads.h"
+
 /* Further directions would fit the draws' own noise. */
 enum { MOST_DIRECTIONS = 8, MOST_TRIALS = 20 };
+enum { LEAST_PART = 1024 }; /* draws */
 
 /* The effective share of the draws that a step must keep. */
 static const double LEAST_SHARE = 0.4;
@@ -17,11 +20,14 @@ static const double ENOUGH = 0.02;
 margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_layout *layout,
                                  size_t most_rows, mg_reweighter *reweighter)
 {
-    size_t cells = layout->cell_count, threads = (size_t)ctx->threads;
+    size_t cells = layout->cell_count, parts = 1;
+    while (parts < MG_MOST_PARTS && 2 * parts * LEAST_PART <= most_rows) parts *= 2;
+    size_t threads = (size_t)ctx->threads < parts ? (size_t)ctx->threads : parts;
     *reweighter = (mg_reweighter){.layout = layout,
-                                  .threads = ctx->threads,
+                                  .threads = (int)threads,
+                                  .parts = parts,
                                   .tallies = MG_NEW(pool, mg_tally, threads),
-                                  .partial = MG_NEW(pool, double, (threads * cells)),
+                                  .partial = MG_NEW(pool, double, (parts * cells)),
                                   .start = MG_NEW(pool, double, cells),
                                   .ridge = MG_NEW(pool, double, cells),
                                   .error = MG_NEW(pool, double, cells),
@@ -36,40 +42,49 @@ margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_l
     return mg_metric_init(ctx, pool, layout, &reweighter->metric);
 }
 
-/* One thread's blocks of the draws. */
-static mg_rows share_of(const mg_reweighter *w, const mg_rows *draws, int thread, size_t *first)
+typedef struct pass {
+    const mg_reweighter *w;
+    const mg_rows *draws;
+} pass;
+
+static mg_rows share_of(const pass *p, size_t part, size_t *first)
 {
-    *first = draws->count * (size_t)thread / (size_t)w->threads;
-    size_t end = draws->count * (size_t)(thread + 1) / (size_t)w->threads;
-    return (mg_rows){.width = draws->width,
-                     .count = end - *first,
-                     .states = mg_row(draws, *first),
-                     .weight = draws->weight + *first};
+    *first = mg_part_start(p->draws->count, part, p->w->parts);
+    return (mg_rows){.width = p->draws->width,
+                     .count = mg_part_start(p->draws->count, part + 1, p->w->parts) - *first,
+                     .states = mg_row(p->draws, *first),
+                     .weight = p->draws->weight + *first};
+}
+
+static void tabulate_part(void *data, size_t part, int seat)
+{
+    const mg_reweighter *w = ((const pass *)data)->w;
+    size_t first;
+    mg_rows rows = share_of(data, part, &first);
+    mg_tally_add(&w->tallies[seat], &rows, w->partial + part * w->layout->cell_count);
 }
 
 static void tabulate(mg_reweighter *w, const mg_rows *draws, double *cells)
 {
     size_t count = w->layout->cell_count;
-    memset(w->partial, 0, (size_t)w->threads * count * sizeof *cells);
-#pragma omp parallel for num_threads(w->threads)
-    for (int i = 0; i < w->threads; i++) {
-        size_t first;
-        mg_rows rows = share_of(w, draws, i, &first);
-        mg_tally_add(&w->tallies[i], &rows, w->partial + (size_t)i * count);
-    }
+    memset(w->partial, 0, w->parts * count * sizeof *cells);
+    mg_parallel(w->threads, w->parts, tabulate_part, &(pass){w, draws});
     memset(cells, 0, count * sizeof *cells);
-    for (size_t i = 0; i < (size_t)w->threads; i++)
+    for (size_t i = 0; i < w->parts; i++)
         for (size_t c = 0; c < count; c++) cells[c] += w->partial[i * count + c];
+}
+
+static void score_part(void *data, size_t part, int seat)
+{
+    const mg_reweighter *w = ((const pass *)data)->w;
+    size_t first;
+    mg_rows rows = share_of(data, part, &first);
+    mg_tally_scores(&w->tallies[seat], &rows, w->direction, w->slope + first);
 }
 
 static void score_direction(mg_reweighter *w, const mg_rows *draws)
 {
-#pragma omp parallel for num_threads(w->threads)
-    for (int i = 0; i < w->threads; i++) {
-        size_t first;
-        mg_rows rows = share_of(w, draws, i, &first);
-        mg_tally_scores(&w->tallies[i], &rows, w->direction, w->slope + first);
-    }
+    mg_parallel(w->threads, w->parts, score_part, &(pass){w, draws});
 }
 
 /* The weights some way along the direction. */

@@ -10,8 +10,9 @@ typedef struct mg_reweighter {
     const mg_layout *layout;
     mg_metric metric;
     mg_tally *tallies; /* per thread */
-    double *partial;   /* threads x cells */
+    double *partial;   /* parts x cells */
     int threads;
+    size_t parts;                                                /* of the draws */
     double *start, *ridge, *error, *scaled, *former, *direction; /* per cell */
     double *log_weight, *slope;                                  /* per row */
 } mg_reweighter;

@@ -1,8 +1,9 @@
 #include "sampling/scout.h"
 
 #include <math.h>
-#include <omp.h>
 #include <string.h>
+
+#include "core/threads.h"
 
 /* A walk starts at an inverse temperature between the first two, and ends at the last. */
 static const double HOTTEST = 0.5, COLDEST = 4;
@@ -72,6 +73,24 @@ static bool walk(const mg_scout *s, const mg_rows *starts, mg_walker *walker)
     return mg_walker_is_possible(terrain, walker);
 }
 
+typedef struct outing {
+    mg_scout *scout;
+    const double *theta;
+    double threshold;
+    const mg_rows *starts;
+} outing;
+
+static void record_walk(void *data, size_t i, int seat)
+{
+    const outing *o = data;
+    mg_scout *s = o->scout;
+    mg_walker *walker = &s->walkers[seat];
+    walker->random = mg_random_new(s->seed, s->walks + i);
+    s->found.weight[i] =
+        walk(s, o->starts, walker) && mg_score(s->layout, o->theta, walker->state) > o->threshold;
+    memcpy(mg_row(&s->found, i), walker->state, (size_t)s->found.width * sizeof(int));
+}
+
 margent_error mg_scout_search(margent_context *ctx, mg_scout *s, const double *theta,
                               double threshold, const mg_rows *starts, size_t count)
 {
@@ -79,14 +98,8 @@ margent_error mg_scout_search(margent_context *ctx, mg_scout *s, const double *t
     MG_TRY(mg_rows_reserve(ctx, found, count));
     load(s, theta);
     bool heavy = (double)count * s->sweeps * s->terrain.sweep_cost > WORTH_THREADS;
-#pragma omp parallel for schedule(dynamic, 4) num_threads(ctx->threads) if (heavy)
-    for (size_t i = 0; i < count; i++) {
-        mg_walker *walker = &s->walkers[omp_get_thread_num()];
-        walker->random = mg_random_new(s->seed, s->walks + i);
-        found->weight[i] =
-            walk(s, starts, walker) && mg_score(s->layout, theta, walker->state) > threshold;
-        memcpy(mg_row(found, i), walker->state, (size_t)found->width * sizeof(int));
-    }
+    mg_parallel(heavy ? ctx->threads : 1, count, record_walk,
+                &(outing){s, theta, threshold, starts});
     s->walks += count;
     found->count = count;
     mg_rows_drop_empty(found);

@@ -1,6 +1,5 @@
 /* The public entry point: checks the request, then runs one job or one per zone. */
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 
 #include "core/options.h"
@@ -123,14 +122,10 @@ margent_error margent_solve(margent_context *ctx, const margent_problem *problem
     if (!answer) return mg_out_of_memory(ctx);
     *answer = mg_result_empty(problem, task, &chosen);
 
-    /* OpenBLAS takes its number of threads from the calling thread's OpenMP setting. */
-    int host_threads = omp_get_max_threads();
-    omp_set_num_threads(ctx->threads);
     ctx->began = mg_now();
     ctx->oracle_calls = 0;
     margent_error err = run(ctx, answer);
     ctx->trace = NULL;
-    omp_set_num_threads(host_threads);
 
     answer->oracle_calls = ctx->oracle_calls;
     answer->seconds = mg_now() - ctx->began;

@@ -2,15 +2,16 @@
  * that a hard zone cannot starve the rest. One that outgrows its share runs again at the end,
  * alone. A worker keeps its oracle, and so its junction tree, from zone to zone. */
 #include <math.h>
-#include <omp.h>
 #include <time.h>
 
+#include "core/threads.h"
 #include "solve/job.h"
 
 static const double LEAST_SHARE_OF_TIME = 0.1;
 enum { CORES_WORTH_A_TEAM = 4 }; /* with this many for each zone, zones take turns on all cores */
 
 typedef struct queue {
+    margent_context *ctx;
     margent_result *zones;
     size_t count;
     int workers;
@@ -58,14 +59,16 @@ static void watch_the_others(margent_context *ctx, queue *q)
 }
 
 /* Gives up at its first failure, which the run alone will repeat and report, or get past. */
-static void work(margent_context *ctx, queue *q)
+static void work(void *data, size_t worker, int seat)
 {
+    (void)worker;
+    queue *q = data;
+    margent_context *ctx = q->ctx;
     margent_context own;
     mg_oracle *oracle = NULL;
     mg_context_fork(ctx, &own);
     own.threads = 1;
     own.memory_limit /= q->workers;
-    omp_set_num_threads(1);
     atomic_fetch_add(&q->busy, 1);
     for (size_t z = q->next++; z < q->count; z = q->next++) {
         own.deadline = deadline_for(ctx, q, z);
@@ -75,7 +78,7 @@ static void work(margent_context *ctx, queue *q)
     mg_oracle_free(oracle);
     mg_context_join(&own, MARGENT_OK);
     atomic_fetch_sub(&q->busy, 1);
-    if (omp_get_thread_num() == 0) watch_the_others(ctx, q);
+    if (seat == 0) watch_the_others(ctx, q);
 }
 
 static margent_error run_the_rest_alone(margent_context *ctx, const queue *q)
@@ -119,7 +122,8 @@ static void sum_up(margent_result *result)
 margent_error mg_zones_run(margent_context *ctx, margent_result *result)
 {
     const margent_problem *problem = result->problem;
-    queue q = {.count = problem->zone_count,
+    queue q = {.ctx = ctx,
+               .count = problem->zone_count,
                .workers = (int)fmin(ctx->threads, (double)problem->zone_count)};
     q.zones = MG_NEW(&result->pool, margent_result, q.count);
     q.settled = MG_NEW(&result->pool, bool, q.count);
@@ -129,10 +133,8 @@ margent_error mg_zones_run(margent_context *ctx, margent_result *result)
     result->zones = q.zones;
 
     mg_progress(ctx, "zones", NAN, NAN, NAN);
-    if (q.count > 1 && q.count * CORES_WORTH_A_TEAM > (size_t)ctx->threads) {
-#pragma omp parallel num_threads(q.workers)
-        work(ctx, &q);
-    }
+    if (q.count > 1 && q.count * CORES_WORTH_A_TEAM > (size_t)ctx->threads)
+        mg_parallel(q.workers, (size_t)q.workers, work, &q);
     MG_TRY(run_the_rest_alone(ctx, &q));
     sum_up(result);
     return MARGENT_OK;

@@ -67,7 +67,8 @@ margent_error margent_result_text(margent_context *ctx, const margent_result *re
 margent_error margent_result_write(margent_context *ctx, const margent_result *result,
                                    const char *folder);
 
-/* Tells before a long solve whether the folder is sure to be refused. It changes nothing. */
+/* Tells before a long solve whether the folder is sure to be refused. Like the two calls around
+ * it, it first brings back a result whose replacement was cut short. It changes nothing else. */
 margent_error margent_folder_check(margent_context *ctx, const margent_problem *problem,
                                    const char *folder);
 

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "output/folder.h"
+
 static margent_error index_label(mg_claims *claims, int group, const char *label, int number)
 {
     return mg_index_put(claims->ctx, &claims->labels, group, label, number, &number);
@@ -31,6 +33,7 @@ margent_error mg_claims_open(margent_context *ctx, const margent_problem *proble
     size_t count = problem->zone_count ? problem->zone_count : 1;
     *claims = (mg_claims){.ctx = ctx, .problem = problem, .folder = folder};
     claims->store.pool = &claims->pool;
+    MG_TRY(mg_folder_recover(ctx, folder));
     MG_TRY(
         MG_TAKE(ctx, &claims->store, claims->assignment, (size_t)problem->layout.variable_count));
     MG_TRY(MG_TAKE(ctx, &claims->store, claims->zones, count));

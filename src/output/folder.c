@@ -13,15 +13,16 @@
 #include "margent/result.h"
 #include "output/manifest.h"
 
-#define STAGE_SUFFIX ".margent-new"
-#define INTERIM_MANIFEST ".margent-interim"
+#define STAGE ".margent-new"
+#define SHELTER ".earlier"
 static const int OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+/* For more files than this, one wait for the whole file system beats one for each. */
+enum { MOST_SYNCED_SINGLY = 64 };
 
 struct mg_folder {
-    const char *name; /* as the user gave it */
-    char path[PATH_MAX], stage_path[PATH_MAX + NAME_MAX];
-    int target, stage; /* open folders, or -1 */
-    bool beside;       /* the stage is next to the target, not in it */
+    const char *name;           /* as the user gave it */
+    int target, stage, shelter; /* open folders, or -1 */
+    int made;                   /* how many folders are new, from the target upwards */
     mg_manifest earlier, staged;
 };
 
@@ -32,20 +33,27 @@ static margent_error cannot_write(margent_context *ctx, const mg_folder *folder,
                    *file ? "/" : "", file, strerror(errno));
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
+static bool absent(int folder, const char *name)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-static bool leads_to(const char *path, int folder, const char *name)
-{
-    struct stat a, b;
-    return !stat(path, &a) && !fstatat(folder, name, &b, 0) && same_file(&a, &b);
+    return faccessat(folder, name, F_OK, AT_SYMLINK_NOFOLLOW) &&
+           (errno == ENOENT || errno == ENOTDIR);
 }
 
 static bool in_tables(const char *name)
 {
     return strchr(name, '/') != NULL;
+}
+
+static void close_folder(int *folder)
+{
+    if (*folder >= 0) close(*folder);
+    *folder = -1;
+}
+
+static bool open_folder(int parent, const char *name, int *folder)
+{
+    *folder = openat(parent, name, OPEN_FOLDER | O_NOFOLLOW);
+    return *folder >= 0;
 }
 
 static bool make_tables(int folder)
@@ -67,46 +75,154 @@ static bool visit_in(int folder, const char *part, visit_fn *visit, void *user)
         return false;
     }
     bool all = true, top = *part == '.';
-    for (const struct dirent *entry; (entry = readdir(listing));) {
+    for (const struct dirent *entry; all && (errno = 0, entry = readdir(listing));) {
         char name[sizeof MG_TABLES_FOLDER + sizeof entry->d_name];
         if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
         snprintf(name, sizeof name, "%s%s", top ? "" : MG_TABLES_FOLDER "/", entry->d_name);
-        if (strcmp(name, MG_TABLES_FOLDER) != 0) all &= visit(folder, name, user);
+        if (strcmp(name, MG_TABLES_FOLDER) != 0 && strcmp(name, SHELTER) != 0)
+            all = visit(folder, name, user);
     }
+    all = all && !errno;
     closedir(listing);
     return all;
 }
 
-/* Whether `visit` succeeds on every entry of a folder and of its tables. */
+/* Whether `visit` succeeds on every file of the stage or the shelter, with its tables. */
 static bool visit_all(int folder, visit_fn *visit, void *user)
 {
-    bool has_tables = !faccessat(folder, MG_TABLES_FOLDER, F_OK, AT_SYMLINK_NOFOLLOW);
-    bool all = visit_in(folder, ".", visit, user);
-    return (!has_tables || visit_in(folder, MG_TABLES_FOLDER, visit, user)) && all;
+    return visit_in(folder, ".", visit, user) &&
+           (absent(folder, MG_TABLES_FOLDER) || visit_in(folder, MG_TABLES_FOLDER, visit, user));
 }
 
-static bool remove_entry(int folder, const char *name, void *user)
+static bool note_file(int folder, const char *name, void *found)
 {
-    (void)user;
+    (void)folder, (void)name;
+    return *(bool *)found = true;
+}
+
+static bool remove_file(int folder, const char *name, void *unused)
+{
+    (void)unused;
     return !unlinkat(folder, name, 0);
 }
 
-static bool refuse_entry(int folder, const char *name, void *user)
+static bool remove_folder(int parent, const char *name, int *folder)
 {
-    (void)folder, (void)name, (void)user;
+    if (!visit_all(*folder, remove_file, NULL)) return false;
+    unlinkat(*folder, MG_TABLES_FOLDER, AT_REMOVEDIR);
+    close_folder(folder);
+    return !unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+/* A file system that cannot sync is no reason to refuse. */
+static bool sync_file(int folder, const char *name, void *unused)
+{
+    (void)unused;
+    int file = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0) return errno == ENOENT;
+    bool synced = !fsync(file) || errno == EINVAL;
+    close(file);
+    return synced;
+}
+
+static bool sync_names(int folder)
+{
+    return sync_file(folder, MG_TABLES_FOLDER, NULL) && sync_file(folder, ".", NULL);
+}
+
+static bool sync_moves(const mg_folder *folder)
+{
+    return sync_names(folder->shelter) && sync_names(folder->stage) && sync_names(folder->target);
+}
+
+static bool sync_stage(const mg_folder *folder)
+{
+    if (folder->staged.count > MOST_SYNCED_SINGLY || folder->made > 1)
+        return !syncfs(folder->stage);
+    return visit_all(folder->stage, sync_file, NULL) && sync_names(folder->stage) &&
+           sync_file(folder->target, ".", NULL) &&
+           (!folder->made || sync_file(folder->target, "..", NULL) || errno == EACCES);
+}
+
+/* Moves a file if it is there, but never over another. */
+static bool move(int from, const char *name, int to)
+{
+    if (absent(from, name)) return true;
+    if (in_tables(name) && !make_tables(to)) return false;
+    if (absent(to, name)) return !renameat(from, name, to, name);
+    errno = EEXIST;
     return false;
 }
 
-static void clear(int stage)
+static bool move_out(int target, const mg_manifest *files, int to)
 {
-    visit_all(stage, remove_entry, NULL);
-    unlinkat(stage, MG_TABLES_FOLDER, AT_REMOVEDIR);
+    bool moved = !mg_manifest_has(files, MG_REPORT_NAME) || move(target, MG_REPORT_NAME, to);
+    for (size_t i = 0; moved && i < files->count; i++)
+        moved = move(target, files->entries[i].name, to);
+    return moved && (!absent(to, MG_MANIFEST_NAME) || move(target, MG_MANIFEST_NAME, to));
+}
+
+static bool move_unless_report(int from, const char *name, void *to)
+{
+    return !strcmp(name, MG_REPORT_NAME) || move(from, name, *(int *)to);
+}
+
+static bool move_in(int from, int target)
+{
+    return visit_all(from, move_unless_report, &target) && move(from, MG_REPORT_NAME, target);
+}
+
+/* `losers` holds the result that goes. The shelter must be gone for good before any staged file is,
+ * since that file would else count as moved in. */
+static bool remove_shelter(mg_folder *folder, int losers)
+{
+    if (!absent(losers, MG_TABLES_FOLDER)) unlinkat(folder->target, MG_TABLES_FOLDER, AT_REMOVEDIR);
+    return remove_folder(folder->stage, SHELTER, &folder->shelter) &&
+           (losers != folder->stage || sync_file(folder->stage, ".", NULL));
+}
+
+/* It may be cut short itself, and is then run again. */
+static margent_error undo(margent_context *ctx, mg_folder *folder)
+{
+    mg_manifest arrived = {0};
+    margent_error err =
+        mg_manifest_read(ctx, folder->target, folder->stage, folder->name, &arrived);
+    if (!err && !(move_out(folder->target, &arrived, folder->stage) && sync_moves(folder) &&
+                  move_in(folder->shelter, folder->target) && sync_moves(folder) &&
+                  remove_shelter(folder, folder->stage)))
+        err = errno == ENOMEM
+                  ? mg_out_of_memory(ctx)
+                  : mg_fail(ctx, MARGENT_ERROR_FILE,
+                            "a write was cut short, and the earlier result cannot come back from "
+                            "%s/" STAGE "/" SHELTER ": %s",
+                            folder->name, strerror(errno));
+    mg_manifest_free(&arrived);
+    return err;
+}
+
+/* Undoes or finishes what a run that was cut short has left. */
+static margent_error recover(margent_context *ctx, mg_folder *folder)
+{
+    if (!open_folder(folder->target, STAGE, &folder->stage))
+        return errno == ENOENT ? MARGENT_OK : cannot_write(ctx, folder, STAGE);
+    margent_error err = MARGENT_OK;
+    bool unfinished = false, done;
+    if (!open_folder(folder->stage, SHELTER, &folder->shelter))
+        done = errno == ENOENT;
+    else if ((done = visit_all(folder->stage, note_file, &unfinished)) && unfinished)
+        err = undo(ctx, folder);
+    else
+        done = done && sync_moves(folder) && remove_shelter(folder, folder->shelter);
+    if (!err && !(done && remove_folder(folder->target, STAGE, &folder->stage)))
+        err = cannot_write(ctx, folder, STAGE);
+    close_folder(&folder->stage); /* after a failure, it must stay as it is */
+    return err;
 }
 
 static margent_error refuse_foreign(margent_context *ctx, const mg_folder *folder, const char *name)
 {
     if (folder->target < 0 || mg_manifest_has(&folder->earlier, name) ||
-        faccessat(folder->target, name, F_OK, AT_SYMLINK_NOFOLLOW))
+        absent(folder->target, name))
         return MARGENT_OK;
     return mg_fail(ctx, MARGENT_ERROR_FILE,
                    "%s/%s exists, and margent did not write it; move it away, or choose another "
@@ -117,10 +233,12 @@ static margent_error refuse_foreign(margent_context *ctx, const mg_folder *folde
 static margent_error refuse_inputs(margent_context *ctx, const mg_folder *folder,
                                    const margent_problem *problem)
 {
-    size_t length = strlen(folder->path);
+    char place[PATH_MAX];
+    if (!realpath(folder->name, place)) return cannot_write(ctx, folder, "");
+    size_t length = strlen(place);
     for (int i = 0; i < problem->path_count; i++) {
         char path[PATH_MAX];
-        if (realpath(problem->paths[i], path) && !strncmp(path, folder->path, length) &&
+        if (realpath(problem->paths[i], path) && !strncmp(path, place, length) &&
             path[length] == '/' && mg_manifest_has(&folder->earlier, path + length + 1))
             return mg_fail(ctx, MARGENT_ERROR_FILE,
                            "%s is an input, and a new result in %s would replace it; choose "
@@ -130,30 +248,38 @@ static margent_error refuse_inputs(margent_context *ctx, const mg_folder *folder
     return MARGENT_OK;
 }
 
-/* A file system without locks is no reason to refuse. */
-static margent_error lock(margent_context *ctx, const mg_folder *folder, int held, const char *path)
+/* Locks the target if it exists, and recovers it. A file system without locks is no reason to
+ * refuse. */
+static margent_error enter(margent_context *ctx, const char *name, mg_folder **entered)
 {
-    bool busy = flock(held, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
-    if (!busy && leads_to(path, held, ".")) return MARGENT_OK;
-    return mg_fail(ctx, MARGENT_ERROR_FILE, "another run is writing to %s", folder->name);
-}
-
-/* Opens the target if it exists, and finds the earlier results there. */
-static margent_error survey(margent_context *ctx, const char *name, const margent_problem *problem,
-                            mg_folder **surveyed)
-{
-    mg_folder *folder = *surveyed = malloc(sizeof *folder);
+    mg_folder *folder = *entered = malloc(sizeof *folder);
     if (!folder) return mg_out_of_memory(ctx);
-    *folder = (mg_folder){.name = name, .target = -1, .stage = -1, .staged.exclusive = true};
+    *folder = (mg_folder){.name = name, .target = -1, .stage = -1, .shelter = -1};
     if (!*name) return mg_fail(ctx, MARGENT_ERROR_USAGE, "the result folder needs a name");
     folder->target = open(name, OPEN_FOLDER);
     if (folder->target < 0) return errno == ENOENT ? MARGENT_OK : cannot_write(ctx, folder, "");
-    if (!realpath(name, folder->path) || faccessat(folder->target, ".", W_OK, 0))
-        return cannot_write(ctx, folder, "");
-    MG_TRY(lock(ctx, folder, folder->target, folder->path));
-    MG_TRY(mg_manifest_read(ctx, folder->target, name, &folder->earlier));
-    folder->staged.exclusive =
-        folder->earlier.exclusive || visit_all(folder->target, refuse_entry, NULL);
+    if (flock(folder->target, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
+        return mg_fail(ctx, MARGENT_ERROR_FILE, "another run is writing to %s", name);
+    return recover(ctx, folder);
+}
+
+margent_error mg_folder_recover(margent_context *ctx, const char *path)
+{
+    char shelter[PATH_MAX];
+    snprintf(shelter, sizeof shelter, "%s/" STAGE "/" SHELTER, path);
+    if (access(shelter, F_OK)) return MARGENT_OK;
+    mg_folder *folder;
+    margent_error err = enter(ctx, path, &folder);
+    mg_folder_free(folder);
+    return err;
+}
+
+/* Finds the earlier results, if the target exists. */
+static margent_error survey(margent_context *ctx, mg_folder *folder, const margent_problem *problem)
+{
+    if (folder->target < 0) return MARGENT_OK;
+    if (faccessat(folder->target, ".", W_OK, 0)) return cannot_write(ctx, folder, "");
+    MG_TRY(mg_manifest_read(ctx, folder->target, -1, folder->name, &folder->earlier));
     return refuse_inputs(ctx, folder, problem);
 }
 
@@ -161,79 +287,44 @@ margent_error margent_folder_check(margent_context *ctx, const margent_problem *
                                    const char *folder)
 {
     MG_CHARGE_TO(ctx);
-    mg_folder *surveyed;
-    margent_error err = survey(ctx, folder, problem, &surveyed);
-    if (!err) err = refuse_foreign(ctx, surveyed, MG_REPORT_NAME);
-    mg_folder_free(surveyed);
+    mg_folder *entered;
+    margent_error err = enter(ctx, folder, &entered);
+    if (!err) err = survey(ctx, entered, problem);
+    if (!err) err = refuse_foreign(ctx, entered, MG_REPORT_NAME);
+    mg_folder_free(entered);
     return err;
 }
 
-/* Sets the path of a target that does not exist yet, and makes the folders above it. */
-static bool make_parents(mg_folder *folder)
+/* As mkdir -p. Returns how many folders it made, and leaves the last cause of failure in errno. */
+static int make_folders(const char *name)
 {
-    char *path = folder->path;
-    size_t length = (size_t)snprintf(path, PATH_MAX, "%s", folder->name);
-    errno = ENAMETOOLONG;
-    if (length >= PATH_MAX) return false;
-    while (length > 1 && (path[length - 1] == '/' || !strcmp(path + length - 2, "/.")))
-        path[--length] = '\0';
+    char path[PATH_MAX];
+    int made = 0, cause = ENOENT;
+    snprintf(path, sizeof path, "%s/", name);
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        bool made = !mkdir(path, 0777) || errno == EEXIST;
+        if (!mkdir(path, 0777))
+            made++;
+        else if (errno != EEXIST && errno != ENOENT)
+            cause = errno;
         *slash = '/';
-        if (!made) return false;
     }
-    return true;
-}
-
-/* Takes over what a killed run left, but never another user's folder. */
-static bool make_stage(mg_folder *folder, bool beside)
-{
-    const char *path = folder->path, *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
-    char *stage = folder->stage_path;
-    if (beside)
-        snprintf(stage, sizeof folder->stage_path, "%.*s.%.200s" STAGE_SUFFIX, (int)(base - path),
-                 path, base);
-    else
-        snprintf(stage, sizeof folder->stage_path, "%s/" STAGE_SUFFIX, path);
-    struct stat status;
-    if (mkdir(stage, 0777) &&
-        (errno != EEXIST || lstat(stage, &status) || status.st_uid != geteuid()))
-        return false;
-    folder->beside = beside;
-    folder->stage = open(stage, OPEN_FOLDER | O_NOFOLLOW);
-    return folder->stage >= 0;
-}
-
-/* Swapping would pull a working directory from under its shell, and cannot move a mount point. */
-static bool may_swap(const mg_folder *folder, struct statx *status)
-{
-    return folder->staged.exclusive && !leads_to(".", folder->target, ".") &&
-           !leads_to(".", folder->target, MG_TABLES_FOLDER) &&
-           !statx(folder->target, "", AT_EMPTY_PATH, STATX_BASIC_STATS, status) &&
-           status->stx_uid == geteuid() && !(status->stx_attributes & STATX_ATTR_MOUNT_ROOT);
+    errno = cause;
+    return made;
 }
 
 margent_error mg_folder_begin(margent_context *ctx, const char *path,
                               const margent_problem *problem, mg_folder **folder)
 {
-    MG_TRY(survey(ctx, path, problem, folder));
+    int made = *path && absent(AT_FDCWD, path) ? make_folders(path) : 0, cause = errno;
+    MG_TRY(enter(ctx, path, folder));
     mg_folder *f = *folder;
-    struct statx status = {0};
-    bool made = f->target < 0
-                    ? make_parents(f) && make_stage(f, true)
-                    : (may_swap(f, &status) && make_stage(f, true)) || make_stage(f, false);
-    if (!made) return cannot_write(ctx, f, "");
-    margent_error err = lock(ctx, f, f->stage, f->stage_path);
-    if (err) {
-        close(f->stage);
-        f->stage = -1;
-        return err;
-    }
-    clear(f->stage);
-    if (f->target >= 0 && f->beside) /* a folder that replaces another is as private as that */
-        f->beside = !fchmod(f->stage, status.stx_mode & ALLPERMS) &&
-                    !fchown(f->stage, (uid_t)-1, status.stx_gid);
+    f->made = made;
+    MG_TRY(survey(ctx, f, problem));
+    errno = cause;
+    if (f->target < 0 || mkdirat(f->target, STAGE, 0777) ||
+        !open_folder(f->target, STAGE, &f->stage))
+        return cannot_write(ctx, f, "");
     return MARGENT_OK;
 }
 
@@ -255,7 +346,9 @@ margent_error mg_folder_close(margent_context *ctx, mg_folder *folder, const cha
 {
     FILE *stream = writer->stream;
     int error = mg_writer_end(writer);
-    if (!error && ferror(stream)) error = errno ? errno : EIO;
+    if (!error && (fflush(stream) || ferror(stream))) error = errno ? errno : EIO;
+    /* The disk starts on it now, so that the syncs have little left to wait for. */
+    sync_file_range(fileno(stream), 0, 0, SYNC_FILE_RANGE_WRITE);
     if (fclose(stream) && !error) error = errno;
     if (err) return err;
     errno = error;
@@ -263,84 +356,38 @@ margent_error mg_folder_close(margent_context *ctx, mg_folder *folder, const cha
     return *name == '.' ? MARGENT_OK : mg_manifest_add(ctx, &folder->staged, folder->stage, name);
 }
 
-static margent_error stage_manifest(margent_context *ctx, mg_folder *folder, const char *name,
-                                    const mg_manifest *more)
-{
-    mg_writer writer;
-    MG_TRY(mg_folder_open(ctx, folder, name, &writer));
-    mg_put_manifest(&writer, &folder->staged, more);
-    return mg_folder_close(ctx, folder, name, &writer, MARGENT_OK);
-}
-
-/* Gives a file that the user put among the results a second name in the stage. */
-static bool carry_over(int target, const char *name, void *user)
-{
-    const mg_folder *folder = user;
-    if (!strcmp(name, MG_MANIFEST_NAME) || mg_manifest_has(&folder->earlier, name)) return true;
-    if (in_tables(name) && !make_tables(folder->stage)) return false;
-    return !linkat(target, name, folder->stage, name, 0);
-}
-
-static bool swap(mg_folder *folder)
-{
-    if (!folder->beside || !visit_all(folder->target, carry_over, folder) ||
-        renameat2(AT_FDCWD, folder->stage_path, AT_FDCWD, folder->path, RENAME_EXCHANGE))
-        return false;
-    visit_all(folder->target, carry_over, folder); /* a file may have come in the meantime */
-    int earlier = folder->target;
-    folder->target = folder->stage;
-    folder->stage = earlier;
-    return true;
-}
-
-static bool move_file(const mg_folder *folder, const char *from, const char *to)
-{
-    return !renameat(folder->stage, from, folder->target, to);
-}
-
-static margent_error move_in(margent_context *ctx, mg_folder *folder)
-{
-    const mg_manifest *earlier = &folder->earlier, *staged = &folder->staged;
-    bool has_tables = !faccessat(folder->stage, MG_TABLES_FOLDER, F_OK, 0);
-    if (has_tables && !make_tables(folder->target))
-        return cannot_write(ctx, folder, MG_TABLES_FOLDER);
-    MG_TRY(stage_manifest(ctx, folder, INTERIM_MANIFEST, earlier));
-    if (!move_file(folder, INTERIM_MANIFEST, MG_MANIFEST_NAME))
-        return cannot_write(ctx, folder, MG_MANIFEST_NAME);
-    if (mg_manifest_has(earlier, MG_REPORT_NAME)) unlinkat(folder->target, MG_REPORT_NAME, 0);
-    for (size_t i = 0; i < earlier->count; i++) {
-        const char *name = earlier->entries[i].name;
-        if (unlinkat(folder->target, name, 0) && errno != ENOENT)
-            return cannot_write(ctx, folder, name);
-        if (in_tables(name) && !has_tables)
-            unlinkat(folder->target, MG_TABLES_FOLDER, AT_REMOVEDIR);
-    }
-    for (size_t i = 0; i <= staged->count; i++) {
-        const char *name = i < staged->count ? staged->entries[i].name : MG_MANIFEST_NAME;
-        if (!move_file(folder, name, name)) return cannot_write(ctx, folder, name);
-    }
-    return MARGENT_OK;
-}
-
 margent_error mg_folder_commit(margent_context *ctx, mg_folder *folder)
 {
-    MG_TRY(stage_manifest(ctx, folder, MG_MANIFEST_NAME, NULL));
-    if (folder->target >= 0) return swap(folder) ? MARGENT_OK : move_in(ctx, folder);
-    if (rename(folder->stage_path, folder->path)) return cannot_write(ctx, folder, "");
-    folder->target = folder->stage;
-    folder->stage = -1;
-    return MARGENT_OK;
+    mg_writer writer;
+    MG_TRY(mg_folder_open(ctx, folder, MG_MANIFEST_NAME, &writer));
+    mg_put_manifest(&writer, &folder->staged);
+    MG_TRY(mg_folder_close(ctx, folder, MG_MANIFEST_NAME, &writer, MARGENT_OK));
+    if (!absent(folder->stage, MG_TABLES_FOLDER) && !absent(folder->target, MG_TABLES_FOLDER) &&
+        !make_tables(folder->target))
+        return cannot_write(ctx, folder, MG_TABLES_FOLDER);
+    if (sync_stage(folder) && !mkdirat(folder->stage, SHELTER, 0777) &&
+        open_folder(folder->stage, SHELTER, &folder->shelter) &&
+        move_out(folder->target, &folder->earlier, folder->shelter) && sync_moves(folder) &&
+        move_in(folder->stage, folder->target) && sync_moves(folder)) {
+        folder->made = 0;
+        remove_shelter(folder, folder->shelter); /* if it fails, the next run does it */
+        return MARGENT_OK;
+    }
+    int cause = errno;
+    if (folder->shelter >= 0) MG_TRY(undo(ctx, folder));
+    errno = cause;
+    return cannot_write(ctx, folder, "");
 }
 
 void mg_folder_free(mg_folder *folder)
 {
     if (!folder) return;
-    if (folder->stage >= 0) {
-        clear(folder->stage);
-        rmdir(folder->stage_path);
-        close(folder->stage);
-    }
-    if (folder->target >= 0) close(folder->target);
+    if (folder->stage >= 0 && absent(folder->stage, SHELTER))
+        remove_folder(folder->target, STAGE, &folder->stage);
+    if (folder->made) rmdir(folder->name);
+    close_folder(&folder->shelter);
+    close_folder(&folder->stage);
+    close_folder(&folder->target);
     mg_manifest_free(&folder->earlier);
     mg_manifest_free(&folder->staged);
     free(folder);

@@ -1,8 +1,13 @@
-/* Replaces the results in a folder, all at once or not at all.
+/* Replaces the results in a folder, all of them or none, and leaves its other files alone.
  *
- * Files are written into a hidden stage first. If the folder is margent's own, the stage then takes
- * its place in one system call. A folder that others use too must stay where it is, so the finished
- * files are moved into it. The report, which is written last, leaves first and arrives last. */
+ *   1. The new files are written into a hidden stage within the folder.
+ *   2. The earlier files move into a shelter within the stage.
+ *   3. The new files move out of the stage into the folder.
+ *   4. The shelter and the stage are removed.
+ *
+ * Each of the first three steps is on the disk before the next begins, so what a kill or a power
+ * cut leaves tells what to do: if there is a shelter and a file is still staged, steps 3 and 2 are
+ * undone. The report leaves first and arrives last, for readers that know nothing of this. */
 #ifndef MG_OUTPUT_FOLDER_H
 #define MG_OUTPUT_FOLDER_H
 
@@ -25,6 +30,9 @@ margent_error mg_folder_close(margent_context *ctx, mg_folder *folder, const cha
                               mg_writer *writer, margent_error err);
 
 margent_error mg_folder_commit(margent_context *ctx, mg_folder *folder);
+
+/* Brings the earlier result back if a run was cut short while it replaced that. */
+margent_error mg_folder_recover(margent_context *ctx, const char *path);
 
 /* Discards whatever was not committed. */
 void mg_folder_free(mg_folder *folder);

@@ -9,8 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-static const char EXCLUSIVE[] = "margent-manifest 1 exclusive\n";
-static const char SHARED[] = "margent-manifest 1 shared\n";
+static const char HEADING[] = "margent-manifest 1 ";
 static const int READ_PLAIN_FILE = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
 
 /* Sets the entry's size and checksum. Returns 0, or the cause as errno has it. */
@@ -70,9 +69,7 @@ static margent_error parse(margent_context *ctx, FILE *file, int folder, const c
                            mg_manifest *manifest)
 {
     char line[2 * NAME_MAX];
-    bool headed = fgets(line, sizeof line, file) != NULL;
-    manifest->exclusive = headed && !strcmp(line, EXCLUSIVE);
-    if (!manifest->exclusive && !(headed && !strcmp(line, SHARED)))
+    if (!fgets(line, sizeof line, file) || strncmp(line, HEADING, strlen(HEADING)) != 0)
         return mg_fail(ctx, MARGENT_ERROR_FILE,
                        "%s/" MG_MANIFEST_NAME " was not written by this version of margent; "
                        "choose another folder",
@@ -94,22 +91,19 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const mg_entry *)a)->name, ((const mg_entry *)b)->name);
 }
 
-/* An update that was cut short leaves two entries for a name, and the file may match either. */
-static margent_error keep_present(margent_context *ctx, int folder, const char *path,
+static margent_error keep_present(margent_context *ctx, int folder, int stage, const char *path,
                                   mg_manifest *manifest)
 {
     mg_entry *entries = manifest->entries;
     size_t kept = 0;
     if (!entries) return MARGENT_OK;
     qsort(entries, manifest->count, sizeof *entries, by_name);
-    for (size_t i = 0; i < manifest->count;) {
+    for (size_t i = 0; i < manifest->count; i++) {
         mg_entry found = {.name = entries[i].name};
+        if (stage >= 0 && !faccessat(stage, found.name, F_OK, AT_SYMLINK_NOFOLLOW)) continue;
         int error = measure(folder, &found);
-        bool matches = false;
-        for (; i < manifest->count && !by_name(&found, &entries[i]); i++)
-            matches |= found.size == entries[i].size && found.checksum == entries[i].checksum;
         if (error == ENOENT) continue;
-        if (error || !matches)
+        if (error || found.size != entries[i].size || found.checksum != entries[i].checksum)
             return mg_fail(ctx, MARGENT_ERROR_FILE,
                            "%s/%s has changed since margent wrote it; move it away, or choose "
                            "another folder",
@@ -120,10 +114,11 @@ static margent_error keep_present(margent_context *ctx, int folder, const char *
     return MARGENT_OK;
 }
 
-margent_error mg_manifest_read(margent_context *ctx, int folder, const char *path,
+margent_error mg_manifest_read(margent_context *ctx, int folder, int stage, const char *path,
                                mg_manifest *manifest)
 {
-    int descriptor = openat(folder, MG_MANIFEST_NAME, READ_PLAIN_FILE);
+    bool staged = stage >= 0 && !faccessat(stage, MG_MANIFEST_NAME, F_OK, AT_SYMLINK_NOFOLLOW);
+    int descriptor = openat(staged ? stage : folder, MG_MANIFEST_NAME, READ_PLAIN_FILE);
     if (descriptor < 0 && errno == ENOENT) return MARGENT_OK;
     if (descriptor < 0)
         return mg_fail(ctx, MARGENT_ERROR_FILE, "cannot read %s/" MG_MANIFEST_NAME ": %s", path,
@@ -135,7 +130,7 @@ margent_error mg_manifest_read(margent_context *ctx, int folder, const char *pat
     }
     margent_error err = parse(ctx, file, folder, path, manifest);
     fclose(file);
-    return err ? err : keep_present(ctx, folder, path, manifest);
+    return err ? err : keep_present(ctx, folder, stage, path, manifest);
 }
 
 bool mg_manifest_has(const mg_manifest *manifest, const char *name)
@@ -145,19 +140,13 @@ bool mg_manifest_has(const mg_manifest *manifest, const char *name)
            bsearch(&key, manifest->entries, manifest->count, sizeof key, by_name);
 }
 
-static void put_entries(mg_writer *writer, const mg_manifest *manifest)
+void mg_put_manifest(mg_writer *writer, const mg_manifest *manifest)
 {
+    mg_putf(writer, "%sshared\n", HEADING);
     for (size_t i = 0; i < manifest->count; i++) {
         const mg_entry *entry = &manifest->entries[i];
         mg_putf(writer, "%08llx %llu %s\n", entry->checksum, entry->size, entry->name);
     }
-}
-
-void mg_put_manifest(mg_writer *writer, const mg_manifest *manifest, const mg_manifest *more)
-{
-    mg_put(writer, manifest->exclusive ? EXCLUSIVE : SHARED);
-    put_entries(writer, manifest);
-    if (more) put_entries(writer, more);
 }
 
 void mg_manifest_free(mg_manifest *manifest)

@@ -19,13 +19,13 @@ typedef struct mg_entry {
 typedef struct mg_manifest {
     mg_entry *entries;
     size_t count, capacity;
-    bool exclusive; /* margent made the folder, or found it empty */
     mg_pool pool;
 } mg_manifest;
 
 /* Lists the files of margent's that an open folder holds, which messages call `path`. Fails if one
- * has been changed since, because it could neither go nor stay beside a new result. */
-margent_error mg_manifest_read(margent_context *ctx, int folder, const char *path,
+ * has been changed since, because it could neither go nor stay beside a new result. Unless
+ * `stage` is -1, these are the files that came from there; their manifest may be in either. */
+margent_error mg_manifest_read(margent_context *ctx, int folder, int stage, const char *path,
                                mg_manifest *manifest);
 
 /* Adds a file of an open folder as it is now. */
@@ -35,8 +35,7 @@ margent_error mg_manifest_add(margent_context *ctx, mg_manifest *manifest, int f
 /* For a manifest that was read. */
 bool mg_manifest_has(const mg_manifest *manifest, const char *name);
 
-/* Writes the manifest, with the entries of `more` too unless that is NULL. */
-void mg_put_manifest(mg_writer *writer, const mg_manifest *manifest, const mg_manifest *more);
+void mg_put_manifest(mg_writer *writer, const mg_manifest *manifest);
 
 void mg_manifest_free(mg_manifest *manifest);
 

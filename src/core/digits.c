@@ -10,6 +10,29 @@
 
 __extension__ typedef unsigned __int128 wide;
 
+/* The C library keeps this one ready, so it neither fails nor needs freeing. */
+locale_t mg_c_locale(void)
+{
+    return newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+int mg_vformat(char *text, size_t size, const char *format, va_list arguments)
+{
+    locale_t before = uselocale(mg_c_locale());
+    int length = vsnprintf(text, size, format, arguments);
+    uselocale(before);
+    return length;
+}
+
+int mg_format(char *text, size_t size, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = mg_vformat(text, size, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
 /* digits x 10^exponent */
 typedef struct decimal {
     uint64_t digits;

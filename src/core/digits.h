@@ -2,9 +2,19 @@
 #ifndef MG_CORE_DIGITS_H
 #define MG_CORE_DIGITS_H
 
+#include <locale.h>
+#include <stdarg.h>
 #include <stddef.h>
 
 enum { MG_NUMBER_SIZE = 32 };
+
+/* For the C library's functions in _l, so that the host program's locale has no say. */
+locale_t mg_c_locale(void);
+
+/* vsnprintf() and snprintf() in that locale. */
+int mg_vformat(char *text, size_t size, const char *format, va_list arguments);
+int mg_format(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Writes x with this many significant digits, and returns the length. */
 size_t mg_format_digits(double x, int digits, char text[static MG_NUMBER_SIZE]);

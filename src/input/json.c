@@ -1,62 +1,12 @@
 #include "input/json.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "core/digits.h"
+
 enum { FORMAT_VERSION = 1 };
-
-/* Jansson's scanner does not notice when an allocation fails: it goes on with a shortened token, or
- * aborts. Its allocator is also process-wide. So ours is installed once, and passes every call on
- * to the former one, except while this thread parses. Then it takes from a store, which obeys the
- * memory limit, and jumps out of Jansson when that fails. */
-typedef struct parsing {
-    margent_context *ctx;
-    mg_store store;
-    jmp_buf out_of_memory;
-} parsing;
-
-static _Thread_local parsing *active;
-static json_malloc_t former_malloc;
-static json_free_t former_free;
-
-static void *take(size_t size)
-{
-    parsing *p = active;
-    if (!p) return former_malloc(size);
-    void *memory = mg_store_take(p->ctx, &p->store, size, 1);
-    if (!memory) longjmp(p->out_of_memory, 1);
-    return memory;
-}
-
-static void give_back(void *memory)
-{
-    if (!active) former_free(memory);
-}
-
-static void install_allocator(void)
-{
-    json_get_alloc_funcs(&former_malloc, &former_free);
-    json_set_alloc_funcs(take, give_back);
-}
-
-static margent_error load(mg_json *json, const mg_text *text, json_error_t *error)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_allocator);
-    parsing p = {.ctx = json->ctx, .store = {.pool = &json->pool}};
-    active = &p;
-    if (setjmp(p.out_of_memory)) {
-        active = NULL;
-        return MARGENT_ERROR_MEMORY;
-    }
-    json->root = json_loadb(text->data, text->length,
-                            JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, error);
-    active = NULL;
-    return MARGENT_OK;
-}
 
 static margent_error check_format(const mg_json *json, const char *format)
 {
@@ -80,12 +30,8 @@ margent_error mg_json_open(margent_context *ctx, const mg_text *text, const char
                            mg_json *json)
 {
     *json = (mg_json){.ctx = ctx, .name = text->name};
-    json_error_t error;
-    MG_TRY(load(json, text, &error));
-    if (json->root) return check_format(json, format);
-    return mg_fail(ctx, MARGENT_ERROR_INPUT, "%s, line %d, column %d: bad JSON: %s%s", text->name,
-                   error.line, error.column, error.text,
-                   strstr(error.text, "'NaN'") ? "; write null for an unknown cell" : "");
+    MG_TRY(mg_parse_json(ctx, text, &(mg_store){.pool = &json->pool}, &json->root));
+    return check_format(json, format);
 }
 
 void mg_json_free(mg_json *json)
@@ -99,7 +45,7 @@ void mg_json_message(const mg_json *json, const char *format, ...)
     char cause[MG_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    (void)vsnprintf(cause, sizeof cause, format, arguments);
+    mg_vformat(cause, sizeof cause, format, arguments);
     va_end(arguments);
     if (json->part)
         mg_set_message(json->ctx, "%s, %s %zu: %s", json->name, json->part, json->item + 1, cause);
@@ -154,7 +100,7 @@ margent_error mg_json_total(const mg_json *json, double *total)
 /* Programs often write states as whole numbers or booleans. NULL if the value is no label. */
 static const char *as_label(const json_t *value, char buffer[static 32])
 {
-    if (json_is_boolean(value)) return json_is_true(value) ? "true" : "false";
+    if (json_is_true(value) || json_is_false(value)) return json_is_true(value) ? "true" : "false";
     if (!json_is_number(value)) return json_string_value(value);
     double number = json_number_value(value);
     if (number != floor(number) || fabs(number) > 0x1p53) return NULL;

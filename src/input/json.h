@@ -1,13 +1,11 @@
-/* JSON documents through Jansson, and the parts that problems, models and certificates share. */
+/* JSON documents, and the parts that problems, models and certificates share. */
 #ifndef MG_INPUT_JSON_H
 #define MG_INPUT_JSON_H
 
-#include <jansson.h>
-
 #include "input/draft.h"
-#include "input/file.h"
+#include "input/syntax.h"
 
-/* Starts as {0}. Its values are not reference-counted: they all go with mg_json_free(). */
+/* Starts as {0}. Its values all go with mg_json_free(). */
 typedef struct mg_json {
     margent_context *ctx;
     const char *name;

@@ -3,13 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/digits.h"
+
 enum { MOST_ITEMS = 12, LONG_LIST = 200 };
 
 void mg_phrase_vadd(mg_phrase *phrase, const char *format, va_list arguments)
 {
     size_t room = sizeof phrase->text - phrase->length;
     if (room == 1) return;
-    size_t length = (size_t)vsnprintf(phrase->text + phrase->length, room, format, arguments);
+    size_t length = (size_t)mg_vformat(phrase->text + phrase->length, room, format, arguments);
     if (length < room) {
         phrase->length += length;
         return;

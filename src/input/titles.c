@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/digits.h"
 #include "input/number.h"
 #include "input/words.h"
 
@@ -63,7 +64,7 @@ static bool opens_note(const char *text)
     static const char *const openings[] = {
         "source:", "sources:", "note:", "notes:", "footnote", "\u00a9"};
     for (size_t i = 0; i < sizeof openings / sizeof *openings; i++)
-        if (strncasecmp(text, openings[i], strlen(openings[i])) == 0) return true;
+        if (strncasecmp_l(text, openings[i], strlen(openings[i]), mg_c_locale()) == 0) return true;
     return false;
 }
 

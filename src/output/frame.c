@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/digits.h"
+
 enum { BORROWED = -1 };
 
 margent_error mg_frame_new(margent_context *ctx, int most_columns, margent_frame **frame)
@@ -46,7 +48,7 @@ void mg_frame_add_texts(margent_frame *frame, const char *name, const char *cons
 bool mg_frame_has_column(const margent_frame *frame, const char *name)
 {
     for (int c = 0; c < frame->column_count; c++)
-        if (!strcasecmp(frame->columns[c].name, name)) return true;
+        if (!strcasecmp_l(frame->columns[c].name, name, mg_c_locale())) return true;
     return false;
 }
 

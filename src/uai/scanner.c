@@ -7,6 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/digits.h"
+
 enum { LONGEST_QUOTE = 40, EXACT_POWERS = 22 };
 
 /* Keeps a model's total score finite however many factors it has. */
@@ -126,7 +128,7 @@ bool mg_scan_logarithm(mg_scanner *scanner, double *value)
 bool mg_scanned(const mg_scanner *scanner, const char *word)
 {
     size_t length = (size_t)(scanner->next - scanner->word);
-    return length == strlen(word) && strncasecmp(scanner->word, word, length) == 0;
+    return length == strlen(word) && strncasecmp_l(scanner->word, word, length, mg_c_locale()) == 0;
 }
 
 static long line_of_word(const mg_scanner *scanner)
@@ -145,7 +147,7 @@ void mg_scanner_complain(const mg_scanner *scanner, const char *format, ...)
     char cause[MG_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(cause, sizeof cause, format, arguments);
+    mg_vformat(cause, sizeof cause, format, arguments);
     va_end(arguments);
     mg_set_message(scanner->ctx, "%s:%ld: %s", scanner->name, line_of_word(scanner), cause);
 }
@@ -155,7 +157,7 @@ void mg_scanner_expected(const mg_scanner *scanner, const char *format, ...)
     char wanted[MG_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(wanted, sizeof wanted, format, arguments);
+    mg_vformat(wanted, sizeof wanted, format, arguments);
     va_end(arguments);
 
     /* The quote stops short of control characters, and of bytes that it might cut in two. */

@@ -1,4 +1,4 @@
-/* Fails each allocation of whole jobs in turn, those inside GLPK, GSL, Jansson, zlib and the C
+/* Fails each allocation of whole jobs in turn, those inside GLPK, GSL, zlib and the C
  * library included. A job then gives an error or its usual answer. LeakSanitizer finds the leaks.
  */
 #include <dlfcn.h>

@@ -1,0 +1,91 @@
+/* The JSON parser against Jansson, on a document and on many slips of it. */
+#include <dlfcn.h>
+#include <string.h>
+
+#include "common/testing.h"
+#include "core/random.h"
+#include "input/syntax.h"
+
+static const char DOCUMENT[] =
+    " {\"b\": [0, -0.5e-3, 1E+2, 12345678901234567890.5, true, false, null, [], {}],\r\n"
+    "\t\"a\": \"\\u00e9\\ud83d\\ude00\\\"\\\\\\/\\b\\f\\n\\r\\t\", \"0\": {\"1\": [[1e30]]}} ";
+
+static margent_error parse(margent_context *ctx, char *data, mg_pool *pool, json_t **root)
+{
+    mg_text text = {"p.json", data, strlen(data)};
+    return mg_parse_json(ctx, &text, &(mg_store){.pool = pool}, root);
+}
+
+static void gives_each_kind_of_value(void **state)
+{
+    char data[sizeof DOCUMENT];
+    mg_pool pool = {0};
+    json_t *root;
+    assert_ok(*state, parse(*state, strcpy(data, DOCUMENT), &pool, &root));
+    const json_t *list = json_object_get(root, "b");
+    assert_int_equal(json_array_size(list), 9);
+    assert_true(json_number_value(json_array_get(list, 1)) == -0.5e-3);
+    assert_true(json_number_value(json_array_get(list, 3)) == 12345678901234567890.5);
+    assert_true(json_is_true(json_array_get(list, 4)) && json_is_null(json_array_get(list, 6)));
+    assert_string_equal(json_string_value(json_object_get(root, "a")), "é😀\"\\/\b\f\n\r\t");
+    assert_null(json_object_get(root, "c"));
+    assert_null(json_object_get(json_array_get(list, 8), "a"));
+    mg_pool_free(&pool);
+}
+
+/* Its header would clash with ours. */
+static bool jansson_accepts(void *jansson, const char *data)
+{
+    enum { REJECT_DUPLICATES = 1, DECODE_ANY = 4, INT_AS_REAL = 8 };
+    void *(*load)(const char *, size_t, void *) =
+        __extension__(__typeof__(load)) dlsym(jansson, "json_loads");
+    void (*discard)(void *) = __extension__(__typeof__(discard)) dlsym(jansson, "json_delete");
+    void *root = load(data, REJECT_DUPLICATES | DECODE_ANY | INT_AS_REAL, NULL);
+    discard(root);
+    return root != NULL;
+}
+
+static void accepts_what_jansson_accepts(void **state)
+{
+    static const char slips[] =
+        "\"\\{}[],:.-+eEu019abdx \n"; /* its last, NUL, cuts the text short */
+    void *jansson = dlopen("libjansson.so", RTLD_NOW);
+    assert_non_null(jansson);
+    mg_random random = mg_random_new(1, 0);
+    int accepted = 0;
+    for (int trial = 0; trial < 30000; trial++) {
+        char data[sizeof DOCUMENT];
+        memcpy(data, DOCUMENT, sizeof data);
+        for (int i = 0; i <= trial % 2; i++)
+            data[mg_random_below(&random, sizeof data - 1)] =
+                slips[mg_random_below(&random, sizeof slips)];
+        mg_pool pool = {0};
+        json_t *root;
+        bool ours = !parse(*state, data, &pool, &root);
+        if (ours != jansson_accepts(jansson, data)) fail_test("%s", data);
+        accepted += ours;
+        mg_pool_free(&pool);
+    }
+    assert_in_range(accepted, 1000, 29000);
+    dlclose(jansson);
+}
+
+static void deep_nesting_is_refused(void **state)
+{
+    static char data[1000000];
+    memset(data, '[', sizeof data - 1);
+    mg_pool pool = {0};
+    json_t *root;
+    assert_int_equal(parse(*state, data, &pool, &root), MARGENT_ERROR_INPUT);
+    mg_pool_free(&pool);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gives_each_kind_of_value),
+        cmocka_unit_test(accepts_what_jansson_accepts),
+        cmocka_unit_test(deep_nesting_is_refused),
+    };
+    return run_tests_with_context(tests);
+}

@@ -2,6 +2,7 @@
 #ifndef MG_OUTPUT_VIEW_H
 #define MG_OUTPUT_VIEW_H
 
+#include <float.h>
 #include <math.h>
 
 #include "core/result.h"
@@ -89,18 +90,19 @@ static inline double mg_change(const margent_result *result, size_t cell)
     return fabs(change) > result->options.tolerance ? change : 0;
 }
 
-/* How far a probability may move for the sake of a shorter number. A cell with a small sigma
- * counts for more in the distance, so it moves less. */
+/* How far a probability may move for the sake of a shorter number. The moves of all cells together
+ * must not show in a repair's distance, in which a cell with a small sigma counts for more. */
 static inline double mg_slack(const margent_result *result, double sigma)
 {
     double slack = fmin(1e-3 * result->options.tolerance, 1e-12);
-    return sigma > 0 ? fmin(slack, 1e-9 * sigma) : slack;
+    if (!(sigma > 0 && result->distance > 0)) return slack;
+    return fmin(slack, 1e-7 * result->distance * sigma / (double)result->problem->layout.cell_count);
 }
 
 /* Rounding noise alone, as from dividing by the total and multiplying again. */
 static inline double mg_denoise(double x)
 {
-    return mg_tidy(x, 2e-15 * fabs(x));
+    return mg_tidy(x, 2 * DBL_EPSILON * fabs(x));
 }
 
 /* A repaired cell in the unit that `scale` gives. */

@@ -9,6 +9,8 @@ static const double SETTLED = 1e-4;
 static const double FAR = 1e3; /* times the tolerance */
 static const double FIRST_REACH = 8;
 static const double RIDGE_PER_ERROR = 1e-3;
+/* Above the least variance that the Hessian keeps, so that an error below that is still mended. */
+static const double LEAST_RIDGE = 1.5e-13;
 static const double SUFFICIENT = 1e-4; /* the share of the promised fall that a step must give */
 static const double STEEP = 0.3, STRIDE = 2;
 static const double RESCUE_ALLOWANCE = 2e9;
@@ -124,7 +126,9 @@ static margent_error renew_hessian(mg_descent *d)
 {
     /* The ridge bounds the step where the model has lost its variance but not its error: because
      * the cells are inconsistent, or because a long step crushed something that they need. */
-    d->ridge = d->at.error > d->dual->tolerance / 2 ? RIDGE_PER_ERROR * d->at.error : 0;
+    d->ridge = d->at.error > d->dual->tolerance / 2
+                   ? fmax(RIDGE_PER_ERROR * d->at.error, LEAST_RIDGE)
+                   : 0;
     MG_TRY(mg_hessian_update(d->dual, &d->at, d->ridge, d->hessian));
     d->hessian_cost = mg_hessian_cost(d->dual, d->hessian);
     d->history.count = d->steps_on_hessian = 0;

@@ -126,9 +126,8 @@ static margent_error renew_hessian(mg_descent *d)
 {
     /* The ridge bounds the step where the model has lost its variance but not its error: because
      * the cells are inconsistent, or because a long step crushed something that they need. */
-    d->ridge = d->at.error > d->dual->tolerance / 2
-                   ? fmax(RIDGE_PER_ERROR * d->at.error, LEAST_RIDGE)
-                   : 0;
+    d->ridge =
+        d->at.error > d->dual->tolerance / 2 ? fmax(RIDGE_PER_ERROR * d->at.error, LEAST_RIDGE) : 0;
     MG_TRY(mg_hessian_update(d->dual, &d->at, d->ridge, d->hessian));
     d->hessian_cost = mg_hessian_cost(d->dual, d->hessian);
     d->history.count = d->steps_on_hessian = 0;

@@ -96,7 +96,8 @@ static inline double mg_slack(const margent_result *result, double sigma)
 {
     double slack = fmin(1e-3 * result->options.tolerance, 1e-12);
     if (!(sigma > 0 && result->distance > 0)) return slack;
-    return fmin(slack, 1e-7 * result->distance * sigma / (double)result->problem->layout.cell_count);
+    return fmin(slack,
+                1e-7 * result->distance * sigma / (double)result->problem->layout.cell_count);
 }
 
 /* Rounding noise alone, as from dividing by the total and multiplying again. */

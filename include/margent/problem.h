@@ -64,6 +64,17 @@ margent_error margent_input_add_frame(margent_context *ctx, margent_input *input
                                       const char *name, const margent_column *columns,
                                       int column_count, size_t row_count);
 
+/* A data frame as its own library writes it: CSV in UTF-8, with commas and a header. This is the
+ * way for a client with typed columns, since their spelling then agrees with its users' files. The
+ * settings separator and decimal do not apply, and among records every row counts, even a blank. */
+margent_error margent_input_add_frame_text(margent_context *ctx, margent_input *input,
+                                           margent_role role, const char *name, const char *text,
+                                           size_t length);
+
+/* The place of a label among `count`, or -1. Labels match as they do between tables. It takes
+ * linear time. */
+int margent_label_find(const char *const *labels, int count, const char *label);
+
 /* An array. Total, Sum and All are ordinary states here. */
 margent_error margent_input_add_table(margent_context *ctx, margent_input *input,
                                       const margent_table *table);

@@ -14,7 +14,7 @@ typedef struct piece {
     const char *data;
     size_t length;
     size_t most_rows, most_fields;
-    bool quoted;
+    bool quoted, every_row;
 
     mg_csv_row *rows;
     size_t row_count;
@@ -70,7 +70,7 @@ static void collect_row(int ending, void *data)
     p->after_cr = ending == '\r';
     if (rest_of_crlf) return;
     p->row.count = (int)count;
-    if (p->filled)
+    if (p->filled || (p->every_row && count))
         p->rows[p->row_count++] = p->row;
     else
         p->next_field = p->row.fields;
@@ -154,6 +154,7 @@ static margent_error share_out(margent_context *ctx, mg_store *store, piece *pie
     MG_TRY(MG_TAKE(ctx, store, bytes, byte_count));
     mg_csv_row *rows = csv->rows;
     for (piece *p = pieces; p < pieces + count; p++) {
+        p->every_row = csv->every_row;
         p->rows = rows;
         p->row.fields = p->next_field = fields;
         p->row_bytes = p->next_byte = bytes;
@@ -229,10 +230,11 @@ static margent_error parse(margent_context *ctx, const char *data, size_t length
     return join(ctx, pieces, count, csv);
 }
 
-margent_error mg_csv_parse(margent_context *ctx, const mg_text *text, char separator,
-                           mg_store *store, mg_csv *csv)
+margent_error mg_csv_parse_dialect(margent_context *ctx, const mg_text *text, mg_dialect dialect,
+                                   mg_store *store, mg_csv *csv)
 {
-    *csv = (mg_csv){.name = text->name, .separator = separator};
+    *csv = (mg_csv){
+        .name = text->name, .separator = dialect.separator, .every_row = dialect.every_row};
     size_t skipped;
     MG_TRY(mg_find_separator(ctx, text, &csv->separator, &skipped));
     return parse(ctx, text->data + skipped, text->length - skipped, store, csv);

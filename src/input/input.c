@@ -66,6 +66,15 @@ margent_error margent_input_add_text(margent_context *ctx, margent_input *input,
                   (mg_source){.role = role, .name = name, .text = copy, .length = length});
 }
 
+margent_error margent_input_add_frame_text(margent_context *ctx, margent_input *input,
+                                           margent_role role, const char *name, const char *text,
+                                           size_t length)
+{
+    MG_TRY(margent_input_add_text(ctx, input, role, name, text, length));
+    input->last->of_frame = true;
+    return MARGENT_OK;
+}
+
 margent_error margent_input_add_frame(margent_context *ctx, margent_input *input, margent_role role,
                                       const char *name, const margent_column *columns,
                                       int column_count, size_t row_count)
@@ -120,9 +129,11 @@ margent_error mg_source_load(margent_context *ctx, mg_draft *draft, const mg_sou
     mg_text text;
     MG_TRY(load_text(ctx, draft, source, &text));
     margent_error err = mg_draft_origin(ctx, draft, text.name, role, origin);
-    if (!err && !mg_text_is_json(&text)) {
-        err = mg_sheet_read(ctx, &text, draft->settings, source->role == MARGENT_TABLES, store,
-                            sheet);
+    mg_dialect dialect = {draft->settings->separator, draft->settings->decimal, false};
+    if (source->of_frame)
+        dialect = (mg_dialect){',', 0, role == MARGENT_PRIOR || source->role == MARGENT_RECORDS};
+    if (!err && (source->of_frame || !mg_text_is_json(&text))) {
+        err = mg_sheet_read(ctx, &text, dialect, source->role == MARGENT_TABLES, store, sheet);
     } else if (!err && json) {
         *json = text;
         return MARGENT_OK;

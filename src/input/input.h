@@ -11,6 +11,7 @@ typedef struct mg_source {
     const char *name;
     const char *text;
     size_t length;
+    bool of_frame; /* the text is a data frame's */
     mg_sheet *frame;
     margent_table *array;
     struct mg_source *next;

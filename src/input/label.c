@@ -5,6 +5,7 @@
 #include <utf8proc.h>
 
 #include "input/caps.h"
+#include "margent/problem.h"
 
 /* Room for the longest label after compatibility decomposition, which can expand it sixfold. */
 enum { KEY_CHARACTERS = 6 * MG_MOST_LABEL_BYTES + 1 };
@@ -61,6 +62,28 @@ bool mg_same_label(const char *a, const char *b)
     return true;
 }
 
+size_t mg_whole_length(const char *label)
+{
+    size_t sign = *label == '-', digits = strspn(label + sign, "0123456789");
+    return digits && strcmp(label + sign + digits, ".0") == 0 ? sign + digits : 0;
+}
+
+static bool is_float_of(const char *label, const char *whole)
+{
+    size_t length = mg_whole_length(label);
+    return length && strncmp(label, whole, length) == 0 && !whole[length];
+}
+
+int margent_label_find(const char *const *labels, int count, const char *label)
+{
+    int twin = -1;
+    for (int i = 0; i < count; i++) {
+        if (mg_same_label(labels[i], label)) return i;
+        if (is_float_of(labels[i], label) || is_float_of(label, labels[i])) twin = i;
+    }
+    return twin;
+}
+
 const char *mg_label_fault(const char *label)
 {
     _Static_assert(MG_MOST_LABEL_BYTES == 1000, "the message below states the limit");
@@ -110,8 +133,8 @@ margent_error mg_find_variable(margent_context *ctx, const mg_variable *variable
 margent_error mg_find_state(margent_context *ctx, const mg_variable *variable, int state_count,
                             const char *label, int *state)
 {
-    for (*state = 0; *state < state_count; ++*state)
-        if (mg_same_label(variable->states[*state], label)) return MARGENT_OK;
+    *state = margent_label_find(variable->states, state_count, label);
+    if (*state >= 0) return MARGENT_OK;
     mg_phrase known = {0};
     for (int s = 0; s < state_count; s++) mg_phrase_list(&known, variable->states[s]);
     return mg_fail(ctx, MARGENT_ERROR_USAGE, "%s has no state \"%s\"; its states are %s",

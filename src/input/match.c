@@ -13,6 +13,7 @@ typedef struct gathering {
     int count;
     size_t room;
     int axes;
+    bool as_written; /* some source tells 1 from 1.0 */
 } gathering;
 
 static bool is_zone(const mg_draft *draft, const char *name)
@@ -41,6 +42,39 @@ margent_error mg_match_variables(margent_context *ctx, mg_draft *draft)
     return MARGENT_OK;
 }
 
+/* One missing value makes pandas write a column of whole numbers as 1.0, 2.0 and so on. Between
+ * sources those match 1 and 2. */
+static margent_error key_of(margent_context *ctx, mg_draft *draft, const gathering *g,
+                            const char *label, const char **key)
+{
+    size_t length = g->as_written ? 0 : mg_whole_length(label);
+    char *whole;
+    *key = label;
+    if (!length) return MARGENT_OK;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, whole, length + 1));
+    *key = memcpy(whole, label, length);
+    return MARGENT_OK;
+}
+
+/* Codes such as 250 and 250.0 can be two states, which shows where one source has both. */
+static margent_error find_twins(margent_context *ctx, mg_draft *draft, const mg_axis *axis,
+                                gathering *g)
+{
+    bool floats = false;
+    for (int i = 0; i < axis->count && !floats; i++) floats = mg_whole_length(axis->labels[i]);
+    margent_error err = MARGENT_OK;
+    mg_index index = {0};
+    for (int i = 0, first; floats && i < axis->count && !g->as_written; i++) {
+        const char *key;
+        MG_CHECK(key_of(ctx, draft, g, axis->labels[i], &key));
+        MG_CHECK(mg_index_put(ctx, &index, 0, key, i, &first));
+        g->as_written = first != i;
+    }
+done:
+    mg_index_free(&index);
+    return err;
+}
+
 static margent_error gather(margent_context *ctx, mg_draft *draft, mg_index *index, mg_axis *axis,
                             gathering *g)
 {
@@ -52,13 +86,14 @@ static margent_error gather(margent_context *ctx, mg_draft *draft, mg_index *ind
     MG_TRY(MG_TAKE(ctx, &draft->scratch, axis->state_of, (size_t)axis->count));
     for (int i = 0; i < axis->count; i++) {
         int *state = &axis->state_of[i];
+        const char *key;
+        MG_TRY(key_of(ctx, draft, g, axis->labels[i], &key));
         if (axis->origin->role == MARGENT_FORBIDDEN) {
-            *state = mg_index_find(index, axis->variable, axis->labels[i]);
+            *state = mg_index_find(index, axis->variable, key);
             continue;
         }
         *state = g->count;
-        if (g->axes > 1)
-            MG_TRY(mg_index_put(ctx, index, axis->variable, axis->labels[i], g->count, state));
+        if (g->axes > 1) MG_TRY(mg_index_put(ctx, index, axis->variable, key, g->count, state));
         if (*state < g->count) continue;
         if (g->count == MG_MOST_STATES)
             return mg_fail_at(ctx, axis->origin->path, 0, "%s has more states than the limit of %d",
@@ -139,6 +174,7 @@ margent_error mg_match_states(margent_context *ctx, mg_draft *draft)
     for (size_t a = 0; a < draft->axis_count; a++) {
         variables[draft->axes[a]->variable].room += (size_t)draft->axes[a]->count;
         variables[draft->axes[a]->variable].axes++;
+        MG_TRY(find_twins(ctx, draft, draft->axes[a], &variables[draft->axes[a]->variable]));
     }
     margent_error err = MARGENT_OK;
     mg_index index = {0};

@@ -98,18 +98,20 @@ static void take_banner(const mg_csv *csv, size_t header, mg_sheet *sheet)
     sheet->banner_column = e.end - 1;
 }
 
-margent_error mg_sheet_read(margent_context *ctx, const mg_text *text, const mg_settings *settings,
+margent_error mg_sheet_read(margent_context *ctx, const mg_text *text, mg_dialect dialect,
                             bool of_numbers, mg_store *store, mg_sheet *sheet)
 {
     mg_csv csv;
-    MG_TRY(mg_csv_parse(ctx, text, settings->separator, store, &csv));
+    MG_TRY(mg_csv_parse_dialect(ctx, text, dialect, store, &csv));
     if (!csv.row_count) return mg_fail_at(ctx, text->name, 0, "the file is empty");
-    size_t header = mg_find_header(&csv, of_numbers), end = mg_find_end(&csv, header, of_numbers);
+    size_t header = dialect.every_row ? 0 : mg_find_header(&csv, of_numbers);
+    size_t end = dialect.every_row ? csv.row_count : mg_find_end(&csv, header, of_numbers);
     const mg_csv_row *names = &csv.rows[header];
+    if (!mg_extent_of(names).filled) return mg_fail_at(ctx, text->name, 1, "no column has a name");
     int corner = lacks_corner(&csv, text, header, end);
     *sheet = (mg_sheet){.path = text->name,
                         .separator = csv.separator,
-                        .decimal = settings->decimal,
+                        .decimal = dialect.decimal,
                         .may_be_guarded = strchr(text->data, '\'') != NULL,
                         .width = corner + names->count,
                         .header_line = names->line,

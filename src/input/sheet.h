@@ -2,9 +2,8 @@
 #ifndef MG_INPUT_SHEET_H
 #define MG_INPUT_SHEET_H
 
-#include "input/file.h"
+#include "input/csv.h"
 #include "input/formula.h"
-#include "input/settings.h"
 
 typedef struct mg_sheet {
     const char *path;
@@ -26,7 +25,7 @@ typedef struct mg_sheet {
 
 /* `of_numbers` says that every row of the body has a value, which helps to find the header. The
  * store gets the memory. The body may be empty. */
-margent_error mg_sheet_read(margent_context *ctx, const mg_text *text, const mg_settings *settings,
+margent_error mg_sheet_read(margent_context *ctx, const mg_text *text, mg_dialect dialect,
                             bool of_numbers, mg_store *store, mg_sheet *sheet);
 
 void mg_sheet_find_numbering(mg_sheet *sheet);

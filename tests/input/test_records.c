@@ -47,6 +47,23 @@ static void a_seed_must_be_linked_to_the_tables(void **state)
     margent_problem_free(problem);
 }
 
+static void whole_numbers_match_their_floats_unless_a_file_has_both(void **state)
+{
+    margent_context *ctx = *state;
+    const char *seconds[] = {"a,n\n-2.0,6\n1.0,4\n", "a,n\n1.0,3\n1,1\n-2,6\n",
+                             "a,n\n1.00,4\n-2,6\n"};
+    for (int i = 0; i < 3; i++) {
+        margent_problem *problem;
+        assert_ok(ctx, read_texts(ctx, TEXTS("s.csv", "a,n\n1,4\n-2,6\n", "t.csv", seconds[i]),
+                                  &problem));
+        assert_int_equal(problem->layout.states[0], i ? 3 : 2);
+        assert_int_equal(
+            margent_label_find(problem->variables[0].states, problem->layout.states[0], "1.0"),
+            i == 1 ? 2 : 0);
+        margent_problem_free(problem);
+    }
+}
+
 static void combinations_become_zeros_of_the_base(void **state)
 {
     assert_base(*state, TEXTS(TABLES, "allowed.csv", ",B,A\n0,u,x\n1,v,y\n2,v,y\n"),
@@ -164,6 +181,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(seeds_in_any_layout_become_the_base),
         cmocka_unit_test(a_seed_must_be_linked_to_the_tables),
+        cmocka_unit_test(whole_numbers_match_their_floats_unless_a_file_has_both),
         cmocka_unit_test(combinations_become_zeros_of_the_base),
         cmocka_unit_test(records_are_merged_and_kept),
         cmocka_unit_test(a_lookup_completes_records),

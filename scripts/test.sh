@@ -20,3 +20,10 @@ MARGENT=$PWD/$folder/margent /usr/bin/python3 -B -m pytest -q -p no:cacheprovide
 /usr/bin/python3 -m venv build/python
 build/python/bin/pip install --quiet --config-settings build-dir=build/python-library '.[dask]' pytest
 build/python/bin/python -B -m pytest -q -p no:cacheprovider tests/python
+
+# Frames again, on the oldest pandas and NumPy that pyproject.toml allows. The package is the one just built.
+/usr/bin/python3 -m venv build/python-oldest
+grep '^dependencies' pyproject.toml | grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/' |
+    xargs build/python-oldest/bin/pip install --quiet pytest
+ln -sfn "$PWD"/build/python/lib/python3*/site-packages/margent build/python-oldest/lib/python3*/site-packages/
+build/python-oldest/bin/python -B -m pytest -q -p no:cacheprovider tests/python/test_{frames,models}.py

@@ -113,7 +113,7 @@ _ANY = c_void_p  # a handle, or the address of a struct or of a place for a resu
 _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "input_new": (_ANY,),
     "input_add": (_ANY, c_int, c_char_p),
-    "input_add_frame": (_ANY, c_int, c_char_p, _ANY, c_int, c_size_t),
+    "input_add_frame_text": (_ANY, c_int, c_char_p, c_char_p, c_size_t),
     "input_add_table": (_ANY, _ANY),
     "input_set": (_ANY, c_char_p, c_char_p),
     "input_read": (_ANY, _ANY),
@@ -157,6 +157,7 @@ _PLAIN: dict[str, tuple[Any, ...]] = {
     "problem_table_name": (c_char_p, _ANY, c_int),
     "problem_zone_count": (c_size_t, _ANY),
     "problem_zone_label": (c_char_p, _ANY, c_size_t),
+    "label_find": (c_int, Texts, c_int, c_char_p),
     "status_name": (c_char_p, c_int),
     "result_status": (c_int, _ANY),
     "result_figure": (c_double, _ANY, c_char_p),

@@ -25,12 +25,9 @@ class LimitError(MargentError):
 
 
 class VerdictError(MargentError):
-    """The task has no answer. `result` has the proofs and bounds; it does not survive pickling."""
+    """The task has no answer. `result` has the proofs and bounds."""
 
     result: Result | None = None
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return type(self), self.args, vars(self) | {"result": None}
 
 
 class InconsistentError(VerdictError, ValueError):

@@ -15,7 +15,6 @@ from typing_extensions import Unpack
 from margent import _native
 from margent._calls import Context, Limits, check_keywords, choice
 from margent._native import lib
-from margent.errors import InputError
 from margent.model import Model
 from margent.sources import Path
 
@@ -47,16 +46,12 @@ class Inference:
 
 
 def _evidence(context: Context, model: Model, evidence: Mapping[Any, object] | Path) -> ctypes.Array[ctypes.c_int]:
-    variables = model.variables
-    states = (ctypes.c_int * len(variables))()
+    states = (ctypes.c_int * len(model.variables))()
     if not isinstance(evidence, Mapping):
         context.call("evidence_read", model._handle, os.fsencode(evidence), states)
         return states
-    observed = {str(variable): str(state) for variable, state in evidence.items()}
-    for v, (variable, labels) in enumerate(variables.items()):
-        states[v] = choice(variable, observed.pop(variable), labels) if variable in observed else -1
-    if observed:
-        raise InputError(f"the model has no variable {next(iter(observed))!r}")
+    observed = model._observe(evidence)
+    states[:] = [observed.get(v, -1) for v in range(len(states))]
     return states
 
 

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import os
+import textwrap
 import uuid
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 from typing_extensions import Unpack
 
 from margent._calls import Context, Handle, Limits, check_keywords, choice, decode, listed
+from margent._csv import find
 from margent._frames import to_pandas
 from margent._native import FORMATS, Query, lib
 from margent.errors import InputError
@@ -21,13 +23,8 @@ from margent.errors import InputError
 Method = Literal["exact", "sampling"]
 
 
-def _query(over: str | Iterable[str] | None, given: Mapping[str, object] | None, method: Method, seed: int) -> Query:
-    return Query(
-        over=None if over is None else listed(over),
-        given=listed(f"{variable}={state}" for variable, state in given.items()) if given else None,
-        approximate=choice("method", method, ("exact", "sampling")),
-        seed=seed,
-    )
+def _some(labels: Iterable[str]) -> str:
+    return textwrap.shorten(", ".join(labels), 200, placeholder=" ...")
 
 
 def _parse(text: bytes) -> Model:
@@ -80,6 +77,35 @@ class Model:
             count = lib.margent_model_factor_count(self._handle)
             return [to_pandas(context.make("frame", "model_factor", self._handle, f)) for f in range(count)]
 
+    def _observe(self, given: Mapping[Any, object]) -> dict[int, int]:
+        """The numbers of the variables and of their states."""
+        names = {name: v for v, name in enumerate(self.variables)}
+        listing = list(self.variables.items())
+        observed: dict[int, int] = {}
+        for variable, state in given.items():
+            if (v := find(variable, names)) is None:
+                raise InputError(f"the model has no variable {str(variable)!r}; it has {_some(names)}")
+            name, states = listing[v]
+            if (s := find(state, {label: s for s, label in enumerate(states)})) is None:
+                raise InputError(f"{name} has no state {str(state)!r}; it has {_some(states)}")
+            if observed.setdefault(v, s) != s:
+                raise InputError(f"{name} is given two states")
+        return observed
+
+    def _query(
+        self, over: str | Iterable[str] | None, given: Mapping[str, object] | None, method: Method, seed: int
+    ) -> Query:
+        conditions = None
+        if given:
+            listing = list(self.variables.items())
+            conditions = listed(f"{listing[v][0]}={listing[v][1][s]}" for v, s in self._observe(given).items())
+        return Query(
+            over=None if over is None else listed(over),
+            given=conditions,
+            approximate=choice("method", method, ("exact", "sampling")),
+            seed=seed,
+        )
+
     def query(
         self,
         over: str | Iterable[str],
@@ -91,7 +117,7 @@ class Model:
     ) -> pd.DataFrame:
         """The marginal of the variables in `over`, given some states: a column for each, and `p`."""
         check_keywords(limits, Limits)
-        query = _query(over, given, method, seed)
+        query = self._query(over, given, method, seed)
         with Context(limits) as context:
             return to_pandas(context.make("frame", "model_query", self._handle, ctypes.byref(query)))
 
@@ -109,7 +135,7 @@ class Model:
         check_keywords(limits, Limits)
         if n < 0:
             raise InputError(f"n must not be negative, but is {n}")
-        query = _query(over, given, method, seed)
+        query = self._query(over, given, method, seed)
         with Context(limits) as context:
             sampler = context.make("sampler", "sampler_new", self._handle, ctypes.byref(query))
             return to_pandas(context.make("frame", "sampler_draw", sampler, n))

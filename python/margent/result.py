@@ -2,25 +2,34 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import html
 import json
 import math
 import os
+import tempfile
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from margent._calls import Context, Handle, decode, encode
+from margent._csv import find, numbers_rows
 from margent._frames import to_pandas
 from margent._native import DOCUMENTS, PARTS, lib
-from margent.errors import MargentError
+from margent.errors import FileError, MargentError
 from margent.model import Model
 
 
 def table_names(problem: Handle) -> list[str]:
     return [decode(lib.margent_problem_table_name(problem, t)) for t in range(lib.margent_problem_table_count(problem))]
+
+
+class _AbsentError(MargentError):
+    """The result has no such part."""
 
 
 class Result:
@@ -30,7 +39,7 @@ class Result:
         self._result, self._problem = result, problem
         self._records = prior.copy(deep=False) if isinstance(prior, pd.DataFrame) else None
 
-    @property
+    @cached_property
     def status(self) -> str:
         """consistent, inconsistent, repaired, approximate, no-population or undecided; with zones, the worst."""
         return decode(lib.margent_status_name(lib.margent_result_status(self._result)))
@@ -39,23 +48,23 @@ class Result:
         value: float = lib.margent_result_figure(self._result, encode(name))
         return None if math.isnan(value) else value
 
-    @property
+    @cached_property
     def entropy(self) -> float | None:
         return self._figure("entropy")
 
-    @property
+    @cached_property
     def distance(self) -> float | None:
         return self._figure("distance")
 
-    @property
+    @cached_property
     def lower_bound(self) -> float | None:
         return self._figure("lower_bound")
 
-    @property
+    @cached_property
     def max_error(self) -> float | None:
         return self._figure("max_error")
 
-    @property
+    @cached_property
     def conflict(self) -> tuple[str, ...]:
         """The names of tables that are inconsistent together."""
         count = ctypes.c_int()
@@ -77,15 +86,15 @@ class Result:
         return dict(json.loads(self._text("report")))
 
     def _lacks(self, what: str) -> MargentError:
-        return MargentError(f"this result, which is {self.status}, has no {what}")
+        return _AbsentError(f"this result, which is {self.status}, has no {what}")
 
-    def _frame(self, function: str, index: int, *, last_only: bool = False) -> pd.DataFrame | None:
+    def _frame(self, function: str, index: int, *, ends_only: bool = False) -> pd.DataFrame | None:
         with Context() as context:
             frame = context.make("frame", function, self._result, index)
-            return to_pandas(frame, last_only=last_only) if frame else None
+            return to_pandas(frame, ends_only=ends_only) if frame else None
 
-    def _part(self, name: str, *, last_only: bool = False) -> pd.DataFrame:
-        frame = self._frame("result_frame", PARTS.index(name), last_only=last_only)
+    def _part(self, name: str, *, ends_only: bool = False) -> pd.DataFrame:
+        frame = self._frame("result_frame", PARTS.index(name), ends_only=ends_only)
         if frame is None:
             raise self._lacks(name)
         return frame
@@ -122,11 +131,15 @@ class Result:
 
     @cached_property
     def weights(self) -> pd.DataFrame:
-        """The prior's records with `fitted_weight`. A DataFrame keeps its index and types, unless there are zones."""
-        if self._records is None or lib.margent_problem_zone_count(self._problem):
+        """The prior's records with `fitted_weight`; with zones, once for each. A DataFrame keeps its types."""
+        if self._records is None:
             return self._part("weights")
-        fitted = self._part("weights", last_only=True)
-        return self._records.assign(**{str(name): values.to_numpy() for name, values in fitted.items()})
+        ends, records = self._part("weights", ends_only=True), self._records
+        if self._zone_numbers:
+            rows = np.arange(len(ends)) % len(records)
+            records = records.take(rows).reset_index(drop=numbers_rows(records.index))
+            records.insert(0, ends.columns[0], ends.iloc[:, 0])
+        return records.assign(**{ends.columns[1]: ends.iloc[:, 1].to_numpy()})
 
     @cached_property
     def bounds(self) -> pd.DataFrame:
@@ -137,10 +150,13 @@ class Result:
         """Each zone's status and distance."""
         return self._part("zones")
 
+    def _model(self) -> Handle | None:
+        with Context() as context:
+            return context.make("model", "result_model", self._result)
+
     @cached_property
     def model(self) -> Model:
-        with Context() as context:
-            model = context.make("model", "result_model", self._result)
+        model = self._model()
         if not model:
             raise self._lacks("model")
         return Model(model)
@@ -150,15 +166,42 @@ class Result:
         count = lib.margent_problem_zone_count(self._problem)
         return {decode(lib.margent_problem_zone_label(self._problem, z)): z for z in range(count)}
 
+    def _zone(self, number: int) -> Result:
+        address = lib.margent_result_zone(self._result, number)
+        zone = Result(Handle(None, self._result, address), self._problem, self._records)
+        zone._zone_numbers = {}
+        return zone
+
     def zone(self, label: object) -> Result:
         """One zone's own result, with its conflict or its model."""
-        address = lib.margent_result_zone(self._result, self._zone_numbers[str(label)])
-        return Result(Handle(None, self._result, address), self._problem)
+        number = find(label, self._zone_numbers)
+        if number is None:
+            raise KeyError(label)
+        return self._zone(number)
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Writes the result folder, as `-o` does."""
         with Context() as context:
             context.call("result_write", self._result, os.fsencode(folder))
+
+    def _copy(self, *, whole: bool) -> _Copy:
+        """Zones leave out their pages and folders, which would be most of the work."""
+        copy = _Copy.__new__(_Copy)
+        for name, member in vars(Result).items():
+            if isinstance(member, cached_property):
+                with contextlib.suppress(_AbsentError):
+                    setattr(copy, name, getattr(self, name))
+        copy._zones = [self._zone(z)._copy(whole=False) for z in self._zone_numbers.values()]
+        if whole:
+            copy._page = self._text("page")
+            with tempfile.TemporaryDirectory(prefix="margent-") as scratch:
+                self.write(folder := Path(scratch, "result"))
+                copy._files = {str(f.relative_to(folder)): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+        return copy
+
+    def __reduce__(self) -> tuple[object, ...]:
+        copy = self if isinstance(self, _Copy) else self._copy(whole=True)
+        return object.__new__, (_Copy,), vars(copy)
 
     def __repr__(self) -> str:
         return self.summary
@@ -166,3 +209,46 @@ class Result:
     def _repr_html_(self) -> str:
         page = html.escape(self._text("page"))
         return f'<iframe sandbox srcdoc="{page}" style="width: 100%; height: 36em; border: 0"></iframe>'
+
+
+class _Copy(Result):
+    """A result that was pickled. It holds every part that there was, and nothing of the library's."""
+
+    _records = None
+    _zones: list[_Copy]
+    _page: str | None = None
+    _files: dict[str, bytes] | None = None
+
+    def _text(self, _: str) -> str:
+        return self._page or f"<pre>{html.escape(self.summary)}</pre>"
+
+    def _part(self, name: str, **_: object) -> pd.DataFrame:
+        raise self._lacks(name)
+
+    def _per_table(self, _: str, what: str, *__: object) -> dict[str, pd.DataFrame]:
+        raise self._lacks(what)
+
+    def _model(self) -> Handle | None:
+        return None
+
+    def _zone(self, number: int) -> Result:
+        return self._zones[number]
+
+    def write(self, folder: str | os.PathLike[str]) -> None:
+        """The folder appears whole, and must be new or empty: only the library can tell what is safe to replace."""
+        if self._files is None:
+            raise self._lacks("folder of its own; write the whole result")
+        target = Path(folder).resolve()
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=".margent-", dir=target.parent) as scratch:
+                for name, content in self._files.items():
+                    path = Path(scratch, "result", name)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with path.open("wb") as file:
+                        file.write(content)
+                        file.flush()
+                        os.fsync(file.fileno())
+                Path(scratch, "result").rename(target)
+        except OSError as error:
+            raise FileError(f"{folder}: {error.strerror}; a pickled result needs a new or empty folder") from error

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from margent._calls import Context, Handle, choice, encode, texts
-from margent._frames import columns_of
+from margent._csv import csv_of, numbers, spell
 from margent._native import ROLES, UNITS, Array
 from margent.errors import InputError
 
@@ -21,7 +21,7 @@ from margent.errors import InputError
 @dataclass
 class Table:
     """A NumPy array with named axes. `axes` maps each variable to its states, or only names the variables, whose
-    states are then 0, 1, and so on. NaN is an unknown cell, and `sigma` is broadcast over the cells."""
+    states are then 0, 1, and so on. A masked or missing value is an unknown cell, and `sigma` is broadcast."""
 
     values: ArrayLike
     axes: Mapping[str, Iterable[object]] | Sequence[str]
@@ -70,13 +70,13 @@ def entries(role: str, sources: Sources | None) -> Iterator[Entry]:
 
 
 def _add_array(context: Context, target: Handle, name: str | None, table: Table) -> None:
-    values = np.array(table.values, np.float64, order="C")
+    values = np.array(numbers(table.values), order="C")
     axes = table.axes
-    states = [list(labels) for labels in (axes.values() if isinstance(axes, Mapping) else map(range, values.shape))]
+    states = [spell(labels) for labels in (axes.values() if isinstance(axes, Mapping) else map(range, values.shape))]
     shape = tuple(map(len, states))
     if len(axes) != values.ndim or shape != values.shape:
         raise InputError(f"the axes {list(axes)} with {shape} states do not fit an array of shape {values.shape}")
-    sigma = None if table.sigma is None else np.array(np.broadcast_to(table.sigma, shape), np.float64, order="C")
+    sigma = None if table.sigma is None else np.array(np.broadcast_to(numbers(table.sigma), shape), order="C")
     array = Array(
         name=None if name is None else encode(name),
         arity=len(shape),
@@ -93,13 +93,12 @@ def _add_array(context: Context, target: Handle, name: str | None, table: Table)
 def _add(context: Context, target: Handle, entry: Entry, number: int) -> None:
     role, name, source = entry
     if isinstance(source, pd.DataFrame | pd.Series):
-        columns = columns_of(source, records=role in ("prior", "records"))
+        text, axes = csv_of(source, role)
         if role != "tables":
             name = name or role
         elif not name:
-            name = "_".join(map(str, columns.axes)) if columns.axes and all(columns.axes) else f"table{number}"
-        native, rows, _keep = columns.native()
-        context.call("input_add_frame", target, ROLES.index(role), encode(name), native, len(native), rows)
+            name = "_".join(map(str, axes)) if axes and all(axes) else f"table{number}"
+        context.call("input_add_frame_text", target, ROLES.index(role), encode(name), text, len(text))
     elif isinstance(source, Table) and role == "tables":
         _add_array(context, target, name, source)
     elif isinstance(source, str | os.PathLike) and name is None:

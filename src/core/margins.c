@@ -52,6 +52,31 @@ double mg_claimed(const mg_margins *margins, const double *weights)
     return (double)sum;
 }
 
+double mg_claim_terms(const mg_margins *margins, const double *weights)
+{
+    double terms = 0;
+    for (int t = 0; t < margins->layout->table_count; t++) {
+        const mg_table *table = &margins->layout->tables[t];
+        double largest = 0;
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+            if (weights[c] == 0) continue;
+            terms += fabs(weights[c] * margins->p[c]);
+            largest = fmax(largest, fabs(weights[c]));
+        }
+        terms += largest;
+    }
+    return terms;
+}
+
+void mg_drop_rounding(const mg_margins *margins, double tolerance, double *cells)
+{
+    for (size_t c = 0; c < margins->layout->cell_count; c++) {
+        double p = margins->p[c], change = fabs(cells[c] - p);
+        if (p >= 0 && change <= DBL_EPSILON + MG_ROUNDING * p && change <= tolerance / 2)
+            cells[c] = p;
+    }
+}
+
 bool mg_table_is_complete(const mg_layout *layout, const double *p, int table)
 {
     const mg_table *shape = &layout->tables[table];

@@ -2,6 +2,8 @@
 #ifndef MG_CORE_MARGINS_H
 #define MG_CORE_MARGINS_H
 
+#include <float.h>
+
 #include "core/network.h"
 #include "core/rows.h"
 #include "margent/options.h"
@@ -54,5 +56,18 @@ double mg_dual_norm(const mg_margins *margins, const double *weights, margent_no
 
 /* The sum of weights * p over the known cells. */
 double mg_claimed(const mg_margins *margins, const double *weights);
+
+/* What that sum and an assignment's score add up, in absolute value. NaN if an unknown cell has a
+ * weight. */
+double mg_claim_terms(const mg_margins *margins, const double *weights);
+
+/* Rounding, in p and in a sum of its terms, moves the sum by less than this share of them. */
+#define MG_ROUNDING (16 * DBL_EPSILON)
+/* A claim counts as proved when it exceeds every score by so many times its rounding. */
+enum { MG_LEAST_EXCESS = 4 };
+
+/* Puts back the given value in each cell that differs from it only by the rounding of a marginal,
+ * which a small sigma would otherwise magnify into a distance. */
+void mg_drop_rounding(const mg_margins *margins, double tolerance, double *cells);
 
 #endif

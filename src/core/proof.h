@@ -22,6 +22,8 @@ typedef struct mg_proof {
     double *faces;
     int face_count;
 
+    bool ties_unsettled; /* a repair ended before it had spread its ties, as it was asked to */
+
     const char *method; /* static text that names the optimiser in the report */
 } mg_proof;
 

@@ -4,7 +4,8 @@
 #include <string.h>
 
 static const double EQUALLY_CLOSE = 1e-9, STILL_PROVED = 2e-7; /* relative */
-static const double CELL_NOISE = 1e-15;
+static const double ROUNDING_USED = 0.75;                      /* of what a verdict allows */
+static const double CELL_NOISE = 1e-15, USUAL_GRAIN = 3e-14;
 
 margent_error mg_bracket_init(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
                               const margent_options *options, mg_pool *pool, mg_proof *proof,
@@ -17,6 +18,7 @@ margent_error mg_bracket_init(margent_context *ctx, const mg_margins *margins, m
                             .oracle = oracle,
                             .norm = options->norm,
                             .tolerance = options->tolerance,
+                            .grain = fmin(USUAL_GRAIN, options->tolerance / 100),
                             .penalties = MG_NEW(pool, mg_penalty, layout->cell_count)};
     MG_TRY(mg_bracket_restart(bracket, pool, proof));
     for (size_t c = 0; c < layout->cell_count; c++) bracket->penalties[c].target = margins->p[c];
@@ -27,7 +29,7 @@ margent_error mg_bracket_restart(mg_bracket *bracket, mg_pool *pool, mg_proof *p
 {
     mg_proof_free(proof);
     bracket->proof = proof;
-    bracket->lower = 0;
+    bracket->lower = bracket->rounding = 0;
     bracket->upper = bracket->error = bracket->held_error = INFINITY;
     bracket->cells = MG_NEW(pool, double, bracket->layout->cell_count);
     return mg_pool_check(bracket->ctx, pool);
@@ -36,13 +38,16 @@ margent_error mg_bracket_restart(mg_bracket *bracket, mg_pool *pool, mg_proof *p
 margent_error mg_offer_weights(mg_bracket *bracket, const double *weights, double reach)
 {
     size_t count = bracket->layout->cell_count;
-    double bound = (mg_claimed(bracket->margins, weights) - reach) /
-                   mg_dual_norm(bracket->margins, weights, bracket->norm);
-    if (!(bound > bracket->lower) || isinf(bound)) return MARGENT_OK;
+    double size = mg_dual_norm(bracket->margins, weights, bracket->norm);
+    double bound = (mg_claimed(bracket->margins, weights) - reach) / size;
+    if (!(bound > bracket->lower - bracket->rounding) || isinf(bound)) return MARGENT_OK;
+    double rounding = MG_ROUNDING * mg_claim_terms(bracket->margins, weights) / size;
+    if (!(bound - rounding > bracket->lower - bracket->rounding)) return MARGENT_OK;
     double **certificate = &bracket->proof->certificate;
     if (!*certificate) MG_TRY(mg_doubles(bracket->ctx, count, certificate));
     memcpy(*certificate, weights, count * sizeof *weights);
     bracket->lower = bound;
+    bracket->rounding = rounding;
     return MARGENT_OK;
 }
 
@@ -55,17 +60,27 @@ margent_error mg_try_weights(mg_bracket *bracket, const double *weights)
 
 static double allowed_held_error(const mg_bracket *bracket)
 {
-    return fmin(1e-12, bracket->tolerance / 10);
+    return fmin(1e-12, bracket->tolerance / 2);
+}
+
+/* A witness that is nearer than the proved bound owes that to its errors in held cells. */
+static bool keeps_held_cells(const mg_bracket *bracket, double held_error, double distance)
+{
+    return held_error == 0 ||
+           (held_error <= allowed_held_error(bracket) &&
+            distance >= bracket->lower * (1 - STILL_PROVED) - ROUNDING_USED * bracket->rounding);
 }
 
 bool mg_keeps_held_cells(const mg_bracket *bracket)
 {
-    return bracket->held_error <= allowed_held_error(bracket);
+    return keeps_held_cells(bracket, bracket->held_error, bracket->upper);
 }
 
-void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, const double *cells)
+void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, double *cells)
 {
     const mg_margins *margins = bracket->margins;
+    double error = mg_max_error(margins, cells);
+    mg_drop_rounding(margins, bracket->tolerance, cells);
     double distance = mg_distance(margins, cells, bracket->norm), held_error = 0, noise = 0;
     for (size_t c = 0; c < bracket->layout->cell_count; c++) {
         double target = bracket->penalties[c].target;
@@ -76,10 +91,11 @@ void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, const double *cells)
             noise += CELL_NOISE / margins->sigma[c];
     }
     double slack = fmin(EQUALLY_CLOSE * distance + noise, STILL_PROVED * distance);
-    bool better = fmax(held_error, bracket->held_error) > allowed_held_error(bracket)
-                      ? held_error < bracket->held_error
-                      : distance <= fmax(bracket->upper, bracket->lower) + slack;
-    double error = mg_max_error(margins, cells);
+    bool better =
+        !mg_keeps_held_cells(bracket) || !keeps_held_cells(bracket, held_error, distance)
+            ? held_error < bracket->held_error
+            : distance <=
+                  fmax(bracket->upper, bracket->lower + ROUNDING_USED * bracket->rounding) + slack;
     if (fmin(error, bracket->error) <= bracket->tolerance) better = error < bracket->error;
     bracket->took_latest = better && !isinf(error);
     if (!bracket->took_latest) return;
@@ -117,7 +133,8 @@ done:
 bool mg_bracket_is_closed(const mg_bracket *bracket, double share)
 {
     return bracket->error <= bracket->tolerance ||
-           (mg_keeps_held_cells(bracket) && bracket->upper <= bracket->lower * (1 + share));
+           (mg_keeps_held_cells(bracket) && bracket->lower > MG_LEAST_EXCESS * bracket->rounding &&
+            bracket->upper <= bracket->lower * (1 + share) + ROUNDING_USED * bracket->rounding);
 }
 
 bool mg_bracket_progress(const mg_bracket *bracket)

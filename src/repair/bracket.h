@@ -24,10 +24,12 @@ typedef struct mg_bracket {
     mg_penalty *penalties; /* per cell; none is cheaper than with a sigma of 1 */
     bool curved;           /* some penalty is */
     double precision;      /* the gap, relative to the cost, at which a route stops */
+    double grain;          /* an error in a cell that a route need not remove */
     double negligible;     /* a cost at which every cell is well within the tolerance */
 
     mg_proof *proof;
     double lower;      /* what the certificate proves; 0 if there is none */
+    double rounding;   /* how far rounding may have moved that */
     double upper;      /* the witness's distance; INFINITY if there is none */
     double error;      /* its largest error in a known cell */
     double held_error; /* ... and in a held cell */
@@ -50,13 +52,14 @@ margent_error mg_try_weights(mg_bracket *bracket, const double *weights);
 
 /* Takes over the witness in `offer`, whose marginals are `cells`, unless the present one is clearly
  * better: of two that are equally close, the later has had its ties broken with more care. */
-void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, const double *cells);
+void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, double *cells);
 /* The same for the rows of positive weight, which need not sum to 1. */
 margent_error mg_offer_rows(mg_bracket *bracket, const mg_rows *rows);
 
 bool mg_keeps_held_cells(const mg_bracket *bracket);
 
-/* Whether the tables are consistent, or the bounds agree to this share of their size. */
+/* Whether the tables are consistent, or the bounds agree to this share of their size and
+ * their rounding. */
 bool mg_bracket_is_closed(const mg_bracket *bracket, double share);
 
 /* Reports the bounds, and says whether to stop. */

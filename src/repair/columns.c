@@ -173,7 +173,7 @@ static margent_error generate(generation *g)
         }
         mg_approach(bracket, &g->solver, isinf(gap) ? g->solver.gap / 10 : gap);
         double level = mg_equations_weigh(&g->equations) - *total_price(g);
-        double noise = 10 * g->solver.noise;
+        double noise = 3 * g->solver.noise;
         MG_TRY(price(g, level));
         double excess = g->best.score - level, final = mg_final_gap(bracket, &g->solver);
         bool complete = excess <= fmax(noise, final) || g->solver.objective <= bracket->negligible;
@@ -181,7 +181,7 @@ static margent_error generate(generation *g)
         bool solved = g->solver.stalled || g->solver.doubt <= final;
         MG_TRY(offer_mixture(g));
         if ((complete && solved) || mg_bracket_progress(bracket)) break;
-        gap = fmax(g->solver.gap * FALL, excess);
+        gap = fmax(g->solver.gap * FALL, complete ? 0 : excess);
         if (complete) continue;
         MG_TRY(add_found(g, level, excess));
         if (!g->found.count && solved) break;

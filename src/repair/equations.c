@@ -119,9 +119,7 @@ static void add_changes(mg_equations *e, size_t cell, double typical)
     mg_penalty penalty = e->bracket->penalties[cell];
     if (mg_column_begin(&e->changes, cell) == mg_column_end(&e->changes, cell)) return;
     if (isnan(penalty.target)) {
-        add_change(e, cell, 1, (mg_amount){.x = typical, .z = e->product / typical});
-        /* Never of use, but it bounds the cell's weight while no column falls in the cell. */
-        add_change(e, cell, -1, (mg_amount){.cost = 1, .x = e->product, .z = 1});
+        add_change(e, cell, 1, (mg_amount){.x = typical, .signless = true});
         return;
     }
     mg_column_add(&e->changes, cell, penalty.target, e->qp.b);
@@ -129,10 +127,22 @@ static void add_changes(mg_equations *e, size_t cell, double typical)
         add_change(e, cell, 1, (mg_amount){.curvature = penalty.curvature, .signless = true});
         return;
     }
-    mg_amount amount = {penalty.slope, penalty.curvature, .x = e->product / penalty.slope,
-                        .z = penalty.slope};
+    double x = fmin(1, e->product / penalty.slope);
+    mg_amount amount = {penalty.slope, penalty.curvature, .x = x, .z = e->product / x};
     add_change(e, cell, 1, amount);
     add_change(e, cell, -1, amount);
+}
+
+/* A point that starts far below the final prices spends its gap before it meets the equations. */
+static double starting_price(const mg_bracket *bracket, double typical)
+{
+    double steepest = 0;
+    for (size_t c = 0; c < bracket->layout->cell_count; c++) {
+        mg_penalty penalty = bracket->penalties[c];
+        if (isnan(penalty.target)) continue;
+        steepest = fmax(steepest, penalty.slope > 0 ? penalty.slope : penalty.curvature * typical);
+    }
+    return fmax(bracket->norm == MARGENT_NORM_L1 ? 1 : typical, steepest / 200);
 }
 
 margent_error mg_equations_build(mg_bracket *bracket, mg_form form, int own_rows,
@@ -141,12 +151,11 @@ margent_error mg_equations_build(mg_bracket *bracket, mg_form form, int own_rows
     const mg_layout *layout = bracket->layout;
     mg_sparse empty = {.ctx = bracket->ctx};
     double typical = (layout->table_count + 1) / ((double)layout->cell_count + 1);
-    *equations =
-        (mg_equations){.bracket = bracket,
-                       .qp.matrix = empty,
-                       .changes = empty,
-                       .masses = empty,
-                       .product = bracket->norm == MARGENT_NORM_L1 ? typical : typical * typical};
+    *equations = (mg_equations){.bracket = bracket,
+                                .qp = {.matrix = empty, .grain = bracket->grain},
+                                .changes = empty,
+                                .masses = empty,
+                                .product = typical * starting_price(bracket, typical)};
     mg_pool pool = {0};
     margent_error err = make_rows(equations, form, own_rows, &pool);
     mg_pool_free(&pool);

@@ -5,12 +5,11 @@
 #include <string.h>
 
 static const double NOISE = 2e-16;      /* in an equation among probabilities */
-static const double DUAL_NOISE = 2e-15; /* in a reduced cost, per unit of the largest price */
-static const double NEGLIGIBLE_MISS = 1e-13, ATTAINABLE_MISS = 3e-14;
+static const double DUAL_NOISE = 5e-16; /* in a reduced cost, per unit of the largest price */
 static const double MOST_WEIGHT = 1e12, WEIGHT_FALL = 1e3, WEIGHT_RISE = 10;
 static const double SHORT_STEP = 0.1; /* after one, the predictor's second-order term is unsure */
 static const double LEAST_MARGIN = 1e-3, MOST_MARGIN = 0.05; /* of the way to the boundary */
-enum { MOST_CENTRINGS = 2, MOST_REFINEMENTS = 3, MOST_TRIES = 4 };
+enum { MOST_CENTRINGS = 2, MOST_REFINEMENTS = 3, MOST_TRIES = 9 };
 
 void mg_qp_close_column(mg_qp *qp, mg_amount amount)
 {
@@ -73,17 +72,42 @@ static double largest_of(int count, const double *values)
     return largest;
 }
 
-/* Errors that rounding explains count as none, or they would swamp the smallest x and z. */
+/* Knuth's two-sum: adds to a sum, and what rounding takes from it to its tail. */
+static void add_exactly(double term, double *sum, double *tail)
+{
+    double before = *sum, taken = (*sum += term) - before;
+    *tail += (before - (*sum - taken)) + (term - taken);
+}
+
+/* b - A x in twice the working precision. Steps are corrections that are only as large as this
+ * error, so the point can resolve changes that are far smaller than the probabilities. */
+static void find_error(mg_interior *s)
+{
+    const mg_qp *qp = s->qp;
+    double *tails = s->scratch;
+    memcpy(s->error, qp->b, (size_t)qp->row_count * sizeof *s->error);
+    memset(tails, 0, (size_t)qp->row_count * sizeof *tails);
+    for (size_t j = 0; j < columns_of(s); j++) {
+        double x = qp->amounts[j].x, tail = qp->amounts[j].tail;
+        const mg_entry *end = mg_column_end(&qp->matrix, j);
+        for (const mg_entry *e = mg_column_begin(&qp->matrix, j); e < end; e++) {
+            add_exactly(-e->value * x, &s->error[e->row], &tails[e->row]);
+            tails[e->row] -= e->value * tail;
+        }
+    }
+    for (int i = 0; i < qp->row_count; i++) s->error[i] += tails[i];
+}
+
+/* Dual errors that rounding explains count as none, or they would swamp the smallest z. */
 static void measure(mg_interior *s)
 {
     const mg_qp *qp = s->qp;
-    memcpy(s->error, qp->b, (size_t)qp->row_count * sizeof *s->error);
+    find_error(s);
     s->price = largest_of(qp->row_count, qp->y);
     s->noise = DUAL_NOISE * s->price;
     s->gap = s->doubt = s->objective = 0;
     for (size_t j = 0; j < columns_of(s); j++) {
         const mg_amount *a = &qp->amounts[j];
-        mg_column_add(&qp->matrix, j, -a->x, s->error);
         double error = a->cost + a->curvature * a->x - mg_column_dot(&qp->matrix, j, qp->y) - a->z;
         s->dual_error[j] = fabs(error) <= s->noise + NOISE * a->z ? 0 : error;
         s->gap += a->x * a->z;
@@ -91,14 +115,19 @@ static void measure(mg_interior *s)
         s->objective += a->x * (a->cost + a->curvature * a->x / 2);
     }
     s->miss = largest_of(qp->row_count, s->error);
-    s->doubt += s->gap + (s->miss > NEGLIGIBLE_MISS ? s->miss * s->price : 0);
+    s->doubt += s->gap + (s->miss > 3 * qp->grain ? s->miss * s->price : 0);
 }
 
 void mg_interior_start(mg_interior *solver)
 {
     solver->signed_count = solver->steps = solver->idle_steps = 0;
-    for (size_t j = 0; j < columns_of(solver); j++)
-        solver->signed_count += !solver->qp->amounts[j].signless;
+    solver->cheapest = 0;
+    for (size_t j = 0; j < columns_of(solver); j++) {
+        const mg_amount *a = &solver->qp->amounts[j];
+        solver->signed_count += !a->signless;
+        if (a->cost > 0 && (solver->cheapest == 0 || a->cost < solver->cheapest))
+            solver->cheapest = a->cost;
+    }
     solver->stalled = false;
     solver->doubt_to_halve = INFINITY;
     solver->most_weight = MOST_WEIGHT;
@@ -222,19 +251,27 @@ static void advance(mg_interior *s, double primal, double dual)
 {
     const mg_direction *d = &s->direction;
     for (size_t j = 0; j < columns_of(s); j++) {
-        s->qp->amounts[j].x += primal * d->x[j];
-        s->qp->amounts[j].z += dual * d->z[j];
+        mg_amount *a = &s->qp->amounts[j];
+        double tail = a->tail;
+        a->tail = 0;
+        add_exactly(primal * d->x[j], &a->x, &a->tail);
+        add_exactly(tail, &a->x, &a->tail);
+        a->z += dual * d->z[j];
     }
     for (int i = 0; i < s->qp->row_count; i++) s->qp->y[i] += dual * d->y[i];
 }
 
-/* Capping the weights is a proximal term: it holds x back, and leaves the optimum where it is. */
+/* Capping the weights is a proximal term: it holds x back, and leaves the optimum where it is.
+ * A column with neither a bound nor a curvature is held back as much as a probability of 1. */
 static double set_weights(mg_interior *s)
 {
     double largest = 0, drag = 1 / s->most_weight;
     for (size_t j = 0; j < columns_of(s); j++) {
         const mg_amount *a = &s->qp->amounts[j];
-        s->weights[j] = 1 / (a->curvature + (a->signless ? 0 : a->z / a->x) + drag);
+        double barrier = !a->signless       ? a->z / a->x
+                         : a->curvature > 0 ? 0
+                                            : s->gap / s->signed_count;
+        s->weights[j] = 1 / (a->curvature + barrier + drag);
         if (s->weights[j] > largest) largest = s->weights[j];
     }
     return largest;
@@ -247,8 +284,8 @@ static bool aim(mg_interior *s, double least_gap, double *target)
     find_direction(s, &s->direction);
     for (int round = 0; round < MOST_CENTRINGS && progress_of(&s->direction) < 0.8; round++)
         if (!centre(s, *target)) break;
-    double harmless = fmin(1e-6, 1e-2 * s->gap / s->price);
-    double allowed = fmax(ATTAINABLE_MISS, fmax(s->miss / 10, harmless));
+    double harmless = fmin(1e-6, 1e-2 * s->gap / fmax(s->price, s->cheapest));
+    double allowed = fmax(s->qp->grain, fmax(s->miss / 10, harmless));
     return refine(s, allowed) <= allowed;
 }
 
@@ -274,5 +311,5 @@ void mg_interior_step(mg_interior *s, double least_gap)
         s->doubt_to_halve = s->doubt;
         s->idle_steps = 0;
     }
-    s->stalled = s->idle_steps >= (s->gap < 1e-3 * s->doubt ? 4 : 30);
+    s->stalled = s->idle_steps >= (s->gap < 1e-3 * s->doubt ? 12 : 30);
 }

@@ -9,7 +9,8 @@
 typedef struct mg_amount {
     double cost, curvature;
     double x, z;
-    bool signless; /* x may be negative; it needs a curvature, and z is 0 */
+    double tail;   /* what rounding has taken from x */
+    bool signless; /* x may be negative; then z is 0 */
 } mg_amount;
 
 /* A program and a point, which need not satisfy the equations. */
@@ -19,6 +20,7 @@ typedef struct mg_qp {
     size_t capacity;
     int row_count;
     bool curved;   /* some column is */
+    double grain;  /* an error in A x = b that is not worth removing */
     double *b, *y; /* per row, borrowed */
 } mg_qp;
 
@@ -44,8 +46,9 @@ typedef struct mg_interior {
     double noise; /* how far rounding may have moved a reduced cost */
     bool stalled; /* by rounding, or because the context stopped */
 
-    double miss;  /* the largest error in A x = b */
-    double price; /* the largest |y| */
+    double miss;     /* the largest error in A x = b */
+    double price;    /* the largest |y| */
+    double cheapest; /* the least positive cost, which the price has yet to reach; or 0 */
     double most_weight;
     double doubt_to_halve;
     int steps, idle_steps, signed_count;

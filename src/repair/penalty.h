@@ -5,8 +5,18 @@
 #include "repair/bracket.h"
 
 /* Penalties whose minimum is the closest repair in the bracket's norm, once `steepness` is high
- * enough: it is how many times dearer than any other a held cell is. */
-void mg_penalise_distance(mg_bracket *bracket, double steepness);
+ * enough. That is the slope of a held cell, and no cell that stays is much steeper. The cell with
+ * the largest sigma has a slope or a curvature of 1. False if a higher one would change nothing. */
+bool mg_penalise_distance(mg_bracket *bracket, double steepness);
+
+/* A steepness that is nearly always enough. */
+double mg_ample_steepness(const mg_bracket *bracket);
+
+/* The steepest slope among the witness's large changes, which is the least that can be enough. */
+double mg_paid_steepness(const mg_bracket *bracket);
+
+/* Any steepness above this has the same closest l1 repairs, as the bracket's certificate shows. */
+double mg_proved_steepness(const mg_bracket *bracket);
 
 /* The witness's changes as shares of their cells, averaged over the distance; at most 1. */
 double mg_relative_change(const mg_bracket *bracket);

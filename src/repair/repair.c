@@ -8,16 +8,16 @@
 #include "support/support.h"
 
 static const double CLOSED = 1e-7; /* a tenth of what a verdict allows */
-static const double FIRST_STEEPNESS = 100, FIRST_STRENGTH = 1e-4, FACTOR = 100;
-static const double NEARLY_CONSISTENT = 1e-5, LEAST_CHANGE = 1e-5;
-enum { MOST_ATTEMPTS = 4 };
+static const double FIRST_STRENGTH = 1e-4, FALL = 100, LEAST_CHANGE = 1e-13;
+static const double FIRST_RISE = 3, RISE = 6, FINE_GRAIN = 1e-16;
+static const double NEARLY_CONSISTENT = 1e-5;
+enum { MOST_RISES = 16, MOST_FALLS = 7 };
 
 typedef struct repair {
     mg_margins margins;
     mg_bracket bracket;
     margent_options options;
     mg_rows columns; /* carried from one program to the next */
-    double steepness;
     bool relaxation_is_loose;
     mg_pool pool;
 } repair;
@@ -25,10 +25,8 @@ typedef struct repair {
 static margent_error open_repair(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
                                  const margent_options *options, mg_proof *proof, repair *r)
 {
-    *r = (repair){.margins = *margins,
-                  .options = *options,
-                  .columns.width = margins->layout->variable_count,
-                  .steepness = FIRST_STEEPNESS};
+    *r = (repair){
+        .margins = *margins, .options = *options, .columns.width = margins->layout->variable_count};
     return mg_bracket_init(ctx, &r->margins, oracle, options, &r->pool, proof, &r->bracket);
 }
 
@@ -66,13 +64,13 @@ static margent_error solve_plainly(const repair *r, const double *p, mg_proof *p
     const mg_bracket *b = &r->bracket;
     margent_options options = r->options;
     options.norm = MARGENT_NORM_L1;
-    mg_margins margins = {b->layout, p, NULL, b->margins->space};
-    MG_TRY(open_repair(b->ctx, &margins, b->oracle, &options, proof, plain));
+    MG_TRY(open_repair(b->ctx, b->margins, b->oracle, &options, proof, plain));
     double *ones = MG_NEW(&plain->pool, double, b->layout->cell_count);
     MG_TRY(mg_pool_check(b->ctx, &plain->pool));
     for (size_t c = 0; c < b->layout->cell_count; c++) ones[c] = 1;
+    plain->margins.p = p;
     plain->margins.sigma = ones;
-    mg_penalise_distance(&plain->bracket, plain->steepness);
+    mg_penalise_distance(&plain->bracket, 1);
     return minimise(plain);
 }
 
@@ -105,19 +103,37 @@ done:
     return err;
 }
 
+/* For the programs that follow. The relaxation's witness is only as fine as a fit. */
+static void take_care(repair *r)
+{
+    r->bracket.grain = FINE_GRAIN;
+    r->relaxation_is_loose = true;
+}
+
+/* One program nearly always does. But a steep cell magnifies the rounding in its target, until the
+ * certificate weighs little else; and a held cell may not be steep enough. So the next ones climb
+ * to the gentlest penalties that give the same repair. */
 static margent_error find_distance(repair *r, bool *conflict)
 {
     mg_bracket *b = &r->bracket;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        mg_penalise_distance(b, r->steepness);
+    mg_penalise_distance(b, mg_ample_steepness(b));
+    MG_TRY(minimise(r));
+    if (mg_should_stop(b->ctx) || isinf(b->upper)) return MARGENT_OK;
+    if (b->error <= b->tolerance ||
+        (mg_bracket_is_closed(b, CLOSED) && b->rounding <= CLOSED * b->lower))
+        return MARGENT_OK;
+    if (!mg_keeps_held_cells(b)) MG_TRY(examine_held_cells(r, conflict));
+    take_care(r);
+    double paid = INFINITY, steepness = 0;
+    for (int rise = 0; rise < MOST_RISES && !*conflict && !mg_should_stop(b->ctx); rise++) {
+        if (mg_paid_steepness(b) < paid / RISE) { /* the last witness was far off */
+            paid = mg_paid_steepness(b);
+            steepness = FIRST_RISE * paid;
+        }
+        bool capped = mg_penalise_distance(b, steepness);
         MG_TRY(minimise(r));
-        if (mg_bracket_is_closed(b, CLOSED) || mg_should_stop(b->ctx) || isinf(b->upper)) break;
-        /* In l2 the distance now bounds the held cells' slope, and a gentler one rounds less. */
-        if (mg_keeps_held_cells(b) && (attempt || b->norm == MARGENT_NORM_L1)) break;
-        if (mg_keeps_held_cells(b)) continue;
-        if (!attempt) MG_TRY(examine_held_cells(r, conflict));
-        if (*conflict) break;
-        r->steepness *= FACTOR;
+        if (!capped || mg_bracket_is_closed(b, CLOSED)) break;
+        steepness *= RISE;
     }
     return MARGENT_OK;
 }
@@ -127,13 +143,18 @@ static margent_error spread_ties(repair *r)
 {
     mg_bracket *b = &r->bracket;
     double strength = FIRST_STRENGTH / fmax(mg_relative_change(b), LEAST_CHANGE);
-    b->took_latest = false;
-    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        if (b->took_latest || mg_should_stop(b->ctx)) break;
-        mg_penalise_distance(b, 2 * r->steepness);
+    double steepness = 2 * mg_proved_steepness(b);
+    for (int attempt = 0; attempt < MOST_FALLS && !mg_should_stop(b->ctx); attempt++) {
+        b->took_latest = false;
+        mg_penalise_distance(b, steepness);
         mg_penalise_unevenness(b, strength);
         MG_TRY(minimise(r));
-        strength /= FACTOR;
+        if (b->took_latest) {
+            b->proof->ties_unsettled = mg_should_stop(b->ctx);
+            break;
+        }
+        if (attempt) take_care(r);
+        strength /= FALL;
     }
     return MARGENT_OK;
 }
@@ -176,9 +197,9 @@ static margent_error run(repair *r)
     if (b->error <= b->tolerance) {
         free(b->proof->certificate);
         b->proof->certificate = NULL;
-    } else if (b->norm == MARGENT_NORM_L1 && r->options.ties == MARGENT_TIES_SPREAD &&
-               mg_bracket_is_closed(b, 10 * CLOSED)) {
-        MG_TRY(spread_ties(r));
+    } else if (b->norm == MARGENT_NORM_L1 && r->options.ties == MARGENT_TIES_SPREAD) {
+        b->proof->ties_unsettled = true;
+        if (mg_bracket_is_closed(b, 10 * CLOSED)) MG_TRY(spread_ties(r));
     }
     return r->options.method == MARGENT_METHOD_ELLIPSOID ? keep_few_rows(r) : MARGENT_OK;
 }

@@ -121,6 +121,7 @@ margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double 
     margent_error err = run_fit(inquiry, &margins, &options, NULL, &fit);
     free(fit.certificate);
     fit.certificate = inquiry->proof.certificate;
+    fit.ties_unsettled = inquiry->proof.ties_unsettled;
     mg_proof_drop_witness(&inquiry->proof);
     inquiry->proof = fit;
     return err;

@@ -9,9 +9,6 @@
 #include "oracle/open.h"
 #include "population/weights.h"
 
-/* The sums behind a certificate are trusted to this share of the sizes of their terms. */
-static const double ROUNDING = 64 * DBL_EPSILON;
-
 /* Tables that miss by just the tolerance are within it, whichever way their last bits fall. */
 static const double LAST_BITS = 2 * DBL_EPSILON;
 
@@ -89,43 +86,23 @@ static margent_error most_reachable(margent_context *ctx, const mg_margins *marg
     return err;
 }
 
-typedef struct weight_sizes {
-    bool sound;   /* finite, not all 0, and 0 on unknown cells */
-    double total; /* the l1 norm */
-    double terms; /* what the two sums add up, in absolute value */
-} weight_sizes;
-
-static weight_sizes measure_weights(const mg_margins *margins, const double *weights)
-{
-    weight_sizes sizes = {true, 0, 0};
-    for (int t = 0; t < margins->layout->table_count; t++) {
-        const mg_table *table = &margins->layout->tables[t];
-        double largest = 0;
-        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            if (weights[c] == 0) continue;
-            sizes.total += fabs(weights[c]);
-            sizes.terms += fabs(weights[c] * margins->p[c]);
-            largest = fmax(largest, fabs(weights[c]));
-        }
-        sizes.terms += largest;
-    }
-    sizes.sound = isfinite(sizes.terms) && sizes.total > 0;
-    return sizes;
-}
-
 margent_error mg_examine_certificate(margent_context *ctx, const mg_margins *margins,
                                      mg_oracle *oracle, const margent_options *options,
                                      const double *weights, mg_certificate_facts *facts)
 {
     *facts = (mg_certificate_facts){.claimed = NAN, .reachable = NAN};
-    weight_sizes sizes = weights ? measure_weights(margins, weights) : (weight_sizes){0};
-    if (!sizes.sound) return MARGENT_OK;
+    double total = 0, terms = weights ? mg_claim_terms(margins, weights) : 0;
+    if (!(terms > 0 && isfinite(terms))) return MARGENT_OK;
+    for (size_t c = 0; c < margins->layout->cell_count; c++) total += fabs(weights[c]);
     facts->claimed = mg_claimed(margins, weights);
     MG_TRY(most_reachable(ctx, margins, oracle, weights, &facts->reachable));
     double excess = facts->claimed - facts->reachable;
-    facts->decisive = excess > options->tolerance * sizes.total + LAST_BITS / 2 * sizes.terms;
-    facts->valid = facts->decisive || excess > ROUNDING * sizes.terms;
-    if (facts->valid) facts->bound = excess / mg_dual_norm(margins, weights, options->norm);
+    facts->decisive = excess > options->tolerance * total + LAST_BITS / 2 * terms;
+    facts->valid = facts->decisive || excess > MG_LEAST_EXCESS * MG_ROUNDING * terms;
+    if (!facts->valid) return MARGENT_OK;
+    double size = mg_dual_norm(margins, weights, options->norm);
+    facts->bound = excess / size;
+    facts->rounding = MG_ROUNDING * terms / size;
     return MARGENT_OK;
 }
 
@@ -149,7 +126,8 @@ static margent_status judge_repair(const mg_margins *margins, const margent_opti
         return verdict->certificate.decisive ? MARGENT_INCONSISTENT : MARGENT_UNDECIDED;
     if (held_change(margins, repaired) > options->tolerance) return MARGENT_UNDECIDED;
     verdict->distance = mg_distance(margins, repaired, options->norm);
-    bool meet = bound > 0 && fabs(verdict->distance - bound) <= MG_AGREEMENT * bound;
+    bool meet = bound > 0 && fabs(verdict->distance - bound) <=
+                                 MG_AGREEMENT * bound + verdict->certificate.rounding;
     return meet && verdict->max_error <= options->tolerance ? MARGENT_REPAIRED : MARGENT_UNDECIDED;
 }
 
@@ -171,12 +149,15 @@ margent_error mg_verify(margent_context *ctx, const mg_margins *margins, mg_orac
         verdict->max_error = mg_max_error(&target, cells);
         verdict->entropy = witness.entropy;
     }
-    if (repaired)
+    if (repaired) {
         verdict->status = judge_repair(margins, options, repaired, verdict);
-    else if (verdict->max_error <= options->tolerance + LAST_BITS)
+        if (verdict->status == MARGENT_REPAIRED && proof->ties_unsettled)
+            verdict->status = MARGENT_UNDECIDED;
+    } else if (verdict->max_error <= options->tolerance + LAST_BITS) {
         verdict->status = MARGENT_CONSISTENT;
-    else if (verdict->certificate.decisive)
+    } else if (verdict->certificate.decisive) {
         verdict->status = MARGENT_INCONSISTENT;
+    }
 done:
     free(cells);
     return err;

@@ -23,6 +23,7 @@ typedef struct mg_certificate_facts {
     double claimed;   /* w . p */
     double reachable; /* the most that any distribution has */
     double bound;     /* on the distance; 0 unless valid, INFINITY if only held cells are weighed */
+    double rounding;  /* how far rounding may have moved the bound */
 } mg_certificate_facts;
 
 /* Figures that do not apply are NaN. */

@@ -1,4 +1,5 @@
-/* Repairs of small random problems, judged by listing every assignment. */
+/* Repairs of small random problems, judged by listing every assignment.
+ * MARGENT_FIRST_SEED and MARGENT_SEED_COUNT in the environment choose other problems. */
 #include <string.h>
 
 #include "common/brute.h"
@@ -18,6 +19,22 @@ typedef struct example {
     double *p, *sigma;
     mg_margins margins;
 } example;
+
+static int from_environment(const char *name, int usual)
+{
+    const char *text = getenv(name); // NOLINT(concurrency-mt-unsafe)
+    return text ? (int)strtol(text, NULL, 10) : usual;
+}
+
+static int first_seed(void)
+{
+    return from_environment("MARGENT_FIRST_SEED", 0);
+}
+
+static int last_seed(int usual_count)
+{
+    return first_seed() + from_environment("MARGENT_SEED_COUNT", usual_count);
+}
 
 static void set_margins(example *e)
 {
@@ -101,6 +118,7 @@ static double *assert_optimal(margent_context *ctx, const example *e, const mg_p
         assert_held_conflict(e, proof);
         return NULL;
     }
+    assert_false(proof->ties_unsettled);
     double *cells = brute_witness(&e->margins, proof);
     double distance = mg_distance(&e->margins, cells, norm);
     for (size_t c = 0; c < e->layout.cell_count; c++)
@@ -136,7 +154,7 @@ static void any_ties_give_the_full_programs_distance(void **state)
 {
     margent_options options = margent_options_default();
     options.ties = MARGENT_TIES_ANY;
-    for (int seed = 0; seed < 150; seed++) {
+    for (int seed = first_seed(); seed < last_seed(150); seed++) {
         example e;
         make_example(*state, seed, 5, 3, 2 + seed % 11, &e);
         for (offering kind = 0; kind < OFFERING_COUNT; kind++)
@@ -150,7 +168,7 @@ static void assert_routes_agree(margent_context *ctx, margent_norm norm)
 {
     margent_options options = margent_options_default();
     options.norm = norm;
-    for (int seed = 0; seed < 100; seed++) {
+    for (int seed = first_seed(); seed < last_seed(100); seed++) {
         example e;
         make_example(ctx, seed, 5, 3, 2 + seed % 11, &e);
         double *wanted = repaired_cells(ctx, &e, WHOLE_SPACE, &options);
@@ -195,7 +213,7 @@ static void spread_ties_go_by_the_size_of_the_cells(void **state)
 static void repairing_a_repair_changes_nothing(void **state)
 {
     margent_options options = margent_options_default();
-    for (int seed = 0; seed < 60; seed++) {
+    for (int seed = first_seed(); seed < last_seed(60); seed++) {
         example e;
         make_example(*state, seed, 5, 3, 7, &e);
         options.norm = seed % 5 < 2 ? MARGENT_NORM_L2 : MARGENT_NORM_L1;
@@ -235,7 +253,7 @@ static void a_facet_is_told_from_a_hair_outside(void **state)
 static void the_ellipsoid_gives_the_same_repair_in_few_rows(void **state)
 {
     margent_options usual = margent_options_default();
-    for (int seed = 0; seed < 32; seed++) {
+    for (int seed = first_seed(); seed < last_seed(32); seed++) {
         example e;
         make_example(*state, seed, 4, 2, 4, &e);
         usual.norm = seed % 5 < 2 ? MARGENT_NORM_L2 : MARGENT_NORM_L1;
@@ -253,6 +271,76 @@ static void the_ellipsoid_gives_the_same_repair_in_few_rows(void **state)
         free(wanted);
         free_example(&e);
     }
+}
+
+/* A few kinds of people in equal numbers, whose tables are off by a few counts. */
+static void make_census(margent_context *ctx, int seed, double total, example *e)
+{
+    make_example(ctx, seed & ~8, 4, 3, 2 + seed % 5, e);
+    mg_random random = mg_random_new((uint64_t)seed, 1);
+    mg_rows people = {.width = e->layout.variable_count};
+    for (int kind = 0, kinds = seed % 7 < 3 ? 5 : 40; kind < kinds; kind++) {
+        int person[BRUTE_MOST_VARIABLES];
+        for (int v = 0; v < people.width; v++)
+            person[v] = (int)mg_random_below(&random, (size_t)e->layout.states[v]);
+        assert_ok(ctx, mg_rows_add(ctx, &people, person, total / kinds));
+    }
+    double *counts = filled(e->layout.cell_count, 0);
+    mg_rows_tabulate(&people, &e->layout, counts);
+    for (size_t c = 0; c < e->layout.cell_count; c++) {
+        double off = e->sigma[c] > 0 ? (double)mg_random_below(&random, 7) - 3 : 0;
+        if (!isnan(e->p[c])) e->p[c] = (counts[c] + off) / total;
+        if (e->sigma[c] == 0) continue;
+        e->sigma[c] = (seed & 1 ? pow(10, (double)mg_random_below(&random, 7) - 3) : 1) / total;
+    }
+    mg_rows_free(&people);
+    free(counts);
+}
+
+/* Repairs a census, checks the proof, and returns the distance and how far rounding may move it. */
+static double census_distance(margent_context *ctx, int seed, double total, offering kind,
+                              margent_options options, double *rounding)
+{
+    example e;
+    make_census(ctx, seed, total, &e);
+    options.tolerance = fmin(1e-9, 0.01 / total);
+    mg_proof proof = repair(ctx, &e, kind, &options);
+    double *cells = brute_witness(&e.margins, &proof), distance = 0;
+    assert_false(proof.ties_unsettled);
+    *rounding = 0;
+    for (size_t c = 0; c < e.layout.cell_count; c++)
+        if ((e.sigma[c] == 0 || !proof.certificate) && !isnan(e.p[c]))
+            assert_close(cells[c], e.p[c], options.tolerance);
+    if (proof.certificate) {
+        mg_drop_rounding(&e.margins, options.tolerance, cells);
+        distance = mg_distance(&e.margins, cells, options.norm);
+        *rounding = MG_ROUNDING * mg_claim_terms(&e.margins, proof.certificate) /
+                    mg_dual_norm(&e.margins, proof.certificate, options.norm);
+        assert_true(*rounding < distance / 4);
+        assert_close(brute_bound(&e.margins, proof.certificate, options.norm), distance,
+                     1e-6 * distance + *rounding);
+    }
+    free(cells);
+    mg_proof_free(&proof);
+    free_example(&e);
+    return distance;
+}
+
+/* No kind of person runs out, so the same errors in counts are as far off in a town as in a world.
+ */
+static void the_distance_in_counts_is_the_same_at_any_total(void **state)
+{
+    margent_options options = margent_options_default();
+    for (int seed = first_seed(); seed < last_seed(40); seed++)
+        for (options.norm = 0; options.norm <= MARGENT_NORM_L2; options.norm++) {
+            double slack, rounding;
+            double wanted = census_distance(*state, seed, 1e4, WHOLE_SPACE, options, &slack);
+            for (offering kind = 0; kind < OFFERING_COUNT; kind++) {
+                double total = pow(100, 3 + (seed / 8 + (int)kind) % 4);
+                double got = census_distance(*state, seed, total, kind, options, &rounding);
+                assert_close(got, wanted, 2e-6 * wanted + slack + rounding);
+            }
+        }
 }
 
 /* On a ring the cycle inequalities are all that agreement lacks, so the relaxation must succeed. */
@@ -298,6 +386,7 @@ int main(void)
         cmocka_unit_test(spread_ties_go_by_the_size_of_the_cells),
         cmocka_unit_test(repairing_a_repair_changes_nothing),
         cmocka_unit_test(a_facet_is_told_from_a_hair_outside),
+        cmocka_unit_test(the_distance_in_counts_is_the_same_at_any_total),
         cmocka_unit_test(the_relaxation_repairs_a_frustrated_ring),
         cmocka_unit_test(the_ellipsoid_gives_the_same_repair_in_few_rows),
     };

@@ -13,6 +13,10 @@
 #include "solve/wide.h"
 #include "support/support.h"
 
+static const double ROOM_TO_FIT = 1e-12, MOST_SIGMA = 1e3;
+/* With few cells the simplex method is quick at once. */
+enum { FEW_CELLS = 100, MOST_REWEIGHTINGS = 100 };
+
 margent_error mg_open_if_narrow(margent_context *ctx, const mg_margins *margins,
                                 margent_inference inference, mg_oracle **oracle)
 {
@@ -127,21 +131,49 @@ margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double 
     return err;
 }
 
-/* The l1 distance decides all but tables that miss by about the tolerance in each of many cells.
- * Whether tables are consistent does not depend on sigmas, holds, the norm or ties. */
-static margent_error decide_by_distance(mg_inquiry *inquiry, double *cells, double *ones)
+/* Whether tables are consistent does not depend on their own sigmas, holds, the norm or ties. */
+static margent_error decide_by_distance(mg_inquiry *inquiry, margent_norm norm, const double *sigma,
+                                        double *cells)
 {
-    for (size_t c = 0; c < inquiry->margins.layout->cell_count; c++) ones[c] = 1;
     mg_inquiry plain = *inquiry;
     plain.proof = (mg_proof){0};
-    plain.margins.sigma = ones;
-    plain.options.norm = MARGENT_NORM_L1;
+    plain.margins.sigma = sigma;
+    plain.options.norm = norm;
     plain.options.ties = MARGENT_TIES_ANY;
     margent_error err = mg_inquiry_repair(&plain, cells);
     mg_proof_free(&inquiry->proof);
     inquiry->proof = plain.proof;
     MG_TRY(err);
     return mg_inquiry_verify(inquiry, NULL);
+}
+
+/* Whether a better witness is needed and may be had. A fit of its cells needs some room too. */
+static bool needs_closer_witness(const mg_inquiry *inquiry, mg_wanted wanted)
+{
+    double tolerance = inquiry->options.tolerance, error = inquiry->verdict.max_error;
+    if (isnan(error) || inquiry->verdict.status == MARGENT_INCONSISTENT ||
+        inquiry->margins.space.weight_high > 0 || mg_should_stop(inquiry->ctx))
+        return false;
+    return !settled(inquiry) ||
+           (wanted == MG_MAXIMUM_ENTROPY && tolerance - error < fmin(tolerance / 2, ROOM_TO_FIT));
+}
+
+/* Lawson's algorithm: least squares, with ever more weight where the error is large. */
+static margent_error decide_by_reweighting(mg_inquiry *inquiry, mg_wanted wanted, double *sigma,
+                                           double *cells)
+{
+    const mg_margins *margins = &inquiry->margins;
+    size_t count = margins->layout->cell_count;
+    for (int i = 0; i < MOST_REWEIGHTINGS && needs_closer_witness(inquiry, wanted); i++) {
+        MG_TRY(decide_by_distance(inquiry, MARGENT_NORM_L2, sigma, cells));
+        double least = INFINITY;
+        for (size_t c = 0; c < count; c++) {
+            sigma[c] /= sqrt(fmax(fabs(cells[c] - margins->p[c]), inquiry->options.tolerance / 4));
+            least = fmin(least, sigma[c]);
+        }
+        for (size_t c = 0; c < count; c++) sigma[c] = fmin(sigma[c] / least, MOST_SIGMA);
+    }
+    return MARGENT_OK;
 }
 
 /* Starts from the witness, whose marginals are `cells`, and leaves the new one's there. */
@@ -164,20 +196,19 @@ margent_error mg_inquiry_settle(mg_inquiry *inquiry, mg_wanted wanted)
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     size_t count = inquiry->margins.layout->cell_count;
-    double *ones = MG_NEW(&pool, double, count), *cells = MG_NEW(&pool, double, count);
+    double *sigma = MG_NEW(&pool, double, count), *cells = MG_NEW(&pool, double, count);
     MG_CHECK(mg_pool_check(inquiry->ctx, &pool));
-    MG_CHECK(decide_by_distance(inquiry, cells, ones));
-    double error = inquiry->verdict.max_error, tolerance = inquiry->options.tolerance;
-    bool cramped = wanted == MG_MAXIMUM_ENTROPY && error > tolerance / 2;
-    if ((!settled(inquiry) || (cramped && !inquiry->verdict.certificate.decisive)) &&
-        !isnan(error) && inquiry->margins.space.weight_high == 0 && !mg_should_stop(inquiry->ctx))
-        MG_CHECK(decide_by_minimax(inquiry, cells));
+    for (size_t c = 0; c < count; c++) sigma[c] = 1;
+    /* This decides all but tables that miss by about the tolerance in each of many cells. */
+    MG_CHECK(decide_by_distance(inquiry, MARGENT_NORM_L1, sigma, cells));
+    if (count > FEW_CELLS) MG_CHECK(decide_by_reweighting(inquiry, wanted, sigma, cells));
+    if (needs_closer_witness(inquiry, wanted)) MG_CHECK(decide_by_minimax(inquiry, cells));
     if (wanted == MG_ANY_WITNESS || inquiry->verdict.status != MARGENT_CONSISTENT) goto done;
     /* The given cells lie a hair outside. The witness's lie inside, and leave the fit some room. */
     free(inquiry->proof.certificate);
     inquiry->proof.certificate = NULL;
-    MG_CHECK(mg_inquiry_refit(inquiry, cells,
-                              fmax(tolerance - inquiry->verdict.max_error, 2 * DBL_EPSILON)));
+    double room = inquiry->options.tolerance - inquiry->verdict.max_error;
+    MG_CHECK(mg_inquiry_refit(inquiry, cells, fmax(room, 2 * DBL_EPSILON)));
     MG_CHECK(mg_inquiry_verify(inquiry, NULL));
 done:
     mg_pool_free(&pool);

@@ -15,6 +15,7 @@ typedef struct search {
     const mg_dual *dual;
     const mg_hessian *hessian;
     double goal;
+    int dimension;  /* so many of the Hessian's pivots are searched */
     double *origin; /* per cell */
     double *features;
     mg_point at;
@@ -31,7 +32,7 @@ static margent_error move_to(search *s, const double *point)
 {
     const mg_hessian *hessian = s->hessian;
     for (int i = 0; i < hessian->basis.count; i++)
-        s->features[hessian->pivots[i]] = i < hessian->rank ? point[i] : 0;
+        s->features[hessian->pivots[i]] = i < s->dimension ? point[i] : 0;
     mg_basis_spread(&hessian->basis, s->features, s->at.theta);
     for (size_t c = 0; c < s->dual->layout->cell_count; c++) s->at.theta[c] += s->origin[c];
     return mg_point_evaluate(s->dual, &s->at);
@@ -49,7 +50,7 @@ static margent_error cut_at(void *user, const double *point, const mg_ellipsoid_
     if (bounds->cuts % CUTS_PER_REPORT == 0)
         mg_progress(s->dual->ctx, "ellipsoid", bounds->lower, bounds->upper, best->error);
     mg_basis_gather(&s->hessian->basis, s->at.gradient, s->features);
-    for (int i = 0; i < s->hessian->rank; i++) cut->normal[i] = s->features[s->hessian->pivots[i]];
+    for (int i = 0; i < s->dimension; i++) cut->normal[i] = s->features[s->hessian->pivots[i]];
     cut->value = s->at.value;
     cut->kind = best->error <= s->goal || s->fitted->certificate ? MG_CUT_DONE : MG_CUT_OBJECTIVE;
     return MARGENT_OK;
@@ -68,6 +69,22 @@ static margent_error certify_beside_span(search *s)
     return mg_certify_direction(s->dual, s->at.theta, &s->fitted->certificate);
 }
 
+static bool is_decided(const search *s)
+{
+    return s->fitted->certificate || s->fitted->point.error <= s->dual->tolerance;
+}
+
+static margent_error search_among(search *s, int dimension, double *lowest)
+{
+    mg_ellipsoid_problem problem = {dimension, FIRST_RADIUS, MOST_RADIUS, 0, cut_at, s};
+    mg_ellipsoid_bounds bounds;
+    s->dimension = dimension;
+    MG_TRY(mg_ellipsoid_minimise(s->dual->ctx, &problem, lowest, &bounds));
+    if (is_decided(s)) return MARGENT_OK;
+    MG_TRY(move_to(s, lowest));
+    return mg_certify_direction(s->dual, s->at.theta, &s->fitted->certificate);
+}
+
 margent_error mg_ellipsoid_fit(const mg_dual *dual, double goal, mg_hessian *hessian,
                                mg_fitted *fitted)
 {
@@ -81,16 +98,15 @@ margent_error mg_ellipsoid_fit(const mg_dual *dual, double goal, mg_hessian *hes
                 .features = MG_NEW(&pool, double, (size_t)hessian->basis.count),
                 .at = mg_point_new(dual, &pool),
                 .fitted = fitted};
-    double *lowest = MG_NEW(&pool, double, (size_t)hessian->rank);
-    mg_ellipsoid_problem problem = {hessian->rank, FIRST_RADIUS, MOST_RADIUS, 0, cut_at, &s};
-    mg_ellipsoid_bounds bounds;
+    double *lowest = MG_NEW(&pool, double, (size_t)hessian->basis.count);
     margent_error err = MARGENT_OK;
     MG_CHECK(mg_pool_check(dual->ctx, &pool));
-    MG_CHECK(mg_ellipsoid_minimise(dual->ctx, &problem, lowest, &bounds));
-    if (fitted->certificate || fitted->point.error <= dual->tolerance) goto done;
-    MG_CHECK(move_to(&s, lowest));
-    MG_CHECK(mg_certify_direction(dual, s.at.theta, &fitted->certificate));
-    if (!fitted->certificate) err = certify_beside_span(&s);
+    MG_CHECK(search_among(&s, hessian->rank, lowest));
+    if (!is_decided(&s)) MG_CHECK(certify_beside_span(&s));
+    /* A combination may only have looked constant, because the seed all but lacks what varies it.
+     */
+    if (!is_decided(&s) && hessian->rank < hessian->basis.count && !mg_should_stop(dual->ctx))
+        err = search_among(&s, hessian->basis.count, lowest);
 done:
     mg_pool_free(&pool);
     return err;

@@ -67,6 +67,30 @@ static void cells_of_very_different_sizes_are_met(void **state)
     }
 }
 
+/* The odds ratio is so large that the fit has the most on its diagonal that the margins allow. */
+static void the_ellipsoid_finds_a_fit_far_from_its_seed(void **state)
+{
+    for (int digits = 10; digits <= 160; digits *= 2) {
+        mg_layout layout, pair;
+        assert_ok(*state, mg_layout_init(*state, &layout, 2, (int[]){2, 2}));
+        assert_ok(*state, mg_layout_init(*state, &pair, 2, (int[]){2, 2}));
+        assert_ok(*state, mg_layout_add(*state, &pair, (int[]){0, 1}, 2));
+        for (int v = 0; v < 2; v++) assert_ok(*state, mg_layout_add(*state, &layout, &v, 1));
+        fit_case c;
+        fit_case_init(&c, *state, layout, NULL);
+        memcpy(c.p, (double[]){0.5, 0.5, 0.2, 0.8}, 4 * sizeof *c.p);
+        double rare = -digits * M_LN10;
+        assert_ok(*state, mg_network_init(*state, &c.base, &pair, (double[]){0, rare, rare, 0}));
+        c.margins.space.base = &c.base;
+        c.options.method = MARGENT_METHOD_ELLIPSOID;
+        fit_case_run(&c);
+        assert_fits(&c);
+        assert_int_equal(c.proof.face_count, 0);
+        fit_case_free(&c);
+        mg_layout_free(&pair);
+    }
+}
+
 static void a_decomposable_model_needs_no_oracle(void **state)
 {
     mg_random random = mg_random_new(0, 2);
@@ -205,6 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_method_recovers_a_planted_model),
         cmocka_unit_test(cells_of_very_different_sizes_are_met),
+        cmocka_unit_test(the_ellipsoid_finds_a_fit_far_from_its_seed),
         cmocka_unit_test(a_decomposable_model_needs_no_oracle),
         cmocka_unit_test(sweeps_do_not_grow_with_a_ladders_length),
         cmocka_unit_test(parts_of_a_graph_keep_their_zeros),

@@ -2,10 +2,12 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "fit/boundary.h"
 #include "fit/by_ellipsoid.h"
 #include "fit/descent.h"
+#include "fit/recession.h"
 #include "fit/split.h"
 #include "oracle/open.h"
 
@@ -14,6 +16,7 @@ static const double INSTANT = 3e5;
 static const double FACE_ALLOWANCE = 2e9;
 static const double HESSIANS_PER_FACE = 10;
 static const double FLOOR_ERROR = 1e-14;
+static const double STRAY_MASS = 1e-9;
 enum { TRIAL_STEPS = 60 };
 
 typedef struct run {
@@ -41,12 +44,28 @@ static margent_error by_ellipsoid(run *r)
     return mg_find_face(dual, &r->fitted->point, &r->hessian, &r->fitted->face);
 }
 
-/* Exact zeros may cost a few times what the fit did. */
-static bool affords_face(const mg_descent *descent)
+/* The Hessian may cost a few times what the fit did. */
+static bool affords_hessian(const mg_descent *descent)
 {
     double spent = descent->steps * descent->step_cost;
     return HESSIANS_PER_FACE * descent->hessian_cost <= FACE_ALLOWANCE + 4 * spent ||
            descent->hessians;
+}
+
+/* A loose tolerance leaves too much mass off the face to tell it, so the fit goes on first. */
+static margent_error face_without_hessian(run *r, mg_descent *descent)
+{
+    mg_fitted *fitted = r->fitted;
+    mg_dual finer = *r->dual;
+    mg_descent_end end = MG_DESCENT_PAUSED;
+    finer.tolerance = fmin(finer.tolerance, STRAY_MASS);
+    descent->dual = &finer;
+    margent_error err =
+        mg_descend(descent, MARGENT_METHOD_ACCELERATED, MG_AIM_SETTLED, INT_MAX, &end);
+    descent->dual = r->dual;
+    free(fitted->certificate); /* of a conflict within the tolerance */
+    fitted->certificate = NULL;
+    return err ? err : mg_find_recession(r->dual, &fitted->point, &r->chain, &fitted->face);
 }
 
 /* The parts of a graph have small Hessians, but many of them cost more than a few sweeps of the
@@ -84,8 +103,9 @@ static margent_error by_descent(run *r)
     MG_TRY(try_parts(r, &descent, aim, &end));
     if (end == MG_DESCENT_PAUSED)
         MG_TRY(mg_descend(&descent, r->request->method, aim, INT_MAX, &end));
-    if (end != MG_DESCENT_DRIFTING || r->fitted->face || !wants_face(r) || !affords_face(&descent))
-        return MARGENT_OK;
+    if (end != MG_DESCENT_DRIFTING || r->fitted->face || !wants_face(r)) return MARGENT_OK;
+    if (r->request->method == MARGENT_METHOD_ACCELERATED || !affords_hessian(&descent))
+        return face_without_hessian(r, &descent);
     MG_TRY(mg_descend(&descent, MARGENT_METHOD_NEWTON, MG_AIM_FLOOR, INT_MAX, &end));
     if (descent.steps_on_hessian || descent.ridge > 0)
         MG_TRY(mg_hessian_update(dual, &r->fitted->point, 0, &r->hessian));

@@ -43,13 +43,14 @@ static void make_sparse_case(fit_case *c, margent_context *ctx, int seed, variet
         if (mg_random_below(&random, 4) == 0) c->p[cell] = NAN;
 }
 
-static void zeros_are_those_of_the_full_program(void **state)
+static void assert_zeros_of_the_full_program(margent_context *ctx, margent_method method)
 {
     for (variety kind = PLAIN; kind < VARIETIES; kind++) {
         int on_hidden_faces = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
             fit_case c;
-            make_sparse_case(&c, *state, seed, kind);
+            make_sparse_case(&c, ctx, seed, kind);
+            c.options.method = method;
             fit_case_run(&c);
             assert_fits(&c);
             on_hidden_faces += assert_right_zeros(&c) > 0;
@@ -59,10 +60,21 @@ static void zeros_are_those_of_the_full_program(void **state)
     }
 }
 
+static void zeros_are_those_of_the_full_program(void **state)
+{
+    assert_zeros_of_the_full_program(*state, MARGENT_METHOD_AUTO);
+}
+
+static void zeros_are_the_same_without_the_hessian(void **state)
+{
+    assert_zeros_of_the_full_program(*state, MARGENT_METHOD_ACCELERATED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(zeros_are_those_of_the_full_program),
+        cmocka_unit_test(zeros_are_the_same_without_the_hessian),
     };
     return run_tests_with_context(tests);
 }

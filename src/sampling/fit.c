@@ -1,6 +1,11 @@
 /* Each round runs the chains, measures the network's cells and steps towards the known ones. All
  * counted rows measure the error; a sample of them stands in for the curvature. Runs grow longer
- * only once the error has sunk into their noise. */
+ * only once the error has sunk into their noise.
+ *
+ * Draws say nothing of the assignments far from them, where a step may raise a second mode, such as
+ * all neurons firing. Chains that carry on from the last round would fall into it only many steps
+ * later, and never climb out. So every round starts them from scattered assignments, which find
+ * such a mode while the step that made it can still be taken back. */
 #include "sampling/fit.h"
 
 #include <math.h>
@@ -21,6 +26,9 @@ static const double AIM = MG_SAMPLING_PRECISION / 2;
 static const double RUN_BUDGET = 1e10;
 /* Draws know least about the rare states where a step does most, so a full step overshoots. */
 static const double STEP_SHARE = 0.8;
+/* A step has raised another mode if the error grows by the first factor and the chains disagree, or
+ * by the second when all have fallen in. */
+static const double MOST_GROWTH = 2, SURE_GROWTH = 8;
 static const double MOST_KEPT_STATES = 0x1p25;
 
 typedef struct fitter {
@@ -31,7 +39,7 @@ typedef struct fitter {
     mg_rows kept;
     size_t most_kept;
     double rows_per_draw;
-    int *saved; /* the chains' states before the last step */
+    int *starts; /* chains x variables */
     mg_estimate estimate;
     double *shift, *step, *best; /* per cell */
     mg_pool pool;
@@ -80,7 +88,7 @@ static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
     f->shift = MG_NEW(&f->pool, double, cells);
     f->step = MG_NEW(&f->pool, double, cells);
     f->best = MG_NEW(&f->pool, double, cells);
-    f->saved = MG_NEW(&f->pool, int, (size_t)MG_CHAINS *(size_t)layout->variable_count);
+    f->starts = MG_NEW(&f->pool, int, (size_t)MG_CHAINS *(size_t)layout->variable_count);
     MG_TRY(mg_reweighter_init(ctx, &f->pool, layout, f->most_kept * MG_CHAINS, &f->reweighter));
     MG_TRY(mg_rows_reserve(ctx, &f->kept, f->most_kept * MG_CHAINS));
     MG_TRY(mg_network_init(ctx, &f->network, layout, NULL));
@@ -89,7 +97,11 @@ static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
     for (size_t c = 0; c < cells; c++)
         if (f->margins->p[c] == 0) f->network.log[c] = -INFINITY;
     memcpy(f->best, f->network.log, cells * sizeof *f->best);
-    return mg_chains_init(ctx, &f->chains, &f->network, layout, seed, MG_CHAINS_FIT);
+    MG_TRY(mg_chains_init(ctx, &f->chains, &f->network, layout, seed, MG_CHAINS_FIT));
+    size_t width = (size_t)layout->variable_count;
+    for (size_t k = 0; k < MG_CHAINS; k++)
+        memcpy(f->starts + k * width, f->chains.walkers[k].state, width * sizeof(int));
+    return MARGENT_OK;
 }
 
 /* The l2 norms, over the known cells, of the error and of its standard error. */
@@ -99,8 +111,11 @@ typedef struct reading {
 
 static reading measure(margent_context *ctx, fitter *f, size_t length)
 {
+    size_t width = (size_t)f->kept.width;
+    for (size_t k = 0; k < MG_CHAINS; k++)
+        memcpy(f->chains.walkers[k].state, f->starts + k * width, width * sizeof(int));
     mg_chains_refresh(&f->chains);
-    mg_chains_run(ctx, &f->chains, length / 16 < MOST_KEPT ? length / 16 : MOST_KEPT, 0, NULL);
+    mg_chains_run(ctx, &f->chains, length / 4 < MOST_KEPT ? length / 4 : MOST_KEPT, 0, NULL);
     mg_chains_forget(&f->chains);
     mg_chains_run(ctx, &f->chains, length, length < f->most_kept ? length : f->most_kept, &f->kept);
     f->rows_per_draw = mg_chains_summarise(&f->chains, &f->estimate);
@@ -125,9 +140,6 @@ static double gradient_along_step(const fitter *f)
 /* Returns false if the draws could not carry the whole step. */
 static bool advance(margent_context *ctx, fitter *f, double damping)
 {
-    size_t width = (size_t)f->kept.width;
-    for (size_t k = 0; k < MG_CHAINS; k++)
-        memcpy(f->saved + k * width, f->chains.walkers[k].state, width * sizeof(int));
     int gap = f->chains.gap;
     mg_chains_space(&f->chains, f->rows_per_draw);
     if (f->chains.gap > 2 * gap) f->chains.gap = 2 * gap;
@@ -137,20 +149,18 @@ static bool advance(margent_context *ctx, fitter *f, double damping)
     return complete;
 }
 
-/* The chains go back too, since a long step can trap them in a mode that it made. */
-static void halve_step(fitter *f)
+static void take_back(fitter *f, double share)
 {
-    size_t width = (size_t)f->kept.width;
-    for (size_t c = 0; c < f->margins->layout->cell_count; c++)
-        f->network.log[c] -= f->step[c] /= 2;
-    for (size_t k = 0; k < MG_CHAINS; k++)
-        memcpy(f->chains.walkers[k].state, f->saved + k * width, width * sizeof(int));
+    for (size_t c = 0; c < f->margins->layout->cell_count; c++) {
+        f->network.log[c] -= share * f->step[c];
+        f->step[c] *= 1 - share;
+    }
 }
 
 static void run_rounds(margent_context *ctx, fitter *f)
 {
     size_t bytes = f->margins->layout->cell_count * sizeof *f->best, length = FIRST_LENGTH;
-    double least = INFINITY, milestone = INFINITY, rise = 0, caution = 1;
+    double least = INFINITY, milestone = INFINITY, rise = 0, caution = 1, former = INFINITY;
     for (int idle = 0; idle < PATIENCE; idle++) {
         reading now = measure(ctx, f, length);
         double error = mg_max_error(f->margins, f->estimate.marginals);
@@ -162,14 +172,22 @@ static void run_rounds(margent_context *ctx, fitter *f)
             milestone = doubt;
             idle = 0;
         }
+        if (doubt > (f->estimate.chains_agree ? SURE_GROWTH : MOST_GROWTH) * former) {
+            mg_reweighter_note_mode(&f->reweighter, f->shift);
+            take_back(f, 1);
+            rise = 0;
+            former *= 2; /* lest one lucky reading bar all others */
+            continue;
+        }
         if (gradient_along_step(f) < -rise) { /* the step went more than twice too far */
-            halve_step(f);
+            take_back(f, 0.5);
             rise /= 2;
             caution *= 2;
             continue;
         }
         bool complete = advance(ctx, f, caution * error), in_noise = now.error <= 3 * now.noise;
         rise = gradient_along_step(f);
+        former = doubt;
         double longest = fmax(FIRST_LENGTH, RUN_BUDGET / mg_chains_cost(&f->chains));
         double needed = fmin(longest, (double)length * pow(f->estimate.standard_error / AIM, 2));
         if (in_noise && complete && needed <= 1.5 * (double)length) return;

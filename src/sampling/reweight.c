@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/threads.h"
+#include "fit/dual.h"
 
 /* Further directions would fit the draws' own noise. */
 enum { MOST_DIRECTIONS = 8, MOST_TRIALS = 20 };
@@ -16,6 +17,8 @@ enum { LEAST_PART = 1024 }; /* draws */
 static const double LEAST_SHARE = 0.4;
 /* The draws know the curvature only roughly, so this share of the squared error may remain. */
 static const double ENOUGH = 0.02;
+/* The mass that a noted mode is taken to have. It slows steps, but does not move their goal. */
+static const double MODE_MASS = 1e-3;
 
 margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_layout *layout,
                                  size_t most_rows, mg_reweighter *reweighter)
@@ -36,6 +39,8 @@ margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_l
                                   .direction = MG_NEW(pool, double, cells),
                                   .log_weight = MG_NEW(pool, double, most_rows),
                                   .slope = MG_NEW(pool, double, most_rows)};
+    reweighter->modes = MG_NEW(pool, double, (MG_MOST_MODES * cells));
+    reweighter->mode_steps = MG_NEW(pool, double, (MG_MOST_MODES * cells));
     MG_TRY(mg_pool_check(ctx, pool));
     for (size_t i = 0; i < threads; i++)
         MG_TRY(mg_tally_init(ctx, pool, layout, &reweighter->tallies[i]));
@@ -154,12 +159,33 @@ static void find_error(mg_reweighter *w, const double *shift, const double *step
             isnan(shift[c]) ? 0 : w->start[c] + shift[c] - w->error[c] - w->ridge[c] * step[c];
 }
 
+void mg_reweighter_note_mode(mg_reweighter *reweighter, const double *shift)
+{
+    size_t cells = reweighter->layout->cell_count;
+    double *mode = reweighter->modes + reweighter->mode_count++ % MG_MOST_MODES * cells;
+    double size = mg_largest_size(cells, shift);
+    for (size_t c = 0; c < cells; c++) mode[c] = isnan(shift[c]) ? 0 : shift[c] / size;
+}
+
+/* The metric, with the first `modes` added to the covariance by Sherman and Morrison's formula. */
+static void precondition(mg_reweighter *w, size_t modes, const double *error, double *step)
+{
+    size_t cells = w->layout->cell_count;
+    mg_metric_apply(&w->metric, error, step);
+    for (size_t m = 0; m < modes && m < MG_MOST_MODES; m++) {
+        const double *mode = w->modes + m * cells, *mode_step = w->mode_steps + m * cells;
+        double share =
+            mg_dot(cells, mode_step, error) / (1 / MODE_MASS + mg_dot(cells, mode_step, mode));
+        for (size_t c = 0; c < cells; c++) step[c] -= share * mode_step[c];
+    }
+}
+
 /* Polak and Ribiere's direction. Returns the squared size of the error. */
 static double turn(mg_reweighter *w, const double *shift, double former_size)
 {
     size_t cells = w->layout->cell_count;
     memcpy(w->former, w->scaled, cells * sizeof *w->former);
-    mg_metric_apply(&w->metric, w->error, w->scaled);
+    precondition(w, w->mode_count, w->error, w->scaled);
     double size = 0, overlap = 0;
     for (size_t c = 0; c < cells; c++) {
         if (isnan(shift[c])) w->scaled[c] = 0;
@@ -182,6 +208,8 @@ bool mg_reweight(margent_context *ctx, mg_reweighter *reweighter, mg_rows *draws
     for (size_t r = 0; r < draws->count; r++) draws->weight[r] = one_draw;
     tabulate(w, draws, w->start);
     mg_metric_set(&w->metric, w->start, 16 * one_draw + damping);
+    for (size_t m = 0; m < w->mode_count && m < MG_MOST_MODES; m++)
+        precondition(w, m, w->modes + m * cells, w->mode_steps + m * cells);
     /* The draws cannot say how a cell responds that few of them fall in: keep its step near 1. */
     for (size_t c = 0; c < cells; c++)
         w->ridge[c] = isnan(shift[c]) ? 0 : 2 * one_draw + fmax(0, fabs(shift[c]) - w->start[c]);

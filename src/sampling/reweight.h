@@ -6,6 +6,8 @@
 #include "sampling/metric.h"
 #include "sampling/tally.h"
 
+enum { MG_MOST_MODES = 8 };
+
 typedef struct mg_reweighter {
     const mg_layout *layout;
     mg_metric metric;
@@ -15,10 +17,17 @@ typedef struct mg_reweighter {
     size_t parts;                                                /* of the draws */
     double *start, *ridge, *error, *scaled, *former, *direction; /* per cell */
     double *log_weight, *slope;                                  /* per row */
+    /* Modes x cells: how the latest modes differ from the draws, and the metric's step for each. */
+    double *modes, *mode_steps;
+    size_t mode_count; /* of all that were noted */
 } mg_reweighter;
 
 margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_layout *layout,
                                  size_t most_rows, mg_reweighter *reweighter);
+
+/* Notes a mode far from the draws, from the `shift` that chains showed which had fallen into it.
+ * Later steps change its probability no faster than if it had a little mass. */
+void mg_reweighter_note_mode(mg_reweighter *reweighter, const double *shift);
 
 /* Finds the step, a log potential per cell, that moves the draws' cells by `shift`. Where that is
  * NaN, the cell is free and its step is 0. Returns false if the step had to stop short, because

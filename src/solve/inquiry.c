@@ -112,7 +112,9 @@ margent_error mg_inquiry_repair(mg_inquiry *inquiry, double *cells)
         MG_TRY(mg_repair_bounded(ctx, margins, &inquiry->options, &inquiry->proof));
     else
         MG_TRY(mg_repair(ctx, margins, inquiry->oracle, &inquiry->options, &inquiry->proof));
-    return tabulate_witness(inquiry, cells);
+    MG_TRY(tabulate_witness(inquiry, cells));
+    mg_drop_rounding(margins, inquiry->options.tolerance, cells);
+    return MARGENT_OK;
 }
 
 margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double tolerance)

@@ -8,6 +8,7 @@
 #include "output/figures.h"
 #include "output/files.h"
 #include "output/words.h"
+#include "solve/job.h"
 #include "solve/verify.h"
 
 enum { MOST_FAULTS = 12 };
@@ -319,6 +320,9 @@ margent_error margent_verify(margent_context *ctx, const margent_problem *proble
     mg_writer writer = {0};
     audit a = {.ctx = ctx, .claims = &claims};
     a.options = options ? *options : margent_options_default();
+    *holds = false;
+    *text = NULL;
+    MG_TRY(mg_check_options(ctx, problem, MARGENT_CHECK, &a.options));
     a.options.tolerance *= TOLERANCE_ALLOWANCE;
     margent_error err = mg_claims_open(ctx, problem, folder, &claims);
     if (!err) err = check_folder(&a, &claims);

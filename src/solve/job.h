@@ -5,6 +5,10 @@
 #include "core/result.h"
 #include "infer/oracle.h"
 
+/* Fails with a usage error unless the options suit the problem and the task. */
+margent_error mg_check_options(margent_context *ctx, const margent_problem *problem,
+                               margent_task task, const margent_options *options);
+
 /* An undecided result with no figures. Its tolerance is the one for the problem's total, which with
  * zones is left to each of them. Free its parts with mg_result_clear(). */
 margent_result mg_result_empty(const margent_problem *problem, margent_task task,

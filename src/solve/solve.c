@@ -77,8 +77,8 @@ static margent_error check_weight_bounds(margent_context *ctx, const margent_pro
     return MARGENT_OK;
 }
 
-static margent_error check_request(margent_context *ctx, const margent_problem *problem,
-                                   margent_task task, const margent_options *options)
+margent_error mg_check_options(margent_context *ctx, const margent_problem *problem,
+                               margent_task task, const margent_options *options)
 {
     if ((unsigned)task > MARGENT_BOUNDS || (unsigned)options->method > MARGENT_METHOD_SAMPLING ||
         (unsigned)options->inference > MARGENT_INFERENCE_BRANCH_AND_CUT ||
@@ -90,7 +90,13 @@ static margent_error check_request(margent_context *ctx, const margent_problem *
                        MG_LEAST_TOLERANCE, MOST_TOLERANCE);
     MG_TRY(check_method(ctx, task, options));
     MG_TRY(check_callbacks(ctx, problem->user_oracle, task, options));
-    MG_TRY(check_weight_bounds(ctx, problem, task, options));
+    return check_weight_bounds(ctx, problem, task, options);
+}
+
+static margent_error check_request(margent_context *ctx, const margent_problem *problem,
+                                   margent_task task, const margent_options *options)
+{
+    MG_TRY(mg_check_options(ctx, problem, task, options));
     if (task == MARGENT_BOUNDS) return check_over(ctx, problem, options);
     if (task == MARGENT_POPULATE) return mg_population_check(ctx, problem, options);
     return MARGENT_OK;

@@ -132,3 +132,9 @@ def test_a_population_for_a_fractional_total_is_verified() -> None:
     margent("populate a.csv b.csv --repair -o out")
     assert sum(int(row.split(",")[-1]) for row in read("out/population.csv").split()[1:]) == 10
     margent("verify a.csv b.csv out")
+
+
+@pytest.mark.parametrize("options", ["--weight-bounds 0.5,2", "--tol 0.5"])
+def test_options_are_checked_as_by_the_other_commands(options: str) -> None:
+    margent(f"check {CONFLICT} -o out", 1)
+    assert margent(f"verify {CONFLICT} out {options}", 2).stderr == margent(f"check {CONFLICT} {options}", 2).stderr

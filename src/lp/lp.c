@@ -18,7 +18,6 @@ struct mg_lp {
     char complaint[128];
     int row_count, column_count;
     bool integer_solution;
-    double integer_bound;
     int *indices; /* GLPK's arrays count from 1 */
     double *values;
     size_t capacity;
@@ -114,7 +113,7 @@ int mg_lp_column_count(const mg_lp *lp)
     return lp->column_count;
 }
 
-static void stage_entries(mg_lp *lp, int count, const int *indices, const double *values)
+static void make_room(mg_lp *lp, int count)
 {
     if ((size_t)count >= lp->capacity) {
         free(lp->indices);
@@ -124,6 +123,11 @@ static void stage_entries(mg_lp *lp, int count, const int *indices, const double
         lp->values = calloc(lp->capacity, sizeof *lp->values);
         if (!lp->indices || !lp->values) lp->err = MARGENT_ERROR_MEMORY;
     }
+}
+
+static void stage_entries(mg_lp *lp, int count, const int *indices, const double *values)
+{
+    make_room(lp, count);
     for (int i = 0; i < count && !lp->err; i++) {
         lp->indices[i + 1] = indices[i] + 1;
         lp->values[i + 1] = values ? values[i] : 1;
@@ -307,8 +311,6 @@ static void watch_search(glp_tree *tree, void *data)
 {
     const search *watched = data;
     mg_lp *lp = watched->lp;
-    int node = glp_ios_reason(tree) == GLP_ISELECT ? glp_ios_best_node(tree) : 0;
-    if (node) lp->integer_bound = fmax(lp->integer_bound, glp_ios_node_bound(tree, node));
     bool enough = watched->first_solution && glp_mip_status(lp->problem) == GLP_FEAS;
     if (enough || glp_get_it_cnt(lp->problem) > watched->last_iteration ||
         should_stop(watched->ctx, lp))
@@ -320,10 +322,8 @@ static void solve_integer(mg_lp *lp, request *call)
     double effort = call->settings.most_iterations ? call->settings.most_iterations : INFINITY;
     search watched = {call->ctx, lp, call->settings.first_solution,
                       glp_get_it_cnt(lp->problem) + effort};
-    lp->integer_bound = -INFINITY;
     solve(lp, call);
     if (lp->err || call->outcome != MG_LP_OPTIMAL) return;
-    lp->integer_bound = glp_get_obj_val(lp->problem);
     glp_iocp parameters;
     glp_init_iocp(&parameters);
     parameters.msg_lev = GLP_MSG_OFF;
@@ -332,9 +332,6 @@ static void solve_integer(mg_lp *lp, request *call)
     parameters.tm_lim = milliseconds_left(call->ctx);
     int code = glp_intopt(lp->problem, &parameters), status = glp_mip_status(lp->problem);
     lp->integer_solution = true;
-    double best = glp_mip_obj_val(lp->problem);
-    if (status == GLP_OPT || (status == GLP_FEAS && best < lp->integer_bound))
-        lp->integer_bound = best;
     if (code && !was_stopped(code)) fail(lp, "branch and bound", code);
     call->outcome = status == GLP_OPT      ? MG_LP_OPTIMAL
                     : status == GLP_FEAS   ? MG_LP_FEASIBLE
@@ -369,11 +366,6 @@ double mg_lp_objective(const mg_lp *lp)
     return lp->integer_solution ? glp_mip_obj_val(lp->problem) : glp_get_obj_val(lp->problem);
 }
 
-double mg_lp_integer_bound(const mg_lp *lp)
-{
-    return lp->integer_bound;
-}
-
 double mg_lp_value(const mg_lp *lp, int column)
 {
     if (lp->err) return 0;
@@ -383,6 +375,28 @@ double mg_lp_value(const mg_lp *lp, int column)
 double mg_lp_dual(const mg_lp *lp, int row)
 {
     return !lp->err ? glp_get_row_dual(lp->problem, row + 1) : 0;
+}
+
+/* The row of the basis's inverse that belongs to the variable which could not be made feasible. */
+static void invert_row(mg_lp *lp, request *call)
+{
+    int k = glp_get_unbnd_ray(lp->problem), rows = lp->row_count;
+    if (!k || (!glp_bf_exists(lp->problem) && glp_factorize(lp->problem))) return;
+    call->index =
+        k <= rows ? glp_get_row_bind(lp->problem, k) : glp_get_col_bind(lp->problem, k - rows);
+    for (int r = 1; r <= rows; r++) lp->values[r] = r == call->index;
+    glp_btran(lp->problem, lp->values);
+}
+
+bool mg_lp_farkas(mg_lp *lp, double *multipliers)
+{
+    request call = {0};
+    size_t rows = (size_t)lp->row_count;
+    make_room(lp, lp->row_count);
+    guard(lp, invert_row, &call);
+    if (lp->err || !call.index) return false;
+    memcpy(multipliers, lp->values + 1, rows * sizeof *multipliers);
+    return true;
 }
 
 bool mg_lp_row_is_basic(const mg_lp *lp, int row)

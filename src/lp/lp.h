@@ -55,12 +55,14 @@ margent_error mg_lp_solve(margent_context *ctx, mg_lp *lp, mg_lp_settings settin
 margent_error mg_lp_solve_integer(margent_context *ctx, mg_lp *lp, mg_lp_settings settings,
                                   mg_lp_outcome *outcome);
 
+/* GLPK's own figure, which ignores small costs. It is no bound: work one out from the duals. */
 double mg_lp_objective(const mg_lp *lp);
-/* After mg_lp_solve_integer(ctx, ): no integer solution has a lower objective. */
-double mg_lp_integer_bound(const mg_lp *lp);
 double mg_lp_value(const mg_lp *lp, int column);
 /* A column's reduced cost is its cost less the sum of its coefficients times the rows' duals. */
 double mg_lp_dual(const mg_lp *lp, int row);
+/* After the dual simplex method found no solution: the multipliers of the rows that should show
+ * it, up to their sign. False if there are none. */
+bool mg_lp_farkas(mg_lp *lp, double *multipliers);
 bool mg_lp_row_is_basic(const mg_lp *lp, int row);
 bool mg_lp_column_is_basic(const mg_lp *lp, int column);
 

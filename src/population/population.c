@@ -259,13 +259,14 @@ static margent_error try_program(margent_context *ctx, job *j, bool fractional, 
                           .divisor = j->problem->total,
                           .closest = j->closest,
                           .fractional = fractional,
+                          .to_beat = j->best->distance,
                           .most_iterations = (int)iterations};
-    mg_lp_outcome outcome;
+    bool found;
     MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
-    MG_CHECK(mg_program_solve(ctx, &program, &j->random, counts, &outcome, &bound));
-    if (j->closest) j->best->lower_bound = fmax(j->best->lower_bound, bound);
-    if (outcome == MG_LP_INFEASIBLE && !j->best->rows.count) j->best->status = MG_POPULATION_NONE;
-    if (is_settled(j) || (outcome != MG_LP_OPTIMAL && outcome != MG_LP_FEASIBLE)) goto done;
+    MG_CHECK(mg_program_solve(ctx, &program, &j->random, counts, &found, &bound));
+    if (bound == INFINITY && !j->best->rows.count) j->best->status = MG_POPULATION_NONE;
+    if (j->closest && isfinite(bound)) j->best->lower_bound = fmax(j->best->lower_bound, bound);
+    if (is_settled(j) || !found) goto done;
     err = fractional ? round_towards(ctx, j, pieces, counts, effort)
                      : offer_counts(ctx, j, pieces, counts);
 done:

@@ -4,12 +4,14 @@
 
 #include <math.h>
 
+#include "population/integer.h"
+
 static const double ROUNDING = 1e-14;   /* relative, of a count that was divided by the total */
 static const double LEAST_COUNT = 1e-7; /* less is the error of the simplex method */
 
 typedef struct builder {
     const mg_program *program;
-    mg_lp *lp;
+    mg_integer_program *lp;
     mg_buckets housed; /* the tables of each piece */
     /* A constraint per cell of the tables and then of the separators. A separator's says that the
      * child's people there are the parent's. */
@@ -19,13 +21,16 @@ typedef struct builder {
     int *rows, length;
     double *values;
     int *scratch;
-    double least_sigma, fixed_cost;
+    /* Costs are in people of the cells with the greatest sigma, so that none is too small for the
+     * simplex method, and `unit` of them are a distance of 1. */
+    double most_sigma, unit, fixed_cost;
+    double steepest; /* a step that costs this much already loses to the best population so far */
     mg_pool pool;
 } builder;
 
 static int row_of(builder *b, size_t constraint)
 {
-    if (b->row[constraint] < 0) b->row[constraint] = mg_lp_add_row(b->lp, 0, 0, 0, NULL, NULL);
+    if (b->row[constraint] < 0) b->row[constraint] = mg_integer_add_row(b->lp);
     return b->row[constraint];
 }
 
@@ -55,9 +60,8 @@ static void list_terms(builder *b, int piece, const int *states, double start)
 static int add_change(builder *b, double most)
 {
     double cost = b->program->closest ? 0 : 1;
-    int column = mg_lp_add_column(b->lp, cost, 0, most, b->length, b->rows, b->values);
-    if (!b->program->fractional) mg_lp_set_integer(b->lp, column);
-    return column;
+    return mg_integer_add_column(b->lp, cost, most, !b->program->fractional, b->length, b->rows,
+                                 b->values);
 }
 
 static void add_piece(builder *b, int piece, mg_random *random, double *counts)
@@ -81,27 +85,40 @@ static void add_piece(builder *b, int piece, mg_random *random, double *counts)
 static void require(builder *b, size_t constraint, double people)
 {
     double change = people - b->used[constraint];
-    if (change != 0) mg_lp_set_row_bounds(b->lp, row_of(b, constraint), change, change);
+    if (change != 0) mg_integer_set_row(b->lp, row_of(b, constraint), change);
 }
 
 static void add_miss(builder *b, int row, double direction, double cost, double most)
 {
-    mg_lp_set_integer(b->lp, mg_lp_add_column(b->lp, cost, 0, most, 1, &row, &direction));
+    if (most > 0) mg_integer_add_column(b->lp, cost, most, true, 1, &row, &direction);
+}
+
+static double given_people(const builder *b, size_t cell)
+{
+    double target = b->program->margins->p[cell] * b->program->divisor;
+    return fabs(target - round(target)) <= ROUNDING * fabs(target) ? round(target) : target;
+}
+
+static double nearest_count(const builder *b, size_t cell)
+{
+    return fmin(fmax(0, round(given_people(b, cell))), b->program->total);
 }
 
 /* The cost is the distance at whole numbers and linear between them, which is as tight as one cell
- * allows: a slope below the target's floor, one up to its ceiling, and one above. `tilt` is a
- * further cost for each person in the cell. */
-static void charge_distance(builder *b, size_t cell, double target, double price, double tilt)
+ * allows: from the nearest count, the step across the target is cheaper than all others. `tilt` is
+ * a further cost for each person in the cell. */
+static void charge_distance(builder *b, size_t cell, double tilt)
 {
-    if (fabs(target - round(target)) <= ROUNDING * fabs(target)) target = round(target);
-    double fraction = target - floor(target);
+    double nearest = nearest_count(b, cell), off = given_people(b, cell) - nearest;
+    double price = b->most_sigma / b->program->margins->sigma[cell];
     int row = row_of(b, cell);
-    require(b, cell, floor(target));
-    add_miss(b, row, 1, price - tilt, INFINITY);
-    if (fraction > 0) add_miss(b, row, -1, price * (1 - 2 * fraction) + tilt, 1);
-    add_miss(b, row, -1, price + tilt, INFINITY);
-    b->fixed_cost += price * fraction + tilt * floor(target);
+    require(b, cell, nearest);
+    for (int side = -1; side <= 1; side += 2) {
+        double room = side > 0 ? b->program->total - nearest : nearest;
+        double across = fmin(room, side * off > 0), cheaper = price * (1 - 2 * fabs(off));
+        add_miss(b, row, -side, fmin(cheaper, b->steepest) + side * tilt, across);
+        add_miss(b, row, -side, fmin(price, b->steepest) + side * tilt, room - across);
+    }
 }
 
 /* A complete table holds everyone, so charging each person in it the same changes the objective by
@@ -113,22 +130,39 @@ static double tilt_of(const builder *b, const mg_table *table)
     double sigma = margins->sigma[table->first_cell];
     for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
         if (isnan(margins->p[c]) || margins->sigma[c] != sigma) return 0;
-    return b->program->closest && sigma > 0 ? b->least_sigma / sigma : 0;
+    return b->program->closest && sigma > 0 ? fmin(b->most_sigma / sigma, b->steepest) : 0;
 }
 
 static void add_table_targets(builder *b, const mg_table *table)
 {
     const mg_margins *margins = b->program->margins;
-    double tilt = tilt_of(b, table);
-    b->fixed_cost -= tilt * b->program->total;
+    double tilt = tilt_of(b, table), surplus = -b->program->total;
     for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-        double target = margins->p[c] * b->program->divisor;
-        if (isnan(target)) continue;
+        if (isnan(margins->p[c])) continue;
+        surplus += nearest_count(b, c);
         if (b->program->closest && margins->sigma[c] > 0)
-            charge_distance(b, c, target, b->least_sigma / margins->sigma[c], tilt);
+            charge_distance(b, c, tilt);
         else
-            require(b, c, round(target));
+            require(b, c, round(given_people(b, c)));
     }
+    b->fixed_cost += tilt * surplus;
+}
+
+/* Lowering a price keeps every bound true. Where it makes no population better than the best so
+ * far, it also loses nothing, and it brings sigmas that lie far apart together. */
+static void set_prices(builder *b)
+{
+    const mg_margins *margins = b->program->margins;
+    size_t cells = margins->layout->cell_count;
+    for (size_t c = 0; c < cells; c++)
+        if (!isnan(margins->p[c])) b->most_sigma = fmax(b->most_sigma, margins->sigma[c]);
+    if (b->most_sigma == 0) b->most_sigma = 1;
+    b->unit = b->most_sigma * b->program->divisor;
+    for (size_t c = 0; c < cells && b->program->closest; c++)
+        if (!isnan(margins->p[c]) && margins->sigma[c] > 0)
+            b->fixed_cost +=
+                fabs(given_people(b, c) - nearest_count(b, c)) * b->most_sigma / margins->sigma[c];
+    b->steepest = 2 * ceil(fmax(1, b->unit * b->program->to_beat - b->fixed_cost));
 }
 
 static void add_targets(builder *b)
@@ -136,10 +170,7 @@ static void add_targets(builder *b)
     const mg_margins *margins = b->program->margins;
     const mg_plan *plan = &b->program->pieces->plan;
     size_t cells = margins->layout->cell_count;
-    b->least_sigma = INFINITY;
-    for (size_t c = 0; c < cells; c++)
-        if (!isnan(margins->p[c]) && margins->sigma[c] > 0)
-            b->least_sigma = fmin(b->least_sigma, margins->sigma[c]);
+    set_prices(b);
     for (int t = 0; t < margins->layout->table_count; t++)
         add_table_targets(b, &margins->layout->tables[t]);
     for (int piece = 0; piece < plan->separators.table_count; piece++) {
@@ -164,27 +195,22 @@ static margent_error build(margent_context *ctx, builder *b, mg_random *random, 
     b->scratch = MG_NEW(&b->pool, int, (size_t)layout->variable_count);
     MG_TRY(mg_buckets_build(ctx, &b->pool, pieces->plan.home, (size_t)layout->table_count,
                             (size_t)pieces->count, &b->housed));
-    MG_TRY(mg_lp_new(ctx, &b->lp));
+    MG_TRY(mg_integer_new(ctx, constraints, &b->lp));
     for (size_t i = 0; i < constraints; i++) b->row[i] = -1;
     for (int piece = 0; piece < pieces->count; piece++) add_piece(b, piece, random, counts);
     add_targets(b);
     return MARGENT_OK;
 }
 
-static void read_counts(const builder *b, double *counts)
+static void read_counts(const builder *b, const double *solution, double *counts)
 {
     const mg_pieces *pieces = b->program->pieces;
     for (size_t e = 0; e < pieces->entry_count; e++) {
         if (!(pieces->room[e] > 0)) continue;
-        double less = counts[e] > 0 ? mg_lp_value(b->lp, b->column[e] + 1) : 0;
-        counts[e] += mg_lp_value(b->lp, b->column[e]) - less;
+        double less = counts[e] > 0 ? solution[b->column[e] + 1] : 0;
+        counts[e] += solution[b->column[e]] - less;
         if (!b->program->fractional || counts[e] < LEAST_COUNT) counts[e] = fabs(round(counts[e]));
     }
-}
-
-static double distance_of(const builder *b, double objective)
-{
-    return (objective + b->fixed_cost) / (b->least_sigma * b->program->divisor);
 }
 
 double mg_program_terms(const mg_margins *margins, const mg_pieces *pieces)
@@ -199,23 +225,22 @@ double mg_program_terms(const mg_margins *margins, const mg_pieces *pieces)
 }
 
 margent_error mg_program_solve(margent_context *ctx, const mg_program *program, mg_random *random,
-                               double *counts, mg_lp_outcome *outcome, double *bound)
+                               double *counts, bool *found, double *bound)
 {
     margent_error err = MARGENT_OK;
     builder b = {.program = program};
     mg_lp_settings settings = {.dual = true,
                                .most_iterations = program->most_iterations,
                                .first_solution = !program->closest};
-    *bound = 0;
+    const double *solution = NULL;
     MG_CHECK(build(ctx, &b, random, counts));
-    MG_CHECK(mg_lp_solve(ctx, b.lp, settings, outcome));
-    if (*outcome != MG_LP_OPTIMAL) goto done;
-    *bound = distance_of(&b, mg_lp_objective(b.lp));
-    MG_CHECK(mg_lp_solve_integer(ctx, b.lp, settings, outcome));
-    *bound = fmax(*bound, distance_of(&b, mg_lp_integer_bound(b.lp)));
-    if (*outcome == MG_LP_OPTIMAL || *outcome == MG_LP_FEASIBLE) read_counts(&b, counts);
+    mg_integer_search search = {settings, b.unit * program->to_beat, b.fixed_cost};
+    MG_CHECK(mg_integer_solve(b.lp, search, &solution, bound));
+    *bound /= b.unit;
+    if (solution) read_counts(&b, solution, counts);
 done:
-    mg_lp_free(b.lp);
+    *found = solution != NULL;
+    mg_integer_free(b.lp);
     mg_pool_free(&b.pool);
     return err;
 }

@@ -3,7 +3,6 @@
 #define MG_POPULATION_PROGRAM_H
 
 #include "core/random.h"
-#include "lp/lp.h"
 #include "population/pieces.h"
 
 typedef struct mg_program {
@@ -14,13 +13,15 @@ typedef struct mg_program {
     /* Only held cells must be met, and the weighted l1 distance to the others is minimised. */
     bool closest;
     bool fractional; /* only the tables' cells must be whole, which is much easier */
+    double to_beat;  /* the distance of the best population so far, or INFINITY */
     int most_iterations;
 } mg_program;
 
-/* Fills `counts`, a place per entry, if the outcome is OPTIMAL or FEASIBLE. With `closest`, no
- * population is nearer than *bound. Cells that must be met are whole numbers of people. */
+/* Fills `counts`, a place per entry, if a solution is `found`. *bound is INFINITY if there is none.
+ * With `closest`, no population is nearer than *bound. Cells that must be met are whole numbers of
+ * people. */
 margent_error mg_program_solve(margent_context *ctx, const mg_program *program, mg_random *random,
-                               double *counts, mg_lp_outcome *outcome, double *bound);
+                               double *counts, bool *found, double *bound);
 
 /* At most how many coefficients the program has, which sets its memory and the cost of a step. */
 double mg_program_terms(const mg_margins *margins, const mg_pieces *pieces);

@@ -9,7 +9,7 @@
 
 static const double *changed_cells(const mg_inquiry *inquiry, const margent_result *result)
 {
-    return inquiry->verdict.status == MARGENT_REPAIRED ? result->repaired : NULL;
+    return inquiry->verdict.status == MARGENT_CONSISTENT ? NULL : result->repaired;
 }
 
 /* The margins that the witness has: the repaired ones, if there was a repair. */

@@ -257,6 +257,10 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
     }
     bool solvable = inquiry->verdict.status == MARGENT_CONSISTENT ||
                     inquiry->verdict.status == MARGENT_REPAIRED;
+    /* The closest population has a proof of its own, and takes the repair only as a guide. */
+    solvable |= result->task == MARGENT_POPULATE && result->repaired &&
+                inquiry->verdict.status == MARGENT_UNDECIDED &&
+                !isnan(inquiry->verdict.max_error) && !mg_should_stop(inquiry->ctx);
     if (solvable) MG_TRY(mg_finish(inquiry, result));
     record_verdict(inquiry, result);
     if (result->status == MARGENT_UNDECIDED && !result->reason)

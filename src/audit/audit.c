@@ -4,7 +4,11 @@
 #include <stdlib.h>
 
 #include "audit/claims.h"
+#include "audit/irreducible.h"
 #include "audit/maximal.h"
+#include "audit/nearest.h"
+#include "audit/ranges.h"
+#include "fit/face.h"
 #include "output/figures.h"
 #include "output/files.h"
 #include "output/words.h"
@@ -123,12 +127,36 @@ static margent_error check_maximal(audit *a)
     return MARGENT_OK;
 }
 
+static margent_error check_nearest(audit *a)
+{
+    bool holds;
+    MG_TRY(mg_weights_are_nearest(a->ctx, &a->met, &a->claim->problem->records,
+                                  a->claim->record_weights, a->options.tolerance, &holds));
+    find(a, holds, "the weights are the nearest to the design weights");
+    return MARGENT_OK;
+}
+
+static margent_error check_ranges(audit *a)
+{
+    size_t count;
+    if (!a->claims->has_end_proofs) return MARGENT_OK;
+    MG_TRY(mg_count_false_ends(a->claims, a->claim, &a->met, a->options.tolerance, &count));
+    if (count)
+        find(a, false, "each end in bounds.csv is the one that is proved (%zu are not)", count);
+    else
+        find(a, true, "no distribution with the tables leaves the ranges in bounds.csv");
+    return MARGENT_OK;
+}
+
 static bool has_the_answer(const audit *a)
 {
     const mg_claim *claim = a->claim;
     margent_task task = a->claims->task;
     if (task == MARGENT_POPULATE) return claim->rows[MARGENT_PART_POPULATION].count;
     if (task == MARGENT_SUPPORT) return claim->rows[MARGENT_PART_SUPPORT].count;
+    if (task == MARGENT_BOUNDS && !claim->ends) return false;
+    if (task == MARGENT_FIT && claim->problem->records.count)
+        return claim->rows[MARGENT_PART_WEIGHTS].count;
     if (task == MARGENT_FIT && !a->given.space.records)
         return mg_network_exists(&claim->proof.network);
     return a->witnesses;
@@ -145,10 +173,15 @@ static margent_error check_witnesses(audit *a)
     for (int part = 0; part < MG_ROW_FILES; part++)
         if (claim->rows[part].count) MG_TRY(check_rows(a, (margent_part)part));
     if (a->faults > faults) return MARGENT_OK;
-    if (!has_the_answer(a))
-        find(a, false, "the folder has the distribution that its report calls for");
+    if (!has_the_answer(a)) {
+        find(a, false, "the folder has the answer that its report calls for");
+        return MARGENT_OK;
+    }
     if (a->witnesses) compare_figure(a, "entropy", claim->entropy, a->entropy);
-    return network && a->claims->task == MARGENT_FIT ? check_maximal(a) : MARGENT_OK;
+    if (a->claims->task == MARGENT_BOUNDS) return check_ranges(a);
+    if (a->claims->task != MARGENT_FIT) return MARGENT_OK;
+    if (claim->record_weights) return check_nearest(a);
+    return network ? check_maximal(a) : MARGENT_OK;
 }
 
 static void check_copy(audit *a, const char *file, const double *cells)
@@ -207,6 +240,15 @@ static bool keeps_to_conflict(const mg_claim *claim)
     return true;
 }
 
+static margent_error check_irreducible(audit *a)
+{
+    bool holds;
+    if (!a->claim->irreducible) return MARGENT_OK;
+    MG_TRY(mg_is_irreducible(a->ctx, a->claim, &a->given, &a->options, &holds));
+    find(a, holds, "the conflict needs each of its tables");
+    return MARGENT_OK;
+}
+
 static margent_error check_certificate(audit *a)
 {
     const mg_claim *claim = a->claim;
@@ -219,7 +261,7 @@ static margent_error check_certificate(audit *a)
         compare_figure(a, "lower bound", claim->lower_bound, facts.bound);
     if (claim->in_conflict && claim->status == MARGENT_INCONSISTENT)
         find(a, keeps_to_conflict(claim), "it weighs only the tables of the conflict");
-    return MARGENT_OK;
+    return check_irreducible(a);
 }
 
 static margent_error check_answer(audit *a)
@@ -233,6 +275,7 @@ static margent_error check_answer(audit *a)
             return MARGENT_OK;
         }
         MG_TRY(check_repair(a));
+        MG_TRY(check_irreducible(a));
     }
     check_copy(a, "tables/", claim->repaired);
     check_copy(a, "marginals.json", claim->restated);
@@ -285,10 +328,12 @@ static void put_verdict(mg_writer *writer, const audit *a)
     else if (a->faults)
         mg_put(writer, "\nIf the result was made with options such as --hold or --prior, give them "
                        "here too.\n");
-    else if (claims->task == MARGENT_BOUNDS)
-        mg_put(writer, "\nNo proof covers bounds.csv; `margent bounds` computes it again.\n");
-    else if (claims->task == MARGENT_FIT && claims->problem->distinct.count)
-        mg_put(writer, "\nNo proof covers that these weights are the closest to the prior's; "
+    else if (claims->task == MARGENT_BOUNDS && !claims->has_end_proofs)
+        mg_put(writer, "\nbounds.csv was not checked, as the folder has no bounds.json; "
+                       "`margent bounds` writes both.\n");
+    else if (claims->task == MARGENT_FIT && claims->problem->distinct.count &&
+             !claims->problem->records.count)
+        mg_put(writer, "\nNo proof covers that these rows are the closest to the prior's; "
                        "`margent fit` computes them again.\n");
 }
 
@@ -296,6 +341,7 @@ static margent_error check_folder(audit *a, mg_claims *claims)
 {
     margent_error err = mg_claims_read_json(claims);
     if (!err) err = mg_claims_read_csv(claims);
+    if (!err) err = mg_claims_read_end_proofs(claims);
     if (err == MARGENT_ERROR_INPUT) {
         find(a, false, "the files are well formed and belong to this problem: %s", a->ctx->message);
         return MARGENT_OK;

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 
+#include "core/end_proof.h"
 #include "core/proof.h"
 #include "input/file.h"
 #include "input/label.h"
@@ -20,11 +21,15 @@ typedef struct mg_claim {
     margent_status status;
     double distance, lower_bound, entropy;
     bool *in_conflict; /* per table */
-    mg_proof proof;    /* the network, the certificate and the faces */
+    bool irreducible;
+    mg_proof proof; /* the network, the certificate and the faces */
     mg_network uai;
     mg_rows rows[MG_ROW_FILES]; /* with the weights as written */
     double *repaired;           /* per cell, as a probability: from tables/ ... */
     double *restated;           /* ... and from marginals.json */
+    double *record_weights;
+    double *ends; /* of bounds.csv, as probabilities: every min, and then every max */
+    mg_end_proof *end_proofs;
 } mg_claim;
 
 typedef struct mg_claims {
@@ -35,7 +40,10 @@ typedef struct mg_claims {
     margent_norm norm;
     double tolerance;
     mg_claim *zones;
-    size_t zone_count; /* 1 without zones */
+    size_t zone_count;     /* 1 without zones */
+    int *over, over_count; /* the variables of bounds.csv */
+    size_t over_cells;
+    bool has_end_proofs; /* version 0.1.0 wrote none */
 
     mg_index labels; /* the problem's: group v has the states of variable v */
     int *assignment; /* scratch */
@@ -63,5 +71,6 @@ margent_error mg_claims_cells(mg_claims *claims, double **cells);
 /* These fail with MARGENT_ERROR_INPUT if a file is malformed or belongs to another problem. */
 margent_error mg_claims_read_json(mg_claims *claims);
 margent_error mg_claims_read_csv(mg_claims *claims);
+margent_error mg_claims_read_end_proofs(mg_claims *claims); /* after the other two */
 
 #endif

@@ -171,6 +171,7 @@ static margent_error read_findings(document *file, const json_t *object, mg_clai
     claim->entropy = figure(object, "entropy");
     const json_t *conflict = json_object_get(object, "conflict");
     if (!conflict) return MARGENT_OK;
+    claim->irreducible = json_is_true(json_object_get(object, "conflict_irreducible"));
     MG_TRY(MG_TAKE(file->json.ctx, &file->claims->store, claim->in_conflict,
                    (size_t)claim->problem->layout.table_count));
     for (size_t i = 0; i < json_array_size(conflict); i++) {
@@ -265,6 +266,81 @@ static margent_error read_zones(document *file)
     return MARGENT_OK;
 }
 
+/* Gives each cell of the file's tables, counted through all of them, its place in the problem. */
+static margent_error number_cells(document *file, size_t *places)
+{
+    const mg_layout *layout = &file->claims->problem->layout;
+    const json_t *list = json_object_get(file->json.root, "tables");
+    double *numbers, *placed;
+    MG_TRY(MG_TAKE(file->json.ctx, &file->store, numbers, layout->cell_count));
+    MG_TRY(MG_TAKE(file->json.ctx, &file->store, placed, layout->cell_count));
+    for (size_t c = 0; c < layout->cell_count; c++) numbers[c] = (double)c;
+    for (size_t i = 0, first = 0; i < json_array_size(list); i++) {
+        const json_t *object = json_array_get(list, i);
+        listed table = {.values = numbers + first};
+        int found;
+        MG_TRY(mg_json_scope(&file->json, object, table.scope, &table.arity, &table.cells));
+        MG_TRY(find_table(file, object, i, &table, &found));
+        first += (size_t)table.cells;
+        if (first > layout->cell_count) return mg_json_fail(&file->json, "a table is given twice");
+        place(file, &table, 1, layout, found, placed);
+        for (size_t k = 0; k < (size_t)table.cells; k++) {
+            size_t cell = layout->tables[found].first_cell + k;
+            places[(size_t)placed[cell]] = cell;
+        }
+    }
+    return MARGENT_OK;
+}
+
+static margent_error read_end(document *file, const json_t *object, const size_t *places,
+                              mg_end_proof *proof)
+{
+    mg_claims *claims = file->claims;
+    const mg_layout *layout = &claims->problem->layout;
+    proof->sign = says(object, "end", "min") ? 1 : -1;
+    for (int i = 0; i < claims->over_count; i++) {
+        const json_t *label = json_array_get(json_object_get(object, "of"), (size_t)i);
+        int state;
+        MG_TRY(mg_claims_find(claims, claims->over[i], json_string_value(label), &state));
+        proof->cell = proof->cell * (size_t)layout->states[claims->over[i]] + (size_t)state;
+    }
+    const json_t *cells = json_object_get(object, "cells");
+    proof->count = json_array_size(cells);
+    MG_TRY(mg_json_get_numbers(&file->json, object, "weight", (double)proof->count, NAN,
+                               &claims->store, &proof->weights));
+    MG_TRY(MG_TAKE(claims->ctx, &claims->store, proof->places, proof->count));
+    for (size_t i = 0; i < proof->count; i++) {
+        double cell = json_number_value(json_array_get(cells, i));
+        if (!(cell >= 0 && cell < (double)layout->cell_count))
+            return mg_json_fail(&file->json, "the tables have no cell %g", cell);
+        proof->places[i] = places[(size_t)cell];
+    }
+    return MARGENT_OK;
+}
+
+static margent_error read_ends(document *file)
+{
+    mg_claims *claims = file->claims;
+    const json_t *list = json_object_get(file->json.root, "ends");
+    size_t *places;
+    claims->has_end_proofs = true;
+    MG_TRY(MG_TAKE(claims->ctx, &file->store, places, claims->problem->layout.cell_count));
+    MG_TRY(number_cells(file, places));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *object = json_array_get(list, i);
+        const char *label = json_string_value(json_object_get(object, "zone"));
+        mg_end_proof *proof;
+        int zone = 0;
+        if (claims->problem->zone_count)
+            MG_TRY(mg_claims_find(claims, MG_ZONE_LABELS, label, &zone));
+        MG_TRY(MG_TAKE(claims->ctx, &claims->store, proof, 1));
+        MG_TRY(read_end(file, object, places, proof));
+        proof->next = claims->zones[zone].end_proofs;
+        claims->zones[zone].end_proofs = proof;
+    }
+    return MARGENT_OK;
+}
+
 static bool lists_unanswered_zones(const mg_claims *claims, const json_t *list)
 {
     size_t count = 0;
@@ -317,6 +393,11 @@ static margent_error read_file(mg_claims *claims, const char *name, const char *
     if (!err) err = read(&file);
     mg_json_free(&file.json);
     return err;
+}
+
+margent_error mg_claims_read_end_proofs(mg_claims *claims)
+{
+    return read_file(claims, "bounds.json", "margent-bounds", read_ends);
 }
 
 margent_error mg_claims_read_json(mg_claims *claims)

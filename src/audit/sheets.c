@@ -10,6 +10,7 @@
 #include "input/number.h"
 #include "output/files.h"
 #include "output/manifest.h"
+#include "output/view.h"
 
 typedef struct sheet {
     mg_claims *claims;
@@ -59,6 +60,10 @@ static margent_error read_weight(sheet *s)
     if (!same) return fail_at_row(s, "this is not record %zu of the --prior", record + 1);
     double weight;
     MG_TRY(read_number(s, records->column_count, &weight));
+    if (!s->claim->record_weights)
+        MG_TRY(
+            MG_TAKE(s->claims->ctx, &s->claims->store, s->claim->record_weights, records->count));
+    s->claim->record_weights[record] = weight;
     if (weight == 0) return MARGENT_OK;
     if (records->row_of[record] == SIZE_MAX)
         return fail_at_row(s, "a record that cannot be used has a weight");
@@ -79,10 +84,45 @@ static margent_error read_cell(sheet *s)
     return MARGENT_OK;
 }
 
+static margent_error read_range(sheet *s)
+{
+    mg_claims *claims = s->claims;
+    size_t cell = 0, cells = claims->over_cells;
+    if (!s->claim->ends) {
+        MG_TRY(MG_TAKE(claims->ctx, &claims->store, s->claim->ends, 2 * cells));
+        for (size_t i = 0; i < 2 * cells; i++) s->claim->ends[i] = NAN;
+    }
+    if (s->field_count != s->label_count + 2) return fail_at_row(s, "min and max must come last");
+    for (int i = 0; i < s->label_count; i++)
+        cell = cell * (size_t)claims->problem->layout.states[s->variables[i]] +
+               (size_t)claims->assignment[s->variables[i]];
+    for (int side = 0; side < 2; side++) {
+        double *end = &s->claim->ends[(size_t)side * cells + cell];
+        if (!isnan(*end)) return fail_at_row(s, "this cell is given twice");
+        MG_TRY(read_number(s, s->label_count + side, end));
+        *end /= mg_common_scale(s->claim->problem);
+    }
+    return MARGENT_OK;
+}
+
 static margent_error read_status(sheet *s)
 {
     if (!strcmp(*s->fields, margent_status_name(s->claim->status))) return MARGENT_OK;
     return fail_at_row(s, "the status is not that in zones.json");
+}
+
+/* The header of bounds.csv alone says which variables were crossed. */
+static margent_error read_over(sheet *s, size_t row_count)
+{
+    mg_claims *claims = s->claims;
+    s->label_count = claims->over_count = s->field_count < 2 ? 0 : s->field_count - 2;
+    MG_TRY(MG_TAKE(claims->ctx, &claims->store, claims->over, (size_t)s->label_count));
+    for (int i = 0; i < s->label_count; i++)
+        MG_TRY(mg_claims_find(claims, MG_VARIABLE_LABELS, s->fields[i], &claims->over[i]));
+    double cells = mg_scope_cells(claims->problem->layout.states, claims->over, s->label_count);
+    if (!s->label_count || cells >= (double)row_count) return fail_at_row(s, "cells are missing");
+    claims->over_cells = (size_t)cells;
+    return MARGENT_OK;
 }
 
 /* The columns of labels must be the variables of `scope`, or all of them if that is NULL. */
@@ -129,6 +169,10 @@ static margent_error read_rows(sheet *s, const mg_csv *csv, const int *scope, mg
         if (s->field_count <= s->label_count) return fail_at_row(s, "there are too few fields");
         for (int f = 0; f < s->row->count; f++)
             s->row->fields[f] = mg_without_apostrophe(s->row->fields[f]);
+        if (!r && read == read_range) {
+            MG_TRY(read_over(s, csv->row_count));
+            scope = s->claims->over;
+        }
         MG_TRY(r ? read_labels(s) : read_header(s, scope, store));
         if (r) MG_TRY(read(s));
     }
@@ -160,6 +204,7 @@ margent_error mg_claims_read_csv(mg_claims *claims)
         MG_TRY(read_sheet(s, mg_part_file_name((margent_part)part), NULL, read_weighted_row));
     }
     MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_WEIGHTS), NULL, read_weight));
+    MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_BOUNDS), NULL, read_range));
     MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_ZONES), NULL, read_status));
     for (int t = 0; t < layout->table_count; t++) {
         sheet s = {.claims = claims, .which = t, .label_count = layout->tables[t].arity};

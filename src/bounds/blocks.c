@@ -46,7 +46,8 @@ static margent_error add_table(builder *b, int table, int block)
     const mg_layout *layout = b->margins->layout;
     const mg_table *shape = &layout->tables[table];
     double *cells;
-    MG_TRY(add_piece(b, mg_scope(layout, table), shape->arity, (mg_piece){block, -1}, &cells));
+    MG_TRY(
+        add_piece(b, mg_scope(layout, table), shape->arity, (mg_piece){block, -1, table}, &cells));
     for (size_t c = 0; c < shape->cell_count; c++) {
         double p = b->margins->p[shape->first_cell + c];
         cells[c] = p < 0 ? 0 : p;
@@ -58,8 +59,8 @@ static margent_error add_zeros(builder *b, const mg_network *base, int factor, i
 {
     const mg_table *shape = &base->layout.tables[factor];
     double *cells;
-    MG_TRY(
-        add_piece(b, mg_scope(&base->layout, factor), shape->arity, (mg_piece){block, -1}, &cells));
+    MG_TRY(add_piece(b, mg_scope(&base->layout, factor), shape->arity, (mg_piece){block, -1, -1},
+                     &cells));
     for (size_t c = 0; c < shape->cell_count; c++)
         if (base->log[shape->first_cell + c] == -INFINITY) cells[c] = 0;
     return MARGENT_OK;
@@ -73,7 +74,7 @@ static margent_error add_fixed_separator(builder *b, int clique, int block)
     const mg_table *cover = &layout->tables[b->cover[clique]];
     const int *scope = mg_scope(&b->plan.separators, clique);
     double *cells;
-    MG_TRY(add_piece(b, scope, separator->arity, (mg_piece){block, -1}, &cells));
+    MG_TRY(add_piece(b, scope, separator->arity, (mg_piece){block, -1, b->cover[clique]}, &cells));
     int *map = malloc(cover->cell_count * sizeof *map);
     if (!map) return mg_out_of_memory(b->ctx);
     mg_cell_map(layout->states, mg_scope(layout, b->cover[clique]), cover->arity, scope,
@@ -95,8 +96,9 @@ static margent_error add_separator(builder *b, int clique)
         bool implied = b->block[b->plan.home[b->cover[clique]]] >= 0;
         return implied ? MARGENT_OK : add_fixed_separator(b, clique, below < 0 ? above : below);
     }
-    MG_TRY(add_piece(b, scope, arity, (mg_piece){below, -1}, NULL));
-    return add_piece(b, scope, arity, (mg_piece){above, b->blocks->layout.table_count - 1}, NULL);
+    MG_TRY(add_piece(b, scope, arity, (mg_piece){below, -1, -1}, NULL));
+    return add_piece(b, scope, arity, (mg_piece){above, b->blocks->layout.table_count - 1, -1},
+                     NULL);
 }
 
 static int find_cover(const builder *b, int clique)
@@ -179,7 +181,7 @@ margent_error mg_blocks_build(margent_context *ctx, const mg_margins *margins, c
     mg_layout more = {0};
     blocks->count = 1;
     MG_CHECK(mg_layout_init(ctx, &blocks->layout, layout->variable_count, layout->states));
-    MG_CHECK(add_piece(&b, over, over_count, (mg_piece){0, -1}, NULL));
+    MG_CHECK(add_piece(&b, over, over_count, (mg_piece){0, -1, -1}, NULL));
     if (margins->space.records) { /* they tie all variables together */
         for (int t = 0; t < layout->table_count; t++) MG_CHECK(add_table(&b, t, 0));
         goto done;

@@ -7,7 +7,8 @@
 
 typedef struct mg_piece {
     int block;
-    int twin; /* a separator appears in two blocks: the second names the first, all else has -1 */
+    int twin;   /* a separator appears in two blocks: the second names the first, all else has -1 */
+    int source; /* the problem's table of which it is a margin, or -1 */
 } mg_piece;
 
 /* Starts as {0}. Table 0 is the cross-classification. */

@@ -11,12 +11,17 @@
 
 /* A range whose two sides agree this well needs no more work. */
 static const double CLOSED = 1e-12;
+static const double NO_WEIGHT = 1e-14; /* a dual this small is rounding */
 
 typedef struct ranges {
     size_t count;
     double *low, *high;   /* proved */
     double *least, *most; /* attained */
     double *cells;
+    const mg_margins *margins;
+    double *weights;     /* per cell of the margins; 0 between uses */
+    mg_end_proof **last; /* where the next proof is linked */
+    mg_pool *pool;       /* of the proofs */
 } ranges;
 
 /* What one table says through the variables that it shares with the cross-classification. */
@@ -54,6 +59,44 @@ done:
     return err;
 }
 
+margent_error mg_bounds_by_arithmetic(margent_context *ctx, const mg_margins *margins,
+                                      const margent_options *options, double *low, double *high)
+{
+    double cells = mg_scope_cells(margins->layout->states, options->over, options->over_count);
+    ranges r = {.count = (size_t)cells, .low = low, .high = high};
+    for (size_t c = 0; c < r.count; c++) {
+        low[c] = 0;
+        high[c] = 1;
+    }
+    for (int t = 0; t < margins->layout->table_count; t++)
+        MG_TRY(apply_table(ctx, margins, t, options, &r));
+    return MARGENT_OK;
+}
+
+static margent_error record_proof(margent_context *ctx, const mg_range_program *program,
+                                  size_t cell, double sign, ranges *r)
+{
+    size_t cells = r->margins->layout->cell_count, count = 0;
+    mg_range_program_weights(program, r->margins, r->weights);
+    for (size_t c = 0; c < cells; c++) count += fabs(r->weights[c]) > NO_WEIGHT;
+    mg_end_proof proof = {.cell = cell,
+                          .sign = sign,
+                          .places = MG_NEW(r->pool, size_t, count),
+                          .weights = MG_NEW(r->pool, double, count)};
+    MG_TRY(mg_pool_check(ctx, r->pool));
+    for (size_t c = 0; c < cells; c++) {
+        if (fabs(r->weights[c]) > NO_WEIGHT) {
+            proof.places[proof.count] = c;
+            proof.weights[proof.count++] = r->weights[c];
+        }
+        r->weights[c] = 0;
+    }
+    *r->last = MG_COPY(r->pool, mg_end_proof, &proof, 1);
+    MG_TRY(mg_pool_check(ctx, r->pool));
+    r->last = &(*r->last)->next;
+    return MARGENT_OK;
+}
+
 static void record_solution(const mg_range_program *program, ranges *r)
 {
     if (!mg_range_program_cells(program, r->cells)) return;
@@ -88,6 +131,7 @@ static margent_error close_ranges(margent_context *ctx, mg_range_program *progra
         if (mg_progress(ctx, "bounds", (double)step, 2 * (double)r->count, NAN)) break;
         double proved = sign * side[cell];
         MG_TRY(mg_range_program_minimise(program, cell, sign, &proved));
+        if (proved > sign * side[cell]) MG_TRY(record_proof(ctx, program, cell, sign, r));
         side[cell] = sign * proved;
         record_solution(program, r);
     }
@@ -112,35 +156,39 @@ done:
 }
 
 margent_error mg_bounds(margent_context *ctx, const mg_margins *margins,
-                        const margent_options *options, double *low, double *high, bool *sharp)
+                        const margent_options *options, mg_pool *pool, mg_ranges *found)
 {
     margent_error err = MARGENT_OK;
-    mg_pool pool = {0};
+    mg_pool scratch = {0};
     size_t count =
         (size_t)mg_scope_cells(margins->layout->states, options->over, options->over_count);
+    double *low = MG_NEW(pool, double, count), *high = MG_NEW(pool, double, count);
+    MG_TRY(mg_pool_check(ctx, pool));
+    *found = (mg_ranges){.low = low, .high = high};
     ranges r = {.count = count,
                 .low = low,
                 .high = high,
-                .least = MG_NEW(&pool, double, count),
-                .most = MG_NEW(&pool, double, count),
-                .cells = MG_NEW(&pool, double, count)};
-    MG_CHECK(mg_pool_check(ctx, &pool));
+                .least = MG_NEW(&scratch, double, count),
+                .most = MG_NEW(&scratch, double, count),
+                .cells = MG_NEW(&scratch, double, count),
+                .margins = margins,
+                .weights = MG_NEW(&scratch, double, margins->layout->cell_count),
+                .last = &found->proofs,
+                .pool = pool};
+    MG_CHECK(mg_pool_check(ctx, &scratch));
     for (size_t c = 0; c < count; c++) {
-        low[c] = 0;
-        high[c] = 1;
         r.least[c] = INFINITY;
         r.most[c] = -INFINITY;
     }
-    for (int t = 0; t < margins->layout->table_count; t++)
-        MG_CHECK(apply_table(ctx, margins, t, options, &r));
+    MG_CHECK(mg_bounds_by_arithmetic(ctx, margins, options, low, high));
     if (count_open(&r, CLOSED)) MG_CHECK(solve_programs(ctx, margins, options, &r));
-    *sharp = !count_open(&r, fmax(CLOSED, options->tolerance));
+    found->sharp = !count_open(&r, fmax(CLOSED, options->tolerance));
     for (size_t c = 0; c < count; c++) { /* rounding must not show as mass, or cross the sides */
         if (high[c] < 1e-15) high[c] = 0;
         if (low[c] < 1e-15) low[c] = 0;
         low[c] = fmin(low[c], high[c]);
     }
 done:
-    mg_pool_free(&pool);
+    mg_pool_free(&scratch);
     return err;
 }

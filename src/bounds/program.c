@@ -38,6 +38,7 @@ struct mg_range_program {
     int target; /* the cell that costs `sign`, or -1 */
     double sign;
     bool solved;
+    double *duals, *proof; /* per row: the latest, and those of the best bound */
     double *theta, *values;
     int *assignment, *indices;
     mg_rows found;
@@ -115,6 +116,8 @@ margent_error mg_range_program_new(margent_context *ctx, const mg_blocks *blocks
     m->parts = MG_NEW(&m->pool, block, blocks->count);
     m->row = MG_NEW(&m->pool, int, layout->cell_count);
     m->rhs = MG_NEW(&m->pool, double, layout->cell_count + (size_t)blocks->count);
+    m->duals = MG_NEW(&m->pool, double, layout->cell_count + (size_t)blocks->count);
+    m->proof = MG_NEW(&m->pool, double, layout->cell_count + (size_t)blocks->count);
     m->theta = MG_NEW(&m->pool, double, layout->cell_count);
     m->values = MG_NEW(&m->pool, double, layout->table_count + 1);
     m->indices = MG_NEW(&m->pool, int, layout->table_count + 1);
@@ -176,9 +179,7 @@ static void price_cells(mg_range_program *m, int b, const double *duals)
 /* Adds the columns that would gain. Any duals prove a bound, whatever the columns so far. */
 static margent_error generate(mg_range_program *m, double *bound, bool *added)
 {
-    double *duals = NULL;
-    margent_error err = MARGENT_OK;
-    MG_CHECK(mg_doubles(m->ctx, (size_t)m->row_count, &duals));
+    double *duals = m->duals;
     *bound = 0;
     *added = false;
     for (int r = 0; r < m->row_count; r++) duals[r] = mg_lp_dual(m->lp, r);
@@ -189,16 +190,13 @@ static margent_error generate(mg_range_program *m, double *bound, bool *added)
         price_cells(m, b, duals);
         m->found.count = 0;
         m->found.width = k->part.layout.variable_count;
-        MG_CHECK(mg_improving(m->ctx, k->oracle, m->theta, 4 * LEAST_GAIN - duals[b], k->batch,
-                              &best, &m->found));
+        MG_TRY(mg_improving(m->ctx, k->oracle, m->theta, 4 * LEAST_GAIN - duals[b], k->batch, &best,
+                            &m->found));
         *bound -= best.bound;
         *added |= m->found.count > 0;
-        for (size_t r = 0; r < m->found.count; r++)
-            MG_CHECK(add_column(m, b, mg_row(&m->found, r)));
+        for (size_t r = 0; r < m->found.count; r++) MG_TRY(add_column(m, b, mg_row(&m->found, r)));
     }
-done:
-    free(duals);
-    return err;
+    return MARGENT_OK;
 }
 
 static margent_error solve(mg_range_program *m)
@@ -223,7 +221,9 @@ static margent_error improve(mg_range_program *m, double *proved)
         double value = mg_lp_objective(m->lp) / MASS, bound;
         if (!m->solved || value <= *proved + ATTAINED || mg_should_stop(m->ctx)) break;
         MG_TRY(generate(m, &bound, &added));
-        *proved = fmax(*proved, bound);
+        if (!(bound > *proved)) continue;
+        *proved = bound;
+        memcpy(m->proof, m->duals, (size_t)m->row_count * sizeof *m->proof);
     }
     return MARGENT_OK;
 }
@@ -284,6 +284,24 @@ margent_error mg_range_program_minimise(mg_range_program *program, size_t cell, 
     program->target = (int)cell;
     program->sign = sign;
     return improve(program, proved);
+}
+
+/* The duals of a separator cancel between its two blocks, so only those of the tables remain. */
+void mg_range_program_weights(const mg_range_program *program, const mg_margins *margins,
+                              double *weights)
+{
+    const mg_blocks *blocks = program->blocks;
+    for (int t = 0; t < blocks->layout.table_count; t++) {
+        int source = blocks->pieces[t].source;
+        if (source < 0) continue;
+        const mg_table *table = &margins->layout->tables[source];
+        for (size_t i = 0; i < table->cell_count; i++) {
+            if (!(margins->p[table->first_cell + i] > 0)) continue;
+            mg_cell_states(margins->layout, source, i, program->assignment);
+            int row = program->row[mg_cell_of(&blocks->layout, t, program->assignment)];
+            weights[table->first_cell + i] += program->proof[row];
+        }
+    }
 }
 
 bool mg_range_program_cells(const mg_range_program *program, double *cells)

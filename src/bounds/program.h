@@ -21,6 +21,11 @@ margent_error mg_range_program_start(mg_range_program *program, double tolerance
 margent_error mg_range_program_minimise(mg_range_program *program, size_t cell, double sign,
                                         double *proved);
 
+/* Adds to `weights`, a place per cell of the margins, those that prove the last rise of `proved`.
+ */
+void mg_range_program_weights(const mg_range_program *program, const mg_margins *margins,
+                              double *weights);
+
 /* The current distribution's cross-classification. False if the last step left none. */
 bool mg_range_program_cells(const mg_range_program *program, double *cells);
 

@@ -2,6 +2,7 @@
 #ifndef MG_CORE_RESULT_H
 #define MG_CORE_RESULT_H
 
+#include "core/end_proof.h"
 #include "core/problem.h"
 #include "core/proof.h"
 #include "margent/solve.h"
@@ -40,6 +41,7 @@ struct margent_result {
     mg_rows population;     /* weights are whole numbers */
     double *record_weights; /* per record of the prior; they sum to the total, or to the design's */
     double *low, *high;     /* per cell of options.over, row-major, as probabilities */
+    mg_end_proof *end_proofs;
 
     mg_trace *trace;       /* NULL in a zone */
     margent_result *zones; /* one per zone of the problem */

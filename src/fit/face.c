@@ -3,75 +3,95 @@
 #include <math.h>
 #include <string.h>
 
-#include "fit/dual.h"
+#include "core/memory.h"
 #include "oracle/open.h"
 #include "oracle/rows.h"
 
-/* The best scores among the possible assignments, and among those that the witness rules out. */
-typedef struct heights {
-    double top, ruled_out;
-} heights;
+/* A face rules a cell out if it leaves room for no more than this probability there. */
+static const double MOST_MASS = 1e-6;
 
-static void measure_records(const mg_margins *margins, const mg_rows *witness, const double *scores,
-                            heights *found)
+/* Arrays over the problem's tables and then the network's factors. */
+typedef struct sieve {
+    const mg_margins *margins;
+    mg_oracle *oracle;
+    double *ruled_out; /* 0 or -INFINITY */
+    double *theta, *scores;
+    double floor; /* the last face rules out what scores less under theta */
+} sieve;
+
+/* The mean score is w . p, so a cell whose best score is far below the top has little mass. */
+static margent_error apply_face(margent_context *ctx, sieve *s, const double *weights)
 {
-    const mg_rows *records = margins->space.records;
-    size_t next = 0, bytes = (size_t)records->width * sizeof(int);
-    for (size_t r = 0; r < records->count; r++) {
-        const int *row = mg_row(records, r);
+    size_t count = s->oracle->layout->cell_count;
+    double top = -INFINITY, size = 0;
+    memcpy(s->theta, s->ruled_out, count * sizeof *s->theta);
+    for (size_t c = 0; c < s->margins->layout->cell_count; c++) {
+        if (weights[c] == 0) continue;
+        if (isnan(weights[c] * s->margins->p[c])) return MARGENT_OK;
+        s->theta[c] += weights[c];
+        size = fmax(size, fabs(weights[c]));
+    }
+    MG_TRY(mg_max_marginals(ctx, s->oracle, s->theta, s->scores));
+    for (size_t c = 0; c < count; c++) top = fmax(top, s->scores[c]);
+    double excess = fabs(top - mg_claimed(s->margins, weights)) + 1e-14 * size;
+    s->floor = top - excess / MOST_MASS;
+    for (size_t c = 0; c < count; c++)
+        if (s->scores[c] < s->floor) s->ruled_out[c] = -INFINITY;
+    return MARGENT_OK;
+}
+
+static bool zeros_are_among(const mg_network *network, const double *ruled_out)
+{
+    for (size_t c = 0; c < network->layout.cell_count; c++)
+        if (network->log[c] == -INFINITY && !(ruled_out && ruled_out[c] == -INFINITY)) return false;
+    return true;
+}
+
+/* A fit keeps the order of the records. */
+static bool drops_only_ruled_out(const sieve *s, const mg_rows *witness)
+{
+    const mg_space *space = &s->margins->space;
+    size_t next = 0, bytes = (size_t)witness->width * sizeof(int);
+    for (size_t r = 0; r < space->records->count; r++) {
+        const int *row = mg_row(space->records, r);
         bool kept = next < witness->count && memcmp(row, mg_row(witness, next), bytes) == 0;
         next += kept;
-        if (mg_row_log_measure(records, margins->space.base, r) == -INFINITY) continue;
-        double score = mg_score(margins->layout, scores, row);
-        found->top = fmax(found->top, score);
-        if (!kept) found->ruled_out = fmax(found->ruled_out, score);
+        if (kept || mg_row_log_measure(space->records, space->base, r) == -INFINITY) continue;
+        if (mg_score(s->margins->layout, s->theta, row) > s->floor) return false;
     }
+    return true;
 }
 
-/* `scores` has a place for each cell of the network, and as many again for scratch. */
-static margent_error measure_network(margent_context *ctx, const mg_margins *margins,
-                                     const mg_network *witness, double *scores, heights *found)
+margent_error mg_zeros_are_forced(margent_context *ctx, const mg_margins *margins, double tolerance,
+                                  const mg_proof *proof, bool *holds)
 {
-    size_t cells = witness->layout.cell_count;
-    mg_oracle *oracle = NULL;
-    MG_TRY(mg_oracle_open(ctx, &witness->layout, &margins->space, MARGENT_INFERENCE_AUTO, &oracle));
-    margent_error err = mg_max_marginals(ctx, oracle, scores, scores + cells);
-    mg_oracle_free(oracle);
-    for (size_t c = 0; c < cells && !err; c++) {
-        found->top = fmax(found->top, scores[cells + c]);
-        if (witness->log[c] == -INFINITY)
-            found->ruled_out = fmax(found->ruled_out, scores[cells + c]);
-    }
-    return err;
-}
-
-margent_error mg_face_holds(margent_context *ctx, const mg_margins *margins, const mg_proof *proof,
-                            bool *holds)
-{
-    const mg_layout *layout = margins->layout;
-    const mg_network *network = &proof->network;
-    bool over_records = margins->space.records;
-    *holds = !proof->faces;
-    if (*holds || (!over_records && !mg_layout_starts_with(&network->layout, layout)))
-        return MARGENT_OK;
-    for (size_t c = 0; c < layout->cell_count; c++)
-        if (!isfinite(proof->faces[c]) || (isnan(margins->p[c]) && proof->faces[c] != 0))
-            return MARGENT_OK;
+    size_t cells = margins->layout->cell_count;
+    mg_layout layout = {0};
     mg_pool pool = {0};
-    double *scores =
-        MG_NEW(&pool, double, over_records ? layout->cell_count : 2 * network->layout.cell_count);
-    MG_TRY(mg_pool_check(ctx, &pool));
-    for (size_t c = 0; c < layout->cell_count; c++)
-        scores[c] = margins->p[c] <= 0 ? -INFINITY : proof->faces[c];
-    heights found = {-INFINITY, -INFINITY};
-    margent_error err = MARGENT_OK;
-    if (over_records)
-        measure_records(margins, &proof->rows, scores, &found);
-    else
-        err = measure_network(ctx, margins, network, scores, &found);
-    double rounding = mg_weights_rounding(layout, proof->faces);
-    *holds = !err && found.top - mg_claimed(margins, proof->faces) <= 2 * rounding &&
-             found.top - found.ruled_out > fmax(MG_FACE_GAP / 2, 4 * rounding);
+    sieve s = {.margins = margins, .floor = -INFINITY};
+    margent_error err;
+    *holds = !proof->rows.count && zeros_are_among(&proof->network, NULL);
+    if (*holds) return MARGENT_OK;
+    MG_CHECK(mg_layout_copy(ctx, margins->layout, &layout));
+    MG_CHECK(mg_layout_append(ctx, &layout, &proof->network.layout));
+    s.ruled_out = MG_NEW(&pool, double, layout.cell_count);
+    s.theta = MG_NEW(&pool, double, layout.cell_count);
+    s.scores = MG_NEW(&pool, double, layout.cell_count);
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    MG_CHECK(mg_oracle_open(ctx, &layout, &margins->space, MARGENT_INFERENCE_AUTO, &s.oracle));
+    for (size_t c = 0; c < cells; c++)
+        if (margins->p[c] <= tolerance) s.ruled_out[c] = -INFINITY;
+    for (int f = 0; f < proof->face_count; f++)
+        MG_CHECK(apply_face(ctx, &s, proof->faces + (size_t)f * cells));
+    if (proof->rows.count) {
+        *holds = drops_only_ruled_out(&s, &proof->rows);
+        goto done;
+    }
+    MG_CHECK(mg_max_marginals(ctx, s.oracle, s.ruled_out, s.scores));
+    *holds = zeros_are_among(&proof->network, s.scores + cells);
+done:
+    mg_oracle_free(s.oracle);
+    mg_layout_free(&layout);
     mg_pool_free(&pool);
     return err;
 }

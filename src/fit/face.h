@@ -12,10 +12,9 @@
 /* An assignment is off the face if it scores this much less, with weights of at most 1 in size. */
 #define MG_FACE_GAP 1e-6
 
-/* Whether the proof's face is one of these cells, to within rounding, and lies
- * above every combination that the witness rules out beyond the space and the stated zeros. True if
- * the proof has no face. It costs about two oracle calls. */
-margent_error mg_face_holds(margent_context *ctx, const mg_margins *margins, const mg_proof *proof,
-                            bool *holds);
+/* Whether all that the witness rules out is ruled out by a cell within the tolerance of 0, by the
+ * space or by the proof's faces. It costs an oracle call for each face, and one more. */
+margent_error mg_zeros_are_forced(margent_context *ctx, const mg_margins *margins, double tolerance,
+                                  const mg_proof *proof, bool *holds);
 
 #endif

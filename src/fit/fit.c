@@ -60,7 +60,7 @@ static margent_error write_proof(const mg_dual *dual, mg_fitted *fitted, mg_proo
     fitted->face = NULL;
     MG_TRY(write_witness(dual, fitted->point.theta, proof->faces, proof));
     MG_TRY(keeps_cells(dual, proof, fitted->point.marginals, &sound));
-    if (sound) MG_TRY(mg_face_holds(dual->ctx, dual->margins, proof, &sound));
+    if (sound) MG_TRY(mg_zeros_are_forced(dual->ctx, dual->margins, 0, proof, &sound));
     if (sound) return MARGENT_OK;
     mg_proof_drop_witness(proof);
     return write_witness(dual, fitted->point.theta, NULL, proof);

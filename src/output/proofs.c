@@ -1,4 +1,4 @@
-/* The JSON files that hold proofs: models, certificates and faces, alone or for each zone. */
+/* The JSON files that hold proofs: models, certificates, faces and ends, alone or for each zone. */
 #include "output/documents.h"
 #include "output/json.h"
 #include "output/view.h"
@@ -75,6 +75,63 @@ margent_error mg_put_faces(margent_context *ctx, mg_writer *writer, const margen
     mg_json_variables(writer, result->problem->variables, &result->problem->layout);
     mg_json_member(writer, "faces");
     put_face_list(writer, result);
+    mg_json_end(writer);
+    return MARGENT_OK;
+}
+
+static void put_end(mg_writer *writer, const margent_result *zone, const mg_end_proof *proof)
+{
+    const margent_problem *problem = zone->problem;
+    const int *over = zone->options.over, *states = problem->layout.states;
+    size_t stride = (size_t)mg_scope_cells(states, over, zone->options.over_count);
+    mg_put(writer, proof->sign > 0 ? "{\"end\": \"min\"" : "{\"end\": \"max\"");
+    if (problem->zone_label) {
+        mg_json_field(writer, "zone");
+        mg_json_string(writer, problem->zone_label);
+    }
+    mg_json_field(writer, "of");
+    for (int i = 0; i < zone->options.over_count; i++) {
+        size_t count = (size_t)states[over[i]];
+        stride /= count;
+        mg_put(writer, i ? ", " : "[");
+        mg_json_string(writer, problem->variables[over[i]].states[proof->cell / stride % count]);
+    }
+    mg_put(writer, "], \"cells\": [");
+    for (size_t i = 0; i < proof->count; i++)
+        mg_putf(writer, "%s%zu", i ? ", " : "", proof->places[i]);
+    mg_put(writer, "], \"weight\": ");
+    mg_json_numbers(writer, proof->weights, proof->count);
+    mg_put(writer, "}");
+}
+
+margent_error mg_put_end_proofs(margent_context *ctx, mg_writer *writer,
+                                const margent_result *result)
+{
+    (void)ctx;
+    const margent_problem *problem = result->problem;
+    size_t listed = 0;
+    mg_json_begin(writer, "bounds");
+    mg_json_variables(writer, problem->variables, &problem->layout);
+    mg_json_member(writer, "tables");
+    mg_put(writer, "[");
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        mg_json_line(writer, (size_t)t);
+        mg_json_open_table(writer, problem->tables[t].name, problem->variables, &problem->layout,
+                           t);
+        mg_put(writer, "}");
+    }
+    mg_put(writer, "]");
+    mg_json_member(writer, "ends");
+    mg_put(writer, "[");
+    for (size_t z = 0; z < mg_zone_count(result); z++) {
+        const margent_result *zone = mg_zone(result, z);
+        if (!mg_shows_distribution(zone)) continue;
+        for (const mg_end_proof *proof = zone->end_proofs; proof; proof = proof->next) {
+            mg_json_line(writer, listed++);
+            put_end(writer, zone, proof);
+        }
+    }
+    mg_put(writer, "]");
     mg_json_end(writer);
     return MARGENT_OK;
 }

@@ -117,14 +117,12 @@ static margent_error bound_cells(mg_inquiry *inquiry, margent_result *result)
 {
     const margent_options *options = &inquiry->options;
     mg_margins margins = met_margins(inquiry, result);
-    size_t count =
-        (size_t)mg_scope_cells(margins.layout->states, options->over, options->over_count);
-    result->low = MG_NEW(&result->pool, double, count);
-    result->high = MG_NEW(&result->pool, double, count);
-    MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
-    bool sharp = false;
-    MG_TRY(mg_bounds(inquiry->ctx, &margins, options, result->low, result->high, &sharp));
-    if (!sharp) inquiry->verdict.status = MARGENT_UNDECIDED;
+    mg_ranges ranges;
+    MG_TRY(mg_bounds(inquiry->ctx, &margins, options, &result->pool, &ranges));
+    result->low = ranges.low;
+    result->high = ranges.high;
+    result->end_proofs = ranges.proofs;
+    if (!ranges.sharp) inquiry->verdict.status = MARGENT_UNDECIDED;
     return MARGENT_OK;
 }
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import random
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 import pytest
 
-from .command import load, margent, read, write
+from .command import load, margent, read, rows, write
 from .problems import BAD_ZONE, CONFLICT, CONSISTENT, NOISY, SURVEY, ZONES
 
 Change = Callable[[str], None]
@@ -134,7 +136,97 @@ def test_a_population_for_a_fractional_total_is_verified() -> None:
     margent("verify a.csv b.csv out")
 
 
-@pytest.mark.parametrize("options", ["--weight-bounds 0.5,2", "--tol 0.5"])
+@pytest.mark.parametrize("options", ["--weight-bounds 0.5,2", "--weight-bounds 2,3"])
 def test_options_are_checked_as_by_the_other_commands(options: str) -> None:
     margent(f"check {CONFLICT} -o out", 1)
     assert margent(f"verify {CONFLICT} out {options}", 2).stderr == margent(f"check {CONFLICT} {options}", 2).stderr
+
+
+def shift_end(column: str, by: float) -> Change:
+    """Moves one end of the widest range."""
+
+    def change(path: str) -> None:
+        table = rows(read(path))
+        widest = max(table, key=lambda row: float(row["max"]) - float(row["min"]))
+        widest[column] = str(float(widest[column]) + by)
+        write(path, "\n".join([",".join(table[0]), *(",".join(row.values()) for row in table), ""]))
+
+    return change
+
+
+def drop_last_line(path: str) -> None:
+    write(path, "".join(read(path).splitlines(keepends=True)[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("file", "change"),
+    [
+        ("bounds.csv", shift_end("max", -0.001)),
+        ("bounds.csv", shift_end("min", 0.001)),
+        ("bounds.csv", shift_end("max", 1)),
+        ("bounds.csv", drop_last_line),
+        ("bounds.csv", os.remove),
+        ("bounds.json", put([], "ends")),
+        ("bounds.json", put(1e18, "ends", 0, "weight", 0)),
+        ("bounds.json", put(10**6, "ends", 0, "cells", 0)),
+    ],
+)
+def test_tampered_ranges_are_rejected(file: str, change: Change) -> None:
+    margent(f"bounds {CONSISTENT} --over hair,eye,sex -o out")
+    change(f"out/{file}")
+    assert "FALSE" in margent(f"verify {CONSISTENT} out", 1).stdout
+
+
+def test_ranges_without_certificates_are_said_to_be_unchecked() -> None:
+    margent(f"bounds {CONSISTENT} --over hair,eye,sex -o out")
+    os.remove("out/bounds.json")
+    assert "bounds.csv was not checked" in margent(f"verify {CONSISTENT} out").stdout
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_ranges_are_verified_whatever_the_order_of_the_input(seed: int) -> None:
+    draw = random.Random(seed)
+    people = [[draw.choice("0012") for _ in "abcdef"] for _ in range(30)]
+    files = []
+    for scope in ["ab", "bc", "ac", "cd", "de", "ef", "df"]:
+        counts = Counter(",".join(one["abcdef".index(v)] for v in scope) for one in people)
+        lines = [f"{x},{y},{counts[f'{x},{y}']}" for x in "012" for y in "012"]
+        draw.shuffle(lines)
+        write(f"{scope}.csv", "\n".join([f"{scope[0]},{scope[1]},count", *lines, ""]))
+        files.append(f"{scope}.csv")
+    margent(f"bounds {' '.join(files)} --over {','.join(draw.sample('abcdef', 3))} -o out")
+    assert "leaves the ranges" in margent(f"verify {' '.join(reversed(files))} out").stdout
+
+
+@pytest.mark.parametrize("command", ["check", "repair"])
+def test_a_conflict_with_a_needless_table_is_rejected(command: str) -> None:
+    write("other.csv", "other,count\nx,50\ny,50\n")
+    margent(f"{command} {CONFLICT} other.csv -o out", None)
+    assert "true   the conflict needs each" in margent(f"verify {CONFLICT} other.csv out").stdout
+    put([*load("out/report.json")["conflict"], "other"], "conflict")("out/report.json")
+    assert "FALSE  the conflict needs each" in margent(f"verify {CONFLICT} other.csv out", 1).stdout
+
+
+def test_a_conflict_of_totals_is_irreducible() -> None:
+    write("a.csv", "a,count\nx,4\ny,6\n")
+    write("b.csv", "b,count\nu,5\nv,7\n")
+    margent("check a.csv b.csv -o out", 1)
+    assert "true   the conflict needs each" in margent("verify a.csv b.csv out").stdout
+
+
+@pytest.mark.parametrize("bounds", ["", "--weight-bounds 0.3,1.35"])
+@pytest.mark.parametrize("shifts", [(-2, 2, 2, -1, -1), (0, 0, 0, -1, 1)])
+def test_other_weights_with_the_same_tables_are_rejected(bounds: str, shifts: tuple[int, ...]) -> None:
+    write("a.csv", "a,count\nx,65\ny,35\n")
+    write("b.csv", "b,count\nu,65\nv,35\n")
+    write("people.csv", "a,b,design\nx,u,30\nx,v,22\ny,u,22\ny,v,13\ny,v,13\n")
+    problem = f"a.csv b.csv --prior people.csv --weight design {bounds}"
+    margent(f"fit {problem} -o out")
+    assert "true   the weights are the nearest" in margent(f"verify {problem} out").stdout
+    header, *lines = read("out/weights.csv").splitlines()
+    halves = [line.rsplit(",", 1) for line in lines]
+    moved = [f"{record},{float(weight) + 0.01 * by}" for (record, weight), by in zip(halves, shifts)]
+    write("out/weights.csv", "\n".join([header, *moved, ""]))
+    put(None, "entropy")("out/report.json")
+    os.remove("out/joint.csv")
+    assert "FALSE  the weights are the nearest" in margent(f"verify {problem} out", 1).stdout

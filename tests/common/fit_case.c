@@ -95,8 +95,9 @@ void assert_fits(const fit_case *c)
     assert_close(mg_max_error(&c->margins, cells), 0, c->options.tolerance);
     free(cells);
     if (!c->margins.space.records) assert_log_linear(c);
+    if (!c->proof.faces) return;
     bool holds = false;
-    assert_ok(c->ctx, mg_face_holds(c->ctx, &c->margins, &c->proof, &holds));
+    assert_ok(c->ctx, mg_zeros_are_forced(c->ctx, &c->margins, 0, &c->proof, &holds));
     assert_true(holds);
 }
 

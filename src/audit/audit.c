@@ -8,6 +8,7 @@
 #include "audit/maximal.h"
 #include "audit/nearest.h"
 #include "audit/ranges.h"
+#include "core/options.h"
 #include "fit/face.h"
 #include "output/figures.h"
 #include "output/files.h"
@@ -244,7 +245,10 @@ static margent_error check_irreducible(audit *a)
 {
     bool holds;
     if (!a->claim->irreducible) return MARGENT_OK;
-    MG_TRY(mg_is_irreducible(a->ctx, a->claim, &a->given, &a->options, &holds));
+    margent_options options = a->options; /* tables may conflict at one tolerance and not another */
+    if (a->claims->tolerance >= MG_LEAST_TOLERANCE)
+        options.tolerance = fmin(options.tolerance, a->claims->tolerance);
+    MG_TRY(mg_is_irreducible(a->ctx, a->claim, &a->given, &options, &holds));
     find(a, holds, "the conflict needs each of its tables");
     return MARGENT_OK;
 }

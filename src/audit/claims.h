@@ -43,7 +43,7 @@ typedef struct mg_claims {
     size_t zone_count;     /* 1 without zones */
     int *over, over_count; /* the variables of bounds.csv */
     size_t over_cells;
-    bool has_end_proofs; /* version 0.1.0 wrote none */
+    bool has_end_proofs; /* the folder has bounds.json */
 
     mg_index labels; /* the problem's: group v has the states of variable v */
     int *assignment; /* scratch */

@@ -13,12 +13,13 @@ static margent_error take_own_total(margent_context *ctx, const margent_problem 
 {
     bool complete;
     double sum = mg_table_sum(&part->margins, 0, &complete);
-    if (!problem->total_inferred || problem->tables[table].unit != MG_UNIT_COUNT || !complete)
+    if (!problem->total_inferred || problem->tables[table].unit != MG_UNIT_COUNT ||
+        (!complete && sum <= 1))
         return MARGENT_OK;
     double *p = MG_NEW(&part->pool, double, part->layout.cell_count);
     MG_TRY(mg_pool_check(ctx, &part->pool));
     for (size_t c = 0; c < part->layout.cell_count; c++)
-        p[c] = sum > 0 ? part->margins.p[c] / sum : part->margins.p[c] == 0 ? NAN : -1;
+        p[c] = sum > 0 ? part->margins.p[c] / sum : part->margins.p[c] < 0 ? -1 : NAN;
     part->margins.p = p;
     return MARGENT_OK;
 }

@@ -4,6 +4,7 @@
 
 #include "approx/approx.h"
 #include "core/dense.h"
+#include "core/stop.h"
 #include "ising/graph.h"
 
 /* The exact weights invert a dense matrix, which at this size takes about a second. */
@@ -19,6 +20,7 @@ typedef struct forester {
 /* Kirchhoff: the uniform spanning tree has an edge as often as its effective resistance says. */
 static margent_error weigh_uniformly(margent_context *ctx, forester *f, double *weights)
 {
+    enum { STRIP = 128 };
     int n = f->layout->variable_count;
     MG_TRY(mg_require_memory(ctx, 2.0 * n * n * sizeof(double), "the spanning trees' weights"));
     double *laplacian = MG_NEW(&f->pool, double, (size_t)n *n);
@@ -37,16 +39,21 @@ static margent_error weigh_uniformly(margent_context *ctx, forester *f, double *
         laplacian[v * n + v] += f->sets[v].parent == v;
         roots[v * n + v] = 1;
     }
-    if (!mg_cholesky(n, laplacian))
-        return mg_fail(ctx, MARGENT_ERROR_NUMERIC, "the graph's Laplacian could not be factored");
-    cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, n, n, 1, laplacian,
-                n, roots, n);
+    if (!mg_cholesky_until(ctx, n, laplacian))
+        return mg_should_stop(ctx) ? mg_stopped(ctx) : mg_fail(ctx, MARGENT_ERROR_NUMERIC, "the graph's Laplacian could not be factored");
+    mg_pacer pacer = {.ctx = ctx};
+    for (int v = 0; v < n; v += STRIP) { /* these rows are 0 before column v */
+        cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, n - v < STRIP ? n - v : STRIP, n - v, 1, laplacian + v * n + v,
+                n, roots + v * n + v, n);
+        MG_TRY(mg_pace(&pacer, MG_PRODUCT_COST * STRIP * (n - v) * (n - v) / 2));
+    }
     for (int i = 0; i < f->count; i++) {
         const int *ends = mg_scope(f->layout, f->tables[i]);
         const double *a = roots + ends[0] * n, *b = roots + ends[1] * n;
         double resistance = 0;
         for (int v = ends[0]; v < n; v++) resistance += (a[v] - b[v]) * (a[v] - b[v]);
         weights[f->tables[i]] = fmin(resistance, 1);
+        MG_TRY(mg_pace(&pacer, n - ends[0]));
     }
     return MARGENT_OK;
 }

@@ -1,18 +1,56 @@
 #include "core/dense.h"
 
+#include <math.h>
 #include <stddef.h>
+
+#include "core/stop.h"
+
+enum { WHOLE = 1024, PANEL = 256, PIVOTED_PANEL = 64, STRIP = 512 }; /* rows or columns */
 
 /* Fortran's upper triangle, column-major, is our lower one. The last argument is a text's length.
  */
 void dpotrf_(const char *uplo, const int *n, double *a, const int *lda, int *info, size_t length);
-void dpstrf_(const char *uplo, const int *n, double *a, const int *lda, int *pivots, int *rank,
-             const double *tolerance, double *work, int *info, size_t length);
+
+static double *at(double *a, int n, int row, int column)
+{
+    return a + (size_t)row * (size_t)n + column;
+}
+
+/* Takes the products of L's columns `first` to `end` - 1 from what is still to be factored. */
+static bool update_rest(mg_pacer *pacer, int n, double *a, int first, int end)
+{
+    for (int row = end; row < n; row += STRIP) {
+        int height = n - row < STRIP ? n - row : STRIP;
+        const double *strip = at(a, n, row, first);
+        if (row > end)
+            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, height, row - end, end - first, -1,
+                        strip, n, at(a, n, end, first), n, 1, at(a, n, row, end), n);
+        cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, height, end - first, -1, strip, n, 1,
+                    at(a, n, row, row), n);
+        double products = (double)height * (row - end + height / 2.0) * (end - first);
+        if (pacer->ctx && mg_pace(pacer, MG_PRODUCT_COST * products)) return false;
+    }
+    return true;
+}
+
+bool mg_cholesky_until(margent_context *ctx, int n, double *a)
+{
+    mg_pacer pacer = {.ctx = ctx};
+    for (int first = 0, width, info = 0; first < n; first += width) {
+        width = n - first <= WHOLE ? n - first : PANEL;
+        dpotrf_("U", &width, at(a, n, first, first), &n, &info, 1);
+        int end = first + width;
+        if (info || end == n) return !info;
+        cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, n - end, width,
+                    1, at(a, n, first, first), n, at(a, n, end, first), n);
+        if (!update_rest(&pacer, n, a, first, end)) return false;
+    }
+    return true;
+}
 
 bool mg_cholesky(int n, double *a)
 {
-    int info = 0;
-    if (n) dpotrf_("U", &n, a, &n, &info, 1);
-    return info == 0;
+    return mg_cholesky_until(NULL, n, a);
 }
 
 void mg_cholesky_solve(int n, const double *l, double *b)
@@ -22,10 +60,46 @@ void mg_cholesky_solve(int n, const double *l, double *b)
     cblas_dtrsv(CblasRowMajor, CblasLower, CblasTrans, CblasNonUnit, n, l, n, b, 1);
 }
 
-int mg_cholesky_pivoted(int n, double *a, int *pivots, double tolerance, double *scratch)
+/* Exchanges rows and columns j < p. */
+static void exchange(int n, double *a, int j, int p)
 {
-    int rank = 0, info = 0;
-    if (n) dpstrf_("U", &n, a, &n, pivots, &rank, &tolerance, scratch, &info, 1);
-    for (int i = 0; i < n; i++) pivots[i]--;
-    return rank;
+    cblas_dswap(1, at(a, n, j, j), 1, at(a, n, p, p), 1);
+    cblas_dswap(j, at(a, n, j, 0), 1, at(a, n, p, 0), 1);
+    cblas_dswap(p - j - 1, at(a, n, j + 1, j), n, at(a, n, p, j + 1), 1);
+    if (p + 1 < n) cblas_dswap(n - p - 1, at(a, n, p + 1, j), n, at(a, n, p + 1, p), n);
+}
+
+/* By panels, as in LAPACK's dpstrf, which cannot be stopped. */
+int mg_cholesky_pivoted(margent_context *ctx, int n, double *a, int *pivots, double tolerance,
+                        double *scratch)
+{
+    mg_pacer pacer = {.ctx = ctx};
+    double *left = scratch; /* the diagonal, less the squares of the columns so far */
+    for (int i = 0; i < n; i++) pivots[i] = i;
+    for (int j = 0, first = 0; j < n; j++) {
+        if (j % PIVOTED_PANEL == 0) {
+            if (j && !update_rest(&pacer, n, a, first, j)) return 0;
+            first = j;
+            cblas_dcopy(n - j, at(a, n, j, j), n + 1, left + j, 1);
+        }
+        int p = j;
+        for (int i = j + 1; i < n; i++)
+            if (left[i] > left[p]) p = i;
+        if (!(left[p] > tolerance)) return j;
+        double root = sqrt(left[p]);
+        if (p > j) exchange(n, a, j, p);
+        left[p] = left[j];
+        int row = pivots[p];
+        pivots[p] = pivots[j];
+        pivots[j] = row;
+        *at(a, n, j, j) = root;
+        if (j > first && j + 1 < n)
+            cblas_dgemv(CblasRowMajor, CblasNoTrans, n - j - 1, j - first, -1,
+                        at(a, n, j + 1, first), n, at(a, n, j, first), 1, 1, at(a, n, j + 1, j), n);
+        for (int i = j + 1; i < n; i++) {
+            double entry = *at(a, n, i, j) /= root;
+            left[i] -= entry * entry;
+        }
+    }
+    return n;
 }

@@ -6,16 +6,22 @@
 #include <gsl/gsl_cblas.h>
 #include <stdbool.h>
 
+#include "core/context.h"
+
+static const double MG_PRODUCT_COST = 0.05; /* nanoseconds to multiply and add in a dense block */
+
 /* Overwrites the lower triangle of the n x n matrix with L, where A = L L'. False unless A is
  * positive definite. */
 bool mg_cholesky(int n, double *a);
+/* Also false if the context stops first. */
+bool mg_cholesky_until(margent_context *ctx, int n, double *a);
 
 /* Overwrites b with the solution of L L' x = b. */
 void mg_cholesky_solve(int n, const double *l, double *b);
 
 /* For a semidefinite A: P' A P = L L', stopping at the first pivot not above `tolerance`. Returns
  * the rank. Row i of L belongs to row pivots[i] of A; only L's first `rank` columns are valid.
- * `scratch` has 2 n places. */
-int mg_cholesky_pivoted(int n, double *a, int *pivots, double tolerance, double *scratch);
+ * `scratch` has n places. The rank is 0 if the context stops first. */
+int mg_cholesky_pivoted(margent_context *ctx, int n, double *a, int *pivots, double tolerance, double *scratch);
 
 #endif

@@ -2,7 +2,11 @@
 #ifndef MG_CORE_MACHINE_H
 #define MG_CORE_MACHINE_H
 
-/* The bytes that this process can still take, within its container's and its own limits. */
+/* The bytes that this process can still take, within its control groups' and its own limits. */
 double mg_free_memory(void);
+
+/* The least that any of the process's control groups, of either version, or any group above them
+ * has left. Infinite if none has a limit. `root` stands before every path, and is "" but in tests. */
+double mg_group_memory(const char *root);
 
 #endif

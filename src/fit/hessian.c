@@ -116,13 +116,13 @@ static margent_error express_in_features(margent_context *ctx, mg_hessian *hessi
     double *mixed = MG_NEW(&pool, double, (count - plain) * events);
     MG_TRY(mg_pool_check(ctx, &pool));
     double *column = hessian->features, *extended = column + events;
-    for (size_t e = 0; e < events; e++) {
+    for (size_t e = 0; e < events && !mg_should_stop(ctx); e++) {
         read_column(events, hessian->pairs, e, column);
         if (e < plain) memcpy(hessian->factor + e * count, column, plain * sizeof *column);
         mg_basis_extend(basis, column, extended);
         for (size_t f = plain; f < count; f++) mixed[(f - plain) * events + e] = extended[f];
     }
-    for (size_t f = plain; f < count; f++) {
+    for (size_t f = plain; f < count && !mg_should_stop(ctx); f++) {
         const double *with_events = mixed + (f - plain) * events;
         memcpy(hessian->factor + f * count, with_events, plain * sizeof *mixed);
         mg_basis_extend(basis, with_events, hessian->factor + f * count);
@@ -138,7 +138,7 @@ int mg_hessian_rank_above(const mg_hessian *hessian, double variance)
     return (int)rank;
 }
 
-static void factor(mg_hessian *hessian, double ridge)
+static void factor(margent_context *ctx, mg_hessian *hessian, double ridge)
 {
     int count = hessian->basis.count;
     for (int f = 0; f < count; f++) {
@@ -146,13 +146,11 @@ static void factor(mg_hessian *hessian, double ridge)
         hessian->pivots[f] = f;
     }
     if (ridge > SAFE_RIDGE) { /* without pivoting it is twice as fast */
-        hessian->rank = mg_cholesky(count, hessian->factor) ? count : 0;
+        hessian->rank = mg_cholesky_until(ctx, count, hessian->factor) ? count : 0;
         return;
     }
-    hessian->rank = mg_cholesky_pivoted(count, hessian->factor, hessian->pivots, LEAST_VARIANCE,
+    hessian->rank = mg_cholesky_pivoted(ctx, count, hessian->factor, hessian->pivots, LEAST_VARIANCE,
                                         hessian->features);
-    hessian->rank =
-        mg_hessian_rank_above(hessian, LEAST_VARIANCE); /* LAPACK takes any first pivot */
 }
 
 margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, double ridge,
@@ -171,7 +169,7 @@ margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, doub
     if (mg_should_stop(dual->ctx)) return MARGENT_OK;
     centre((size_t)events, hessian->pairs, hessian->features);
     if (hessian->pairs != hessian->factor) MG_TRY(express_in_features(dual->ctx, hessian));
-    factor(hessian, ridge);
+    if (!mg_should_stop(dual->ctx)) factor(dual->ctx, hessian, ridge);
     return MARGENT_OK;
 }
 

@@ -6,16 +6,18 @@
 #include <string.h>
 #include <suitesparse/amd.h>
 
-static const double PRODUCT_COST = 0.05; /* nanoseconds to multiply and add in a dense block */
-static const double SCATTER_COST = 1;    /* ... and to add to a place that must be looked up */
+#include "core/dense.h"
+
+static const double SCATTER_COST = 1;    /* nanoseconds to add to a place that must be looked up */
+static const double MISS_COST = 20; /* ... to fetch what is in no cache */
 
 typedef struct analysis {
     margent_context *ctx;
     const mg_sparse *matrix;
     mg_fronts *fronts;
     int size;
-    mg_buckets by_row; /* of the matrix's entries */
-    int *column_of;    /* per entry */
+    mg_pacer pacer;
+    mg_sparse by_row; /* its transpose */
     int *start;        /* per row, into `neighbours`: the pattern of A A' */
     int *neighbours;
     size_t capacity;
@@ -41,33 +43,23 @@ static void clear_marks(analysis *a)
     for (int i = 0; i < a->size; i++) a->mark[i] = -1;
 }
 
-static margent_error index_rows(analysis *a)
+/* Lists the rows that share a column with `row`, unsorted. */
+static margent_error list_neighbours(analysis *a, int row)
 {
-    const mg_sparse *matrix = a->matrix;
-    for (size_t e = 0; e < matrix->entry_count; e++) a->column_of[e] = matrix->entries[e].row;
-    MG_TRY(mg_buckets_build(a->ctx, &a->pool, a->column_of, matrix->entry_count, (size_t)a->size,
-                            &a->by_row));
-    size_t e = 0;
-    for (int j = 0; j < matrix->column_count; j++)
-        while (e < matrix->ends[j]) a->column_of[e++] = j;
-    return MARGENT_OK;
-}
-
-/* Lists the rows that share a column with `row`, unsorted. Returns their number. */
-static int list_neighbours(analysis *a, int row, int *list)
-{
-    int count = 0;
-    const size_t *entries = mg_bucket(&a->by_row, (size_t)row);
-    for (size_t i = 0; i < mg_bucket_size(&a->by_row, (size_t)row); i++) {
-        size_t column = (size_t)a->column_of[entries[i]];
+    int count = 0, *list = a->neighbours + a->start[row];
+    const mg_entry *last = mg_column_end(&a->by_row, (size_t)row);
+    for (const mg_entry *own = mg_column_begin(&a->by_row, (size_t)row); own < last; own++) {
+        size_t column = (size_t)own->row;
         const mg_entry *end = mg_column_end(a->matrix, column);
+        MG_TRY(mg_pace(&a->pacer, MISS_COST + SCATTER_COST * (double)(end - mg_column_begin(a->matrix, column))));
         for (const mg_entry *e = mg_column_begin(a->matrix, column); e < end; e++) {
             if (a->mark[e->row] == row) continue;
             a->mark[e->row] = row;
             list[count++] = e->row;
         }
     }
-    return count;
+    a->start[row + 1] = a->start[row] + count;
+    return MARGENT_OK;
 }
 
 static margent_error find_pattern(analysis *a)
@@ -77,19 +69,20 @@ static margent_error find_pattern(analysis *a)
         size_t room = (size_t)a->start[row] + (size_t)a->size;
         if (room > INT_MAX / 4) return mg_out_of_memory(a->ctx);
         MG_TRY(MG_RESERVE(a->ctx, a->neighbours, a->capacity, room));
-        a->start[row + 1] = a->start[row] + list_neighbours(a, row, a->neighbours + a->start[row]);
+        MG_TRY(list_neighbours(a, row));
     }
     return MARGENT_OK;
 }
 
 /* Finds the elimination tree and the columns' heights by following each row's entries up the tree.
- * False once the factor proves to need more than `most_work`. */
-static bool measure_columns(analysis *a, double most_work)
+ * Gives up once the factor proves to need more than `most_work`. */
+static margent_error measure_columns(analysis *a, double most_work, bool *affordable)
 {
     const int *order = a->fronts->order;
     double products = 0;
     for (int k = 0; k < a->size; k++) a->place[order[k]] = k;
-    for (int k = 0; k < a->size && PRODUCT_COST * products <= most_work; k++) {
+    for (int k = 0; k < a->size && MG_PRODUCT_COST * products <= most_work; k++) {
+        MG_TRY(mg_pace(&a->pacer, SCATTER_COST * k));
         a->parent[k] = -1;
         a->height[k] = 1;
         a->mark[k] = k;
@@ -100,7 +93,8 @@ static bool measure_columns(analysis *a, double most_work)
                 a->mark[j] = k;
             }
     }
-    return PRODUCT_COST * products <= most_work;
+    *affordable = MG_PRODUCT_COST * products <= most_work;
+    return MARGENT_OK;
 }
 
 static void permute(int *values, const int *to, int count, int *scratch)
@@ -166,7 +160,7 @@ static margent_error link_fronts(analysis *a)
         double width = front->width, border = front->height - front->width;
         fronts->factor_size += width * front->height;
         fronts->work += SCATTER_COST * (100 + front->height * (width + border / 2)) +
-                        PRODUCT_COST * width * (width * width / 6 + front->height * border / 2);
+                        MG_PRODUCT_COST * width * (width * width / 6 + front->height * border / 2);
     }
     return MARGENT_OK;
 }
@@ -201,13 +195,14 @@ static margent_error list_rows(analysis *a)
         int own = a->front_of[k];
         a->mark[own] = k;
         fronts->fronts[own].rows[filled[own]++] = k;
-        const size_t *entries = mg_bucket(&a->by_row, (size_t)fronts->order[k]);
-        for (size_t i = 0; i < mg_bucket_size(&a->by_row, (size_t)fronts->order[k]); i++) {
-            int j = a->column_of[entries[i]];
+        size_t row = (size_t)fronts->order[k];
+        for (const mg_entry *e = mg_column_begin(&a->by_row, row); e < mg_column_end(&a->by_row, row); e++) {
+            MG_TRY(mg_pace(&a->pacer, MISS_COST));
+            int j = e->row;
             if (owner[j] < 0) owner[j] = own;
             spread_row(a, k, owner[j], filled);
             fronts->entries[next[j]++] =
-                (mg_entry){filled[owner[j]] - 1, matrix->entries[entries[i]].value};
+                (mg_entry){filled[owner[j]] - 1, e->value};
         }
     }
     return mg_buckets_build(a->ctx, &fronts->pool, owner, columns, (size_t)fronts->count,
@@ -219,11 +214,15 @@ static margent_error analyse(analysis *a, double most_work)
     mg_fronts *fronts = a->fronts;
     MG_TRY(mg_pool_check(a->ctx, &a->pool));
     MG_TRY(mg_pool_check(a->ctx, &fronts->pool));
-    MG_TRY(index_rows(a));
+    MG_TRY(mg_sparse_transpose(a->matrix, (size_t)a->size, 0, &a->by_row));
     MG_TRY(find_pattern(a));
+    /* AMD takes its memory itself: at most this much for an unsorted pattern, says amd.h. */
+    MG_TRY(mg_require_memory(a->ctx, (3.4 * a->start[a->size] + 10.0 * a->size) * sizeof(int), "the order of the repair's equations"));
     if (amd_order(a->size, a->start, a->neighbours, fronts->order, NULL, NULL) < AMD_OK)
         return mg_out_of_memory(a->ctx);
-    if (!measure_columns(a, most_work)) return MARGENT_OK;
+    bool affordable;
+    MG_TRY(measure_columns(a, most_work, &affordable));
+    if (!affordable) return MARGENT_OK;
     order_by_subtree(a);
     group_columns(a);
     fronts->work = assembly_work(a->matrix);
@@ -241,12 +240,13 @@ margent_error mg_fronts_build(margent_context *ctx, const mg_sparse *matrix, int
     fronts->fronts = MG_NEW(&fronts->pool, mg_front, size);
     fronts->entries = MG_NEW(&fronts->pool, mg_entry, matrix->entry_count);
     analysis a = {.ctx = ctx, .matrix = matrix, .fronts = fronts, .size = row_count};
-    a.column_of = MG_NEW(&a.pool, int, matrix->entry_count);
+    a.pacer.ctx = a.by_row.ctx = ctx;
     int **per_row[] = {&a.start, &a.place, &a.parent, &a.height, &a.front_of, &a.mark};
     for (size_t i = 0; i < sizeof per_row / sizeof *per_row; i++)
         *per_row[i] = MG_NEW(&a.pool, int, size + 1);
     margent_error err = analyse(&a, most_work);
     free(a.neighbours);
+    mg_sparse_free(&a.by_row);
     mg_pool_free(&a.pool);
     return err;
 }

@@ -9,7 +9,7 @@ static const double LOST = 1e-15; /* a pivot this small, relative to its diagona
 enum {
     NARROW = 8,          /* so many columns are factored without BLAS */
     SMALL_PRODUCT = 512, /* ... and so many products are not worth a call to it */
-    FRONTS_PER_POLL = 64
+    STRIP = 512 /* columns of each operand in one call to it, between which it polls */
 };
 
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
@@ -98,7 +98,7 @@ static void clear_front(const mg_normal *normal, int f)
         memset(from_diagonal(normal, f, i), 0, (size_t)(height - i) * sizeof(double));
 }
 
-static void add_columns(const mg_normal *normal, int f, const double *weights)
+static margent_error add_columns(mg_pacer *pacer, const mg_normal *normal, int f, const double *weights)
 {
     const mg_fronts *shape = &normal->shape;
     const int *rows = shape->fronts[f].rows;
@@ -106,12 +106,15 @@ static void add_columns(const mg_normal *normal, int f, const double *weights)
     for (size_t i = 0; i < mg_bucket_size(&shape->columns, (size_t)f); i++) {
         size_t j = columns[i];
         const mg_entry *a = shape->entries + (j ? normal->matrix->ends[j - 1] : 0);
-        for (const mg_entry *end = shape->entries + normal->matrix->ends[j]; a < end; a++) {
+        const mg_entry *end = shape->entries + normal->matrix->ends[j];
+        MG_TRY(mg_pace(pacer, (double)(end - a) * (double)(end - a)));
+        for (; a < end; a++) {
             double *column = from_diagonal(normal, f, a->row), times = weights[j] * a->value;
             normal->diagonal[rows[a->row]] += times * a->value;
             for (const mg_entry *b = a; b < end; b++) column[b->row - a->row] += times * b->value;
         }
     }
+    return MARGENT_OK;
 }
 
 /* A border mostly lies in its parent as a few runs of consecutive rows. */
@@ -159,6 +162,20 @@ VECTORISED static void subtract_products(block target, const double *l, int dept
         }
 }
 
+static margent_error subtract_in_strips(mg_pacer *pacer, block target, const double *l, int depth, int stride)
+{
+    for (int j = 0; j < target.width; j += STRIP) {
+        block strip = {target.values + (size_t)j * (size_t)(target.stride + 1), target.height - j,
+                       target.width - j < STRIP ? target.width - j : STRIP, target.stride};
+        for (int k = 0; k < depth; k += STRIP) {
+            int part = depth - k < STRIP ? depth - k : STRIP;
+            subtract_products(strip, l + (size_t)k * (size_t)stride + j, part, stride);
+            MG_TRY(mg_pace(pacer, (1 + MG_PRODUCT_COST * part) * strip.height * strip.width));
+        }
+    }
+    return MARGENT_OK;
+}
+
 /* Leaves the reciprocal of each pivot on the diagonal, or 0 for one that is lost. */
 VECTORISED static void factor_narrow(block panel, const double *diagonal)
 {
@@ -175,37 +192,40 @@ VECTORISED static void factor_narrow(block panel, const double *diagonal)
 }
 
 /* Halving the panel turns nearly all of the work into large products. */
-static void factor_panel(block panel, const double *diagonal) // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+static margent_error factor_panel(mg_pacer *pacer, block panel, const double *diagonal)
 {
     if (panel.width <= NARROW) {
         factor_narrow(panel, diagonal);
-        return;
+        return mg_pace(pacer, (double)panel.height * panel.width);
     }
     int half = (panel.width / 2 + NARROW - 1) / NARROW * NARROW;
     block rest = {panel.values + (size_t)half * (size_t)(panel.stride + 1), panel.height - half,
                   panel.width - half, panel.stride};
-    factor_panel((block){panel.values, panel.height, half, panel.stride}, diagonal);
-    subtract_products(rest, panel.values + half, half, panel.stride);
-    factor_panel(rest, diagonal + half);
+    MG_TRY(factor_panel(pacer, (block){panel.values, panel.height, half, panel.stride}, diagonal));
+    MG_TRY(subtract_in_strips(pacer, rest, panel.values + half, half, panel.stride));
+    return factor_panel(pacer, rest, diagonal + half);
 }
 
 bool mg_normal_factor(margent_context *ctx, mg_normal *normal, const double *weights)
 {
     const mg_fronts *shape = &normal->shape;
+    if (mg_should_stop(ctx)) return false;
+    mg_pacer pacer = {.ctx = ctx};
     double *started = normal->gathered;
     memset(started, 0, (size_t)shape->count * sizeof *started);
     memset(normal->diagonal, 0, (size_t)shape->row_count * sizeof *normal->diagonal);
     for (int f = 0; f < shape->count; f++) {
         const mg_front *front = &shape->fronts[f];
         int border = front->height - front->width;
-        if ((f % FRONTS_PER_POLL == 0 || border > 256) && mg_should_stop(ctx)) return false;
         if (started[f] == 0) clear_front(normal, f);
-        add_columns(normal, f, weights);
-        factor_panel((block){normal->panels[f], front->height, front->width, front->height},
-                     normal->diagonal + front->first);
+        block panel = {normal->panels[f], front->height, front->width, front->height};
+        block update = {normal->updates[f], border, border, border};
+        if (add_columns(&pacer, normal, f, weights) ||
+            factor_panel(&pacer, panel, normal->diagonal + front->first) ||
+            subtract_in_strips(&pacer, update, panel.values + panel.width, panel.width, panel.height))
+            return false;
         if (front->parent < 0) continue;
-        subtract_products((block){normal->updates[f], border, border, border},
-                          normal->panels[f] + front->width, front->width, front->height);
         if (started[front->parent] == 0) clear_front(normal, front->parent);
         started[front->parent] = 1;
         add_to_parent(normal, f);

@@ -174,7 +174,7 @@ static margent_error tighten(relaxation *r, bool *settled)
     MG_TRY(mg_pool_check(b->ctx, &r->pool));
     MG_TRY(mg_inequalities_init(b->ctx, b->layout, NULL, &r->inequalities));
     while (!*settled && r->work_left > 0 && !mg_should_stop(b->ctx))
-        MG_TRY(solve_round(r, settled));
+        MG_TRY(mg_unless_stopped(solve_round(r, settled)));
     return MARGENT_OK;
 }
 

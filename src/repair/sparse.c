@@ -4,6 +4,8 @@
 
 #include "core/memory.h"
 
+enum { ENTRY_COST = 10 /* nanoseconds */, ENTRIES_PER_POLL = MG_POLL_INTERVAL / ENTRY_COST };
+
 static bool has_room(mg_sparse *matrix, size_t more)
 {
     size_t count = matrix->entry_count + more;
@@ -30,7 +32,11 @@ void mg_sparse_close(mg_sparse *matrix)
     size_t count = (size_t)matrix->column_count + 1;
     if (has_room(matrix, 1)) /* so that `entries` is never NULL */
         matrix->err = MG_RESERVE(matrix->ctx, matrix->ends, matrix->end_capacity, count);
-    if (!matrix->err) matrix->ends[matrix->column_count++] = matrix->entry_count;
+    if (matrix->err) return;
+    size_t before = matrix->column_count ? matrix->ends[matrix->column_count - 1] : 0;
+    matrix->ends[matrix->column_count++] = matrix->entry_count;
+    if (before / ENTRIES_PER_POLL != matrix->entry_count / ENTRIES_PER_POLL && mg_should_stop(matrix->ctx))
+        matrix->err = mg_stopped(matrix->ctx);
 }
 
 void mg_sparse_free(mg_sparse *matrix)
@@ -52,8 +58,12 @@ margent_error mg_sparse_transpose(const mg_sparse *matrix, size_t row_count, int
     for (size_t i = 0; i <= row_count; i++) next[i] = 0;
     for (size_t e = 0; e < matrix->entry_count; e++) next[matrix->entries[e].row + 1]++;
     for (size_t i = 0; i < row_count; i++) next[i + 1] += next[i];
-    for (size_t j = 0; j < (size_t)matrix->column_count; j++)
-        for (const mg_entry *e = mg_column_begin(matrix, j); e < mg_column_end(matrix, j); e++)
+    mg_pacer pacer = {.ctx = turned->ctx};
+    for (size_t j = 0; j < (size_t)matrix->column_count; j++) {
+        const mg_entry *e = mg_column_begin(matrix, j), *end = mg_column_end(matrix, j);
+        MG_TRY(mg_pace(&pacer, ENTRY_COST * (double)(end - e)));
+        for (; e < end; e++)
             turned->entries[next[e->row]++] = (mg_entry){first_row + (int)j, e->value};
+    }
     return MARGENT_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef MG_REPAIR_SPARSE_H
 #define MG_REPAIR_SPARSE_H
 
-#include "core/context.h"
+#include "core/stop.h"
 
 typedef struct mg_entry {
     int row;

@@ -8,7 +8,7 @@
 #include "repair/routes.h"
 
 static const double CELL_COST = 100; /* nanoseconds per step, at the least */
-static const double CELL_BYTES = 300;
+static const double CELL_BYTES = 300, ENTRY_BYTES = 32;
 
 typedef struct tree {
     mg_bracket *bracket;
@@ -44,7 +44,7 @@ static void add_clique(tree *t, size_t clique)
     const mg_table *shape = &t->plan.cliques.tables[clique];
     const size_t *tenants = mg_bucket(&t->tenants, clique);
     mg_equations *e = &t->equations;
-    for (size_t c = 0; c < shape->cell_count; c++) {
+    for (size_t c = 0; c < shape->cell_count && !e->qp.matrix.err; c++) {
         mg_cell_states(&t->plan.cliques, (int)clique, c, t->assignment);
         bool allowed = is_allowed(t, clique);
         t->column_of[shape->first_cell + c] = allowed ? e->qp.matrix.column_count : -1;
@@ -139,9 +139,12 @@ margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work)
         double separator = (double)plan.separators.tables[k].cell_count;
         *work += separator * separator / 2 + CELL_COST * (double)plan.cliques.tables[k].cell_count;
     }
-    for (int t = 0; planned && *work <= most && t < bracket->layout->table_count; t++)
-        *work += MG_ENTRY_COST * (double)plan.cliques.tables[plan.home[t]].cell_count;
-    if (*work > most) *work = INFINITY;
+    double entries = 0;
+    for (int t = 0; planned && t < bracket->layout->table_count; t++)
+        entries += (double)plan.cliques.tables[plan.home[t]].cell_count;
+    *work += MG_ENTRY_COST * entries;
+    double bytes = CELL_BYTES * (double)plan.cliques.cell_count + ENTRY_BYTES * entries;
+    if (*work > most || bytes > mg_memory_left(bracket->ctx)) *work = INFINITY;
     mg_plan_free(&plan);
     return err;
 }
@@ -163,7 +166,7 @@ margent_error mg_repair_on_tree(mg_bracket *bracket, double most_work, bool *tak
 {
     tree t = {.bracket = bracket, .base = bracket->margins->space.base};
     *taken = false;
-    margent_error err = solve(&t, most_work, taken);
+    margent_error err = mg_unless_stopped(solve(&t, most_work, taken));
     mg_interior_free(&t.solver);
     mg_equations_free(&t.equations);
     mg_plan_free(&t.plan);

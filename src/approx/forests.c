@@ -40,11 +40,14 @@ static margent_error weigh_uniformly(margent_context *ctx, forester *f, double *
         roots[v * n + v] = 1;
     }
     if (!mg_cholesky_until(ctx, n, laplacian))
-        return mg_should_stop(ctx) ? mg_stopped(ctx) : mg_fail(ctx, MARGENT_ERROR_NUMERIC, "the graph's Laplacian could not be factored");
+        return mg_should_stop(ctx) ? mg_stopped(ctx)
+                                   : mg_fail(ctx, MARGENT_ERROR_NUMERIC,
+                                             "the graph's Laplacian could not be factored");
     mg_pacer pacer = {.ctx = ctx};
     for (int v = 0; v < n; v += STRIP) { /* these rows are 0 before column v */
-        cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, n - v < STRIP ? n - v : STRIP, n - v, 1, laplacian + v * n + v,
-                n, roots + v * n + v, n);
+        cblas_dtrsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit,
+                    n - v < STRIP ? n - v : STRIP, n - v, 1, laplacian + v * n + v, n,
+                    roots + v * n + v, n);
         MG_TRY(mg_pace(&pacer, MG_PRODUCT_COST * STRIP * (n - v) * (n - v) / 2));
     }
     for (int i = 0; i < f->count; i++) {

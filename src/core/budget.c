@@ -42,6 +42,11 @@ bool mg_budget_refused(void)
     return refused;
 }
 
+mg_budget *mg_budget_current(void)
+{
+    return current;
+}
+
 mg_budget *mg_budget_swap(mg_budget *budget)
 {
     mg_budget *former = current;

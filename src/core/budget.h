@@ -26,6 +26,8 @@ void mg_budget_credit(mg_budget *budget, size_t bytes);
 /* Whether this thread's latest failure to allocate was the limit's doing. */
 bool mg_budget_refused(void);
 
+mg_budget *mg_budget_current(void);
+
 /* Sets the budget that this thread charges, which may be NULL, and returns the former one. */
 mg_budget *mg_budget_swap(mg_budget *budget);
 void mg_budget_restore(mg_budget *const *former);

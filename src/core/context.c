@@ -8,9 +8,12 @@
 #include <time.h>
 
 #include "core/machine.h"
+#include "core/stop.h"
 #include "core/threads.h"
 
 static const double PROGRESS_INTERVAL = 0.1;
+/* Seconds after the user's stop: until extensions end, and until all work does. */
+static const double EXTENSIONS_END = 0.5, ALL_ENDS = 0.8, LEAST_EXTENSION = 0.1;
 static const double SHARE_OF_FREE_MEMORY = 0.8;
 
 const char *margent_version(void)
@@ -36,7 +39,7 @@ margent_context *margent_context_new(void)
     }
     margent_context_set_threads(ctx, 0);
     margent_context_set_memory_limit(ctx, (size_t)(SHARE_OF_FREE_MEMORY * mg_free_memory()));
-    ctx->deadline = INFINITY;
+    ctx->stop_at = ctx->deadline = INFINITY;
     ctx->began = mg_now();
     ctx->latest = (margent_progress){"start", 0, NAN, NAN, NAN};
     return ctx;
@@ -60,7 +63,7 @@ void margent_context_set_threads(margent_context *ctx, int threads)
 
 void margent_context_set_time_limit(margent_context *ctx, double seconds)
 {
-    ctx->deadline = mg_now() + seconds;
+    ctx->stop_at = ctx->deadline = mg_now() + seconds;
     atomic_store(&ctx->interrupted, false);
 }
 
@@ -79,6 +82,8 @@ void margent_context_set_progress(margent_context *ctx, margent_progress_fn *cal
 
 void margent_context_interrupt(margent_context *ctx)
 {
+    double now = mg_now();
+    if (now < ctx->stop_at) ctx->stop_at = now;
     atomic_store(&ctx->interrupted, true);
 }
 
@@ -135,11 +140,15 @@ double mg_now(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* The callback belongs to the root context and to the thread that called the library. */
-static void notify(margent_context *ctx, double now)
+static margent_context *root_of(margent_context *ctx)
 {
-    margent_context *root = ctx;
-    while (root->parent) root = root->parent;
+    while (ctx->parent) ctx = ctx->parent;
+    return ctx;
+}
+
+/* The callback belongs to the root context and to the thread that called the library. */
+static void notify(margent_context *root, double now)
+{
     if (!root->progress || mg_on_worker()) return;
     if (now < root->progress_due) return;
     root->progress_due = now + PROGRESS_INTERVAL;
@@ -148,10 +157,22 @@ static void notify(margent_context *ctx, double now)
     if (root->progress(&step, root->progress_user)) margent_context_interrupt(root);
 }
 
+bool mg_overdue(margent_context *ctx)
+{
+    margent_context *root = root_of(ctx);
+    double now = mg_now();
+    notify(root, now);
+    return now >= root->stop_at + ALL_ENDS;
+}
+
 bool mg_should_stop(margent_context *ctx)
 {
+    margent_context *root = root_of(ctx);
     double now = mg_now();
-    notify(ctx, now);
+    notify(root, now);
+    double late = now - root->stop_at;
+    if (late >= ALL_ENDS || (late >= EXTENSIONS_END && now >= ctx->extended_at + LEAST_EXTENSION))
+        return true;
     for (const margent_context *c = ctx; c && now >= c->safe_until; c = c->parent)
         if (atomic_load(&c->interrupted)) return true;
     return now >= ctx->deadline;
@@ -185,13 +206,15 @@ void mg_context_fork(margent_context *parent, margent_context *child)
                                .memory_limit = parent->memory_limit,
                                .deadline = parent->deadline,
                                .began = parent->began,
+                               .extended_at = parent->extended_at,
                                .parent = parent};
 }
 
 void mg_context_extend(margent_context *parent, double seconds, margent_context *child)
 {
     mg_context_fork(parent, child);
-    child->safe_until = mg_now() + seconds;
+    child->extended_at = mg_now();
+    child->safe_until = child->extended_at + seconds;
     child->deadline = fmax(child->deadline, child->safe_until);
 }
 

@@ -23,7 +23,8 @@ struct margent_context {
     double memory_limit; /* bytes; a fork may have a share of the budget */
     double deadline;     /* on mg_now()'s clock */
     double began;
-    double safe_until; /* no interrupt stops it before */
+    double extended_at, safe_until; /* see mg_context_extend() */
+    _Atomic double stop_at;         /* of a root: the user's own time limit or interrupt */
     atomic_bool interrupted;
     margent_context *parent;
     margent_progress_fn *progress;
@@ -80,7 +81,8 @@ bool mg_progress(margent_context *ctx, const char *stage, double lower, double u
  * stops with the parent; its fields may then be tightened. It needs no freeing. */
 void mg_context_fork(margent_context *parent, margent_context *child);
 
-/* As mg_context_fork(), but the child has at least so many seconds, even after an interrupt. */
+/* As mg_context_fork(), but the child has at least so many seconds, even after an interrupt,
+ * unless that would keep the user waiting (see stop.h). */
 void mg_context_extend(margent_context *parent, double seconds, margent_context *child);
 
 /* Hands a finished child's oracle calls, and its message if `err` is set, to the parent.

@@ -22,6 +22,7 @@ void mg_cholesky_solve(int n, const double *l, double *b);
 /* For a semidefinite A: P' A P = L L', stopping at the first pivot not above `tolerance`. Returns
  * the rank. Row i of L belongs to row pivots[i] of A; only L's first `rank` columns are valid.
  * `scratch` has n places. The rank is 0 if the context stops first. */
-int mg_cholesky_pivoted(margent_context *ctx, int n, double *a, int *pivots, double tolerance, double *scratch);
+int mg_cholesky_pivoted(margent_context *ctx, int n, double *a, int *pivots, double tolerance,
+                        double *scratch);
 
 #endif

@@ -38,10 +38,10 @@ static double left_in_group(const char *folder, bool unified)
     double limit = read_figure(folder, unified ? "memory.max" : "memory.limit_in_bytes", "");
     if (isnan(limit)) return INFINITY;
     double used = read_figure(folder, unified ? "memory.current" : "memory.usage_in_bytes", "");
-    used -= fmax(0, read_figure(folder, "memory.stat",
-                                unified ? "inactive_file " : "total_inactive_file "));
-    used -=
-        fmax(0, read_figure(folder, "memory.stat", unified ? "active_file " : "total_active_file "));
+    used -= fmax(
+        0, read_figure(folder, "memory.stat", unified ? "inactive_file " : "total_inactive_file "));
+    used -= fmax(
+        0, read_figure(folder, "memory.stat", unified ? "active_file " : "total_active_file "));
     return fmax(0, limit - fmax(0, used));
 }
 

@@ -17,6 +17,7 @@ enum { THREADS_PER_CORE = 4 }; /* beyond this, threads only cost memory */
 typedef struct loop {
     mg_task *task;
     void *data;
+    mg_budget *budget; /* the caller's, which the workers charge too */
     size_t count;
     atomic_size_t next; /* the first task that nobody has taken */
     int seats, seated;
@@ -75,7 +76,9 @@ static void *serve(void *unused)
         int seat = l->seated++;
         l->helpers++;
         pthread_mutex_unlock(&pool.lock);
+        mg_budget_swap(l->budget);
         take_tasks(l, seat);
+        mg_budget_swap(NULL);
         pthread_mutex_lock(&pool.lock);
         if (--l->helpers == 0) pthread_cond_broadcast(&pool.done);
     }
@@ -133,6 +136,7 @@ void mg_parallel(int threads, size_t count, mg_task *task, void *data)
     if (threads > MG_MOST_THREADS) threads = MG_MOST_THREADS;
     loop l = {.task = task, .data = data, .count = count, .next = 1, .seated = 1};
     l.seats = (size_t)threads < count ? threads : (int)count;
+    l.budget = mg_budget_current();
     post(&l);
     task(data, 0, 0);
     take_tasks(&l, 0);

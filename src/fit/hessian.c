@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/dense.h"
+#include "core/stop.h"
 
 /* A feature with less variance than this, given the others, is lost in rounding. */
 static const double LEAST_VARIANCE = 1e-13;
@@ -149,8 +150,8 @@ static void factor(margent_context *ctx, mg_hessian *hessian, double ridge)
         hessian->rank = mg_cholesky_until(ctx, count, hessian->factor) ? count : 0;
         return;
     }
-    hessian->rank = mg_cholesky_pivoted(ctx, count, hessian->factor, hessian->pivots, LEAST_VARIANCE,
-                                        hessian->features);
+    hessian->rank = mg_cholesky_pivoted(ctx, count, hessian->factor, hessian->pivots,
+                                        LEAST_VARIANCE, hessian->features);
 }
 
 margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, double ridge,
@@ -162,8 +163,8 @@ margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, doub
     double ln_z = 0;
     hessian->rank = 0;
     if (moments_cost(dual, events) < favouring_cost(dual, events))
-        MG_TRY(mg_moments(dual->ctx, dual->oracle, point->theta, &basis->events, &ln_z,
-                          hessian->cells, hessian->pairs));
+        MG_TRY(mg_unless_stopped(mg_moments(dual->ctx, dual->oracle, point->theta, &basis->events,
+                                            &ln_z, hessian->cells, hessian->pairs)));
     else
         MG_TRY(pairs_by_favouring(dual, point, hessian));
     if (mg_should_stop(dual->ctx)) return MARGENT_OK;

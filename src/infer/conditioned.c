@@ -61,17 +61,18 @@ static double probability(const hosts *h, int e, const double *marginals)
 }
 
 /* The marginals given event e. `clamped` starts and ends as a copy of `theta`. */
-static void condition(mg_program *tree, int threads, const hosts *h, int e, const double *theta,
-                      double *clamped, double *given)
+static margent_error condition(margent_context *ctx, mg_program *tree, const hosts *h, int e,
+                               const double *theta, double *clamped, double *given)
 {
     const mg_table *table = &tree->layout->tables[h->table[e]];
     for (size_t c = 0; c < table->cell_count; c++) clamped[table->first_cell + c] = -INFINITY;
     for (size_t i = h->start[e]; i < h->start[e + 1]; i++)
         clamped[h->cells[i]] = theta[h->cells[i]];
-    mg_program_sum(tree, clamped, threads);
-    mg_program_backward(tree, threads, given);
+    MG_TRY(mg_program_sum(ctx, tree, clamped));
+    MG_TRY(mg_program_backward(ctx, tree, given));
     memcpy(clamped + table->first_cell, theta + table->first_cell,
            table->cell_count * sizeof *theta);
+    return MARGENT_OK;
 }
 
 margent_error mg_conditioned_pairs(margent_context *ctx, mg_program *tree, const double *theta,
@@ -86,10 +87,12 @@ margent_error mg_conditioned_pairs(margent_context *ctx, mg_program *tree, const
     double *clamped = MG_COPY(&pool, double, theta, layout->cell_count);
     double *given = MG_NEW(&pool, double, layout->cell_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
+    mg_pacer pacer = {.ctx = ctx};
     for (int e = 0; e < events->count; e++, pairs += events->count) {
+        MG_CHECK(mg_pace(&pacer, tree->cost + PER_PAIR * e));
         MG_CHECK(find_host(ctx, layout, events, e, &h));
         double own = pairs[e] = probability(&h, e, marginals);
-        if (own > 0 && e > 0) condition(tree, ctx->threads, &h, e, theta, clamped, given);
+        if (own > 0 && e > 0) MG_CHECK(condition(ctx, tree, &h, e, theta, clamped, given));
         for (int f = 0; f < e; f++) pairs[f] = own * probability(&h, f, given);
     }
 done:

@@ -112,7 +112,8 @@ margent_error mg_decode_sample(margent_context *ctx, mg_decoder *d, mg_program *
                                const double *theta, mg_random *random, size_t count, mg_rows *rows)
 {
     MG_TRY(prepare(ctx, d, program));
-    if (mg_program_sum(program, theta, ctx->threads) == -INFINITY)
+    MG_TRY(mg_program_sum(ctx, program, theta));
+    if (program->total == -INFINITY)
         return mg_fail(ctx, MARGENT_ERROR_INPUT, "no assignment is possible");
     MG_TRY(mg_rows_reserve(ctx, rows, rows->count + count));
     for (size_t r = 0; r < count; r++) {
@@ -161,6 +162,7 @@ static margent_error add_varied(margent_context *ctx, mg_decoder *d, const doubl
     double temperature = slack / 4;
     mg_random random = mg_random_new((uint64_t)(fabs(fmod(best, 1)) * 0x1p52), 0);
     for (size_t tries = 0; tries < 3 * limit && rows->count - first < limit; tries++) {
+        if ((tries + 1) % MG_BLOCKS_PER_POLL == 0 && mg_should_stop(ctx)) break;
         double lost = wander(d, &random, temperature, slack);
         double score = mg_score(d->program->layout, theta, d->assignment);
         bool fresh = score > threshold && !listed(rows, first, d->assignment, score);
@@ -175,7 +177,8 @@ margent_error mg_decode_improving(margent_context *ctx, mg_decoder *d, mg_progra
                                   mg_best *best, mg_rows *rows)
 {
     MG_TRY(prepare(ctx, d, program));
-    best->score = best->bound = mg_program_maximise(program, theta, ctx->threads);
+    MG_TRY(mg_program_maximise(ctx, program, theta));
+    best->score = best->bound = program->total;
     if (best->score == -INFINITY) return MARGENT_OK;
     wander(d, NULL, 0, 0);
     best->score = best->bound = mg_score(program->layout, theta, d->assignment);

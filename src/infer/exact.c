@@ -21,18 +21,17 @@ static margent_error partition(margent_context *ctx, mg_oracle *oracle, const do
                                double *ln_z, double *marginals)
 {
     mg_program *program = &((exact *)oracle)->program;
-    *ln_z = mg_program_sum(program, theta, ctx->threads);
-    if (marginals) mg_program_backward(program, ctx->threads, marginals);
-    return MARGENT_OK;
+    MG_TRY(mg_program_sum(ctx, program, theta));
+    *ln_z = program->total;
+    return marginals ? mg_program_backward(ctx, program, marginals) : MARGENT_OK;
 }
 
 static margent_error max_marginals(margent_context *ctx, mg_oracle *oracle, const double *theta,
                                    double *scores)
 {
     mg_program *program = &((exact *)oracle)->program;
-    mg_program_maximise(program, theta, ctx->threads);
-    mg_program_backward(program, ctx->threads, scores);
-    return MARGENT_OK;
+    MG_TRY(mg_program_maximise(ctx, program, theta));
+    return mg_program_backward(ctx, program, scores);
 }
 
 static margent_error improving(margent_context *ctx, mg_oracle *oracle, const double *theta,
@@ -71,7 +70,7 @@ static margent_error moments(margent_context *ctx, mg_oracle *oracle, const doub
     if (!marginals) MG_TRY(mg_doubles(ctx, oracle->layout->cell_count, &own));
     if (own) marginals = own;
     margent_error err = partition(ctx, oracle, theta, ln_z, marginals);
-    if (*ln_z > -INFINITY && events->count &&
+    if (!err && *ln_z > -INFINITY && events->count &&
         mg_joint_cost(&x->program, events->count) < mg_conditioned_cost(&x->program, events->count))
         err = mg_joint_pairs(ctx, &x->joint, &x->program, theta, *ln_z, events, pairs);
     else if (!err)

@@ -164,7 +164,7 @@ static double *sums_of(const mg_joint *joint, int part)
 }
 
 /* In logarithms, `shift` makes the blocks probabilities. */
-static void sweep(const mg_joint *joint, int part, int parts, double shift)
+static void sweep(margent_context *ctx, const mg_joint *joint, int part, int parts, double shift)
 {
     const mg_program *program = &joint->program;
     const mg_step *step = last_step(joint);
@@ -174,6 +174,7 @@ static void sweep(const mg_joint *joint, int part, int parts, double shift)
     mg_pattern whole = mg_single_run(step->block_cells, true);
     memset(sums, 0, joint->count * sizeof *sums);
     for (size_t b = (size_t)part; b < step->block_count; b += (size_t)parts) {
+        if (b && mg_overdue(ctx)) return;
         mg_step_block(program, step, b, block);
         if (program->domain == MG_LOGARITHMIC) {
             program->kernels->spread(MG_ADD, block, &shift, &whole);
@@ -189,6 +190,7 @@ static void sweep(const mg_joint *joint, int part, int parts, double shift)
 }
 
 typedef struct sweeping {
+    margent_context *ctx;
     mg_joint *joint;
     double shift;
 } sweeping;
@@ -197,7 +199,7 @@ static void sweep_part(void *data, size_t part, int seat)
 {
     (void)seat;
     const sweeping *s = data;
-    sweep(s->joint, (int)part, s->joint->parts, s->shift);
+    sweep(s->ctx, s->joint, (int)part, s->joint->parts, s->shift);
 }
 
 static void write_pairs(const mg_joint *joint, int parts, double *pairs)
@@ -224,8 +226,10 @@ margent_error mg_joint_pairs(margent_context *ctx, mg_joint *joint, const mg_pro
         mg_joint_free(joint);
         return err;
     }
-    double shift = mg_program_prepare(&joint->program, theta, ctx->threads) - ln_z;
-    mg_parallel(ctx->threads, (size_t)joint->parts, sweep_part, &(sweeping){joint, shift});
+    MG_TRY(mg_program_prepare(ctx, &joint->program, theta));
+    double shift = joint->program.total - ln_z;
+    mg_parallel(ctx->threads, (size_t)joint->parts, sweep_part, &(sweeping){ctx, joint, shift});
+    if (last_step(joint)->block_count > 1 && mg_overdue(ctx)) return mg_stopped(ctx);
     write_pairs(joint, joint->parts, pairs);
     return MARGENT_OK;
 }

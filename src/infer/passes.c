@@ -40,12 +40,20 @@ static void load(mg_program *program, const double *theta, mg_domain domain)
     if (domain == MG_LINEAR) program->kernels->exp(program->inputs, cells + base_cells(program));
 }
 
-/* Runs a lane's steps, but for step `skipped`. False if one is out of range. */
+/* Small steps take less time than a look at the clock. */
+static bool gives_up_at(const mg_program *program, int at)
+{
+    bool large = program->steps[program->schedule[at]].block_count > 1;
+    return (large || at % MG_BLOCKS_PER_POLL == 0) && mg_program_abandoned(program);
+}
+
+/* Runs a lane's steps, but for step `skipped`. False if one is out of range, or was not run. */
 static bool forward_lane(mg_program *program, int lane, int skipped, mg_worker *workers,
                          int threads)
 {
     for (int at = program->lane_start[lane]; at < program->lane_start[lane + 1]; at++) {
         const mg_step *step = &program->steps[program->schedule[at]];
+        if (gives_up_at(program, at)) return false;
         if (program->domain == MG_LINEAR && !mg_step_in_range(program, step)) return false;
         if (program->schedule[at] != skipped) mg_step_forward(program, step, workers, threads);
     }
@@ -54,7 +62,8 @@ static bool forward_lane(mg_program *program, int lane, int skipped, mg_worker *
 
 static void backward_lane(mg_program *program, int lane, mg_worker *workers, int threads)
 {
-    for (int at = program->lane_start[lane + 1] - 1; at >= program->lane_start[lane]; at--)
+    for (int at = program->lane_start[lane + 1] - 1;
+         at >= program->lane_start[lane] && !gives_up_at(program, at); at--)
         mg_step_backward(program, &program->steps[program->schedule[at]], workers, threads);
 }
 
@@ -118,38 +127,53 @@ static double total_of(const mg_program *program, bool roots)
     return (double)(total + shifts * M_LN2l);
 }
 
-static void sum(mg_program *program, const double *theta, int skipped, int threads)
+static void begin_pass(margent_context *ctx, mg_program *program)
 {
-    if (!forward(program, theta, MG_LINEAR, skipped, threads))
-        forward(program, theta, MG_LOGARITHMIC, skipped, threads);
+    program->watched = program->cost > MG_POLL_INTERVAL ? ctx : NULL;
 }
 
-double mg_program_sum(mg_program *program, const double *theta, int threads)
+static margent_error end_pass(margent_context *ctx, mg_program *program)
 {
-    sum(program, theta, -1, threads);
-    return program->total = total_of(program, true);
+    bool abandoned = mg_program_abandoned(program);
+    program->watched = NULL;
+    return abandoned ? mg_stopped(ctx) : MARGENT_OK;
 }
 
-double mg_program_prepare(mg_program *program, const double *theta, int threads)
+static margent_error pass_forward(margent_context *ctx, mg_program *program, const double *theta,
+                                  mg_domain domain, int skipped)
 {
-    sum(program, theta, program->step_count - 1, threads);
-    return total_of(program, false);
+    begin_pass(ctx, program);
+    if (!forward(program, theta, domain, skipped, ctx->threads) && !mg_program_abandoned(program))
+        forward(program, theta, MG_LOGARITHMIC, skipped, ctx->threads);
+    program->total = total_of(program, skipped < 0);
+    return end_pass(ctx, program);
 }
 
-double mg_program_maximise(mg_program *program, const double *theta, int threads)
+margent_error mg_program_sum(margent_context *ctx, mg_program *program, const double *theta)
 {
-    forward(program, theta, MG_TROPICAL, -1, threads);
-    return program->total = total_of(program, true);
+    return pass_forward(ctx, program, theta, MG_LINEAR, -1);
 }
 
-void mg_program_backward(mg_program *program, int threads, double *cells)
+margent_error mg_program_prepare(margent_context *ctx, mg_program *program, const double *theta)
 {
+    return pass_forward(ctx, program, theta, MG_LINEAR, program->step_count - 1);
+}
+
+margent_error mg_program_maximise(margent_context *ctx, mg_program *program, const double *theta)
+{
+    return pass_forward(ctx, program, theta, MG_TROPICAL, -1);
+}
+
+margent_error mg_program_backward(margent_context *ctx, mg_program *program, double *cells)
+{
+    int threads = ctx->threads;
     size_t count = program->layout->cell_count;
     bool tropical = program->domain == MG_TROPICAL;
     if (program->total == -INFINITY || !count) {
         mg_fill(cells, count, tropical ? -INFINITY : 0);
-        return;
+        return MARGENT_OK;
     }
+    begin_pass(ctx, program);
     for (int n = program->input_count; n < program->tables.table_count; n++)
         if (program->nodes[n].consumer < 0)
             mg_node_settle(program, &program->nodes[n], &(double){tropical ? program->total : 1});
@@ -157,4 +181,5 @@ void mg_program_backward(mg_program *program, int threads, double *cells)
                   at_most(threads, program->worker_count));
     mg_parallel(threads, (size_t)program->lane_count, backward_task, program);
     memcpy(cells, program->inputs, count * sizeof *cells);
+    return end_pass(ctx, program);
 }

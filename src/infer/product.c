@@ -62,7 +62,9 @@ static int strip_of(const mg_step *step, int width, size_t strip, int *first)
 static void forward_strip(void *data, size_t strip, int seat)
 {
     (void)seat;
-    const mg_step *step = ((const strips *)data)->step;
+    const strips *s = data;
+    if (mg_program_abandoned(s->program)) return;
+    const mg_step *step = s->step;
     const mg_product *p = &step->product;
     int first, rows = strip_of(step, p->rows, strip, &first);
     cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, rows, p->columns, p->terms, 1,
@@ -70,9 +72,9 @@ static void forward_strip(void *data, size_t strip, int seat)
                 mg_step_output(step)->values + (size_t)first * (size_t)p->columns, p->columns);
 }
 
-void mg_product_forward(const mg_step *step, int threads)
+void mg_product_forward(const mg_program *program, const mg_step *step, int threads)
 {
-    mg_parallel(threads, strip_count(step), forward_strip, &(strips){.step = step});
+    mg_parallel(threads, strip_count(step), forward_strip, &(strips){program, step, NULL});
 }
 
 /* The marginal of an input is its values, times the product of the other with the output. */
@@ -100,7 +102,7 @@ static void backward_strip(void *data, size_t strip, int seat)
     double *sums = s->sums;
     for (int i = 0; i < 2; i++) {
         const mg_node *node = s->step->operands[i].node;
-        if (!node->wanted) continue;
+        if (!node->wanted || mg_program_abandoned(s->program)) continue;
         marginal_of(s->program, s->step, node, strip, sums);
         sums += mg_room_for(node);
     }

@@ -5,6 +5,7 @@
 #define MG_INFER_PROGRAM_H
 
 #include "core/network.h"
+#include "core/stop.h"
 #include "infer/plan.h"
 #include "kernel/kernel.h"
 
@@ -79,9 +80,10 @@ typedef struct mg_program {
     int *schedule, *lane_start, lane_count;
     mg_worker *workers;
     int worker_count;
-    double cost;      /* nanoseconds, forward and back, on one core */
-    mg_domain domain; /* of the latest pass */
-    double total;     /* its ln Z, or its best score */
+    double cost;              /* nanoseconds, forward and back, on one core */
+    mg_domain domain;         /* of the latest pass */
+    double total;             /* its ln Z, or its best score */
+    margent_context *watched; /* during a pass that is long enough to be given up */
     mg_pool pool;
 } mg_program;
 
@@ -98,15 +100,22 @@ margent_error mg_program_build(margent_context *ctx, const mg_layout *layout,
                                mg_program *program);
 void mg_program_free(mg_program *program);
 
-/* The forward pass: ln Z, in the linear domain unless some product could leave its range. */
-double mg_program_sum(mg_program *program, const double *theta, int threads);
-/* The forward pass for the best score. The base counts only by its zeros. */
-double mg_program_maximise(mg_program *program, const double *theta, int threads);
-/* After a forward pass, which it uses up: the marginals or max-marginals of the layout's cells. */
-void mg_program_backward(mg_program *program, int threads, double *cells);
+/* Whether the pass under way is to be given up. It then fails with MARGENT_ERROR_STOPPED. */
+static inline bool mg_program_abandoned(const mg_program *program)
+{
+    return program->watched && mg_overdue(program->watched);
+}
+enum { MG_BLOCKS_PER_POLL = 64 };
 
-/* The forward pass of mg_program_sum() up to the last step, whose blocks can then be made. Returns
- * the logarithm of the factor that they lack. */
-double mg_program_prepare(mg_program *program, const double *theta, int threads);
+/* The forward pass for ln Z, in the linear domain unless some product could leave its range. */
+margent_error mg_program_sum(margent_context *ctx, mg_program *program, const double *theta);
+/* The forward pass for the best score. The base counts only by its zeros. */
+margent_error mg_program_maximise(margent_context *ctx, mg_program *program, const double *theta);
+/* After a forward pass, which it uses up: the marginals or max-marginals of the layout's cells. */
+margent_error mg_program_backward(margent_context *ctx, mg_program *program, double *cells);
+
+/* The forward pass of mg_program_sum() up to the last step, whose blocks can then be made. Its
+ * total is the logarithm of the factor that they lack. */
+margent_error mg_program_prepare(margent_context *ctx, mg_program *program, const double *theta);
 
 #endif

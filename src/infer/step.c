@@ -59,6 +59,11 @@ void mg_step_block(const mg_program *program, const mg_step *step, size_t index,
     multiply(program, step, step->count, digits, block);
 }
 
+static bool gives_up_at(const mg_program *program, size_t block)
+{
+    return (block + 1) % MG_BLOCKS_PER_POLL == 0 && mg_program_abandoned(program);
+}
+
 /* Sums blocks `first` to `end` - 1 into `sums`, which has the targets one after another. */
 static inline void sweep_blocks(const sweep *s, size_t first, size_t end, double *scratch,
                                 double *sums)
@@ -71,6 +76,7 @@ static inline void sweep_blocks(const sweep *s, size_t first, size_t end, double
     uint32_t digits[MG_MOST_ARITY];
     locate(step, first, digits);
     for (size_t b = first; b < end; b++, advance(step, digits)) {
+        if (gives_up_at(s->program, b)) return;
         double *block = scratch, *sum = sums;
         if (step->summed)
             multiply(s->program, step, s->factors, digits, block);
@@ -147,7 +153,8 @@ static void bundle_part(void *data, size_t part, int seat)
     const sweep *s = data;
     const mg_step *step = s->step;
     size_t end = mg_part_start(step->block_count, part + 1, (size_t)step->parts);
-    for (size_t b = mg_part_start(step->block_count, part, (size_t)step->parts); b < end; b++)
+    for (size_t b = mg_part_start(step->block_count, part, (size_t)step->parts);
+         b < end && !gives_up_at(s->program, b); b++)
         mg_step_block(s->program, step, b, mg_step_output(step)->values + b * step->block_cells);
 }
 
@@ -180,7 +187,7 @@ void mg_step_forward(const mg_program *program, const mg_step *step, mg_worker *
         mg_parallel(parts, (size_t)step->parts, bundle_part,
                     &(sweep){.program = program, .step = step});
     } else if (by_product(program, step)) {
-        mg_product_forward(step, parts);
+        mg_product_forward(program, step, parts);
     } else {
         mg_operation reduction = program->domain == MG_LINEAR ? MG_ADD : MG_MAXIMUM;
         sweep s = {program, step, false, step->count, false, reduction};

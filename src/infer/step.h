@@ -33,7 +33,7 @@ void mg_node_settle(const mg_program *program, mg_node *node, double *marginal);
 /* Sets `step->product` if the step is one, and worth a call to BLAS. */
 void mg_product_find(const mg_program *program, mg_step *step);
 /* Its linear sums: onto the output, and onto the wanted inputs, one after another in `sums`. */
-void mg_product_forward(const mg_step *step, int threads);
+void mg_product_forward(const mg_program *program, const mg_step *step, int threads);
 void mg_product_backward(const mg_program *program, const mg_step *step, int threads, double *sums);
 
 /* Tables that lie one after another are padded, so that vectors do not straddle cache lines. */

@@ -8,8 +8,8 @@
 
 #include "core/dense.h"
 
-static const double SCATTER_COST = 1;    /* nanoseconds to add to a place that must be looked up */
-static const double MISS_COST = 20; /* ... to fetch what is in no cache */
+static const double SCATTER_COST = 1; /* nanoseconds to add to a place that must be looked up */
+static const double MISS_COST = 20;   /* ... to fetch what is in no cache */
 
 typedef struct analysis {
     margent_context *ctx;
@@ -18,7 +18,7 @@ typedef struct analysis {
     int size;
     mg_pacer pacer;
     mg_sparse by_row; /* its transpose */
-    int *start;        /* per row, into `neighbours`: the pattern of A A' */
+    int *start;       /* per row, into `neighbours`: the pattern of A A' */
     int *neighbours;
     size_t capacity;
     int *place;           /* the inverse of the order */
@@ -51,7 +51,9 @@ static margent_error list_neighbours(analysis *a, int row)
     for (const mg_entry *own = mg_column_begin(&a->by_row, (size_t)row); own < last; own++) {
         size_t column = (size_t)own->row;
         const mg_entry *end = mg_column_end(a->matrix, column);
-        MG_TRY(mg_pace(&a->pacer, MISS_COST + SCATTER_COST * (double)(end - mg_column_begin(a->matrix, column))));
+        MG_TRY(
+            mg_pace(&a->pacer,
+                    MISS_COST + SCATTER_COST * (double)(end - mg_column_begin(a->matrix, column))));
         for (const mg_entry *e = mg_column_begin(a->matrix, column); e < end; e++) {
             if (a->mark[e->row] == row) continue;
             a->mark[e->row] = row;
@@ -196,13 +198,13 @@ static margent_error list_rows(analysis *a)
         a->mark[own] = k;
         fronts->fronts[own].rows[filled[own]++] = k;
         size_t row = (size_t)fronts->order[k];
-        for (const mg_entry *e = mg_column_begin(&a->by_row, row); e < mg_column_end(&a->by_row, row); e++) {
+        for (const mg_entry *e = mg_column_begin(&a->by_row, row);
+             e < mg_column_end(&a->by_row, row); e++) {
             MG_TRY(mg_pace(&a->pacer, MISS_COST));
             int j = e->row;
             if (owner[j] < 0) owner[j] = own;
             spread_row(a, k, owner[j], filled);
-            fronts->entries[next[j]++] =
-                (mg_entry){filled[owner[j]] - 1, e->value};
+            fronts->entries[next[j]++] = (mg_entry){filled[owner[j]] - 1, e->value};
         }
     }
     return mg_buckets_build(a->ctx, &fronts->pool, owner, columns, (size_t)fronts->count,
@@ -217,7 +219,8 @@ static margent_error analyse(analysis *a, double most_work)
     MG_TRY(mg_sparse_transpose(a->matrix, (size_t)a->size, 0, &a->by_row));
     MG_TRY(find_pattern(a));
     /* AMD takes its memory itself: at most this much for an unsorted pattern, says amd.h. */
-    MG_TRY(mg_require_memory(a->ctx, (3.4 * a->start[a->size] + 10.0 * a->size) * sizeof(int), "the order of the repair's equations"));
+    MG_TRY(mg_require_memory(a->ctx, (3.4 * a->start[a->size] + 10.0 * a->size) * sizeof(int),
+                             "the order of the repair's equations"));
     if (amd_order(a->size, a->start, a->neighbours, fronts->order, NULL, NULL) < AMD_OK)
         return mg_out_of_memory(a->ctx);
     bool affordable;

@@ -9,7 +9,7 @@ static const double LOST = 1e-15; /* a pivot this small, relative to its diagona
 enum {
     NARROW = 8,          /* so many columns are factored without BLAS */
     SMALL_PRODUCT = 512, /* ... and so many products are not worth a call to it */
-    STRIP = 512 /* columns of each operand in one call to it, between which it polls */
+    STRIP = 512          /* columns of each operand in one call to it, between which it polls */
 };
 
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
@@ -98,7 +98,8 @@ static void clear_front(const mg_normal *normal, int f)
         memset(from_diagonal(normal, f, i), 0, (size_t)(height - i) * sizeof(double));
 }
 
-static margent_error add_columns(mg_pacer *pacer, const mg_normal *normal, int f, const double *weights)
+static margent_error add_columns(mg_pacer *pacer, const mg_normal *normal, int f,
+                                 const double *weights)
 {
     const mg_fronts *shape = &normal->shape;
     const int *rows = shape->fronts[f].rows;
@@ -162,7 +163,8 @@ VECTORISED static void subtract_products(block target, const double *l, int dept
         }
 }
 
-static margent_error subtract_in_strips(mg_pacer *pacer, block target, const double *l, int depth, int stride)
+static margent_error subtract_in_strips(mg_pacer *pacer, block target, const double *l, int depth,
+                                        int stride)
 {
     for (int j = 0; j < target.width; j += STRIP) {
         block strip = {target.values + (size_t)j * (size_t)(target.stride + 1), target.height - j,
@@ -223,7 +225,8 @@ bool mg_normal_factor(margent_context *ctx, mg_normal *normal, const double *wei
         block update = {normal->updates[f], border, border, border};
         if (add_columns(&pacer, normal, f, weights) ||
             factor_panel(&pacer, panel, normal->diagonal + front->first) ||
-            subtract_in_strips(&pacer, update, panel.values + panel.width, panel.width, panel.height))
+            subtract_in_strips(&pacer, update, panel.values + panel.width, panel.width,
+                               panel.height))
             return false;
         if (front->parent < 0) continue;
         if (started[front->parent] == 0) clear_front(normal, front->parent);

@@ -35,7 +35,8 @@ void mg_sparse_close(mg_sparse *matrix)
     if (matrix->err) return;
     size_t before = matrix->column_count ? matrix->ends[matrix->column_count - 1] : 0;
     matrix->ends[matrix->column_count++] = matrix->entry_count;
-    if (before / ENTRIES_PER_POLL != matrix->entry_count / ENTRIES_PER_POLL && mg_should_stop(matrix->ctx))
+    if (before / ENTRIES_PER_POLL != matrix->entry_count / ENTRIES_PER_POLL &&
+        mg_should_stop(matrix->ctx))
         matrix->err = mg_stopped(matrix->ctx);
 }
 

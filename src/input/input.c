@@ -70,6 +70,7 @@ margent_error margent_input_add_frame_text(margent_context *ctx, margent_input *
                                            margent_role role, const char *name, const char *text,
                                            size_t length)
 {
+    MG_CHARGE_TO(ctx);
     MG_TRY(margent_input_add_text(ctx, input, role, name, text, length));
     input->last->of_frame = true;
     return MARGENT_OK;

@@ -17,6 +17,7 @@ bool mg_overdue(margent_context *ctx);
 /* Starts as {.ctx = ctx}. */
 typedef struct mg_pacer {
     margent_context *ctx;
+    bool patient;    /* it goes on until the second stage, because checking needs it */
     double unpolled; /* nanoseconds */
 } mg_pacer;
 
@@ -25,12 +26,13 @@ static inline margent_error mg_stopped(margent_context *ctx)
     return mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped before the answer was known");
 }
 
-/* Counts about so many nanoseconds of work, and fails at the first stage of a stop. */
+/* Counts about so many nanoseconds of work, and fails after a stop. */
 static inline margent_error mg_pace(mg_pacer *pacer, double nanoseconds)
 {
     if ((pacer->unpolled += nanoseconds) < MG_POLL_INTERVAL) return MARGENT_OK;
     pacer->unpolled = 0;
-    return mg_should_stop(pacer->ctx) ? mg_stopped(pacer->ctx) : MARGENT_OK;
+    return (pacer->patient ? mg_overdue : mg_should_stop)(pacer->ctx) ? mg_stopped(pacer->ctx)
+                                                                      : MARGENT_OK;
 }
 
 /* For a caller that has a best so far. */

@@ -4,10 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/stop.h"
+
 /* A variable with more neighbours than this is not worth the count of its missing edges. */
 enum { MOST_COUNTED = 64 };
 static const double CROWDED = 1e30;
 static const double WORK_PER_VARIABLE = 30; /* for the heap and the lists, in looked-up edges */
+static const double LOOKUP_COST = 10;       /* nanoseconds for a unit of work */
 
 typedef struct vertex {
     int first;   /* of its links, or 0; links to eliminated variables are dropped when met */
@@ -222,6 +225,7 @@ static margent_error fill_graph(margent_context *ctx, graph *g, const mg_layout 
 static margent_error run(margent_context *ctx, graph *g, double most_cells, mg_elimination *e)
 {
     size_t given_links = g->link_count;
+    mg_pacer pacer = {.ctx = ctx, .patient = true};
     for (int step = 0; g->heap_size; step++) {
         int v = g->heap[0];
         const vertex *x = &g->vertices[v];
@@ -235,7 +239,9 @@ static margent_error run(margent_context *ctx, graph *g, double most_cells, mg_e
         g->step = step + 1;
         /* All that is left becomes one clique, in which any order will do. */
         if (x->degree == g->heap_size - 1) g->rule.measure = MG_LEAST_CELLS;
+        double before = g->work;
         MG_TRY(remove_vertex(ctx, g, v, e->joined + e->start[step]));
+        MG_TRY(mg_pace(&pacer, LOOKUP_COST * (g->work - before + WORK_PER_VARIABLE)));
     }
     e->complete = true;
     e->perfect = g->link_count == given_links;

@@ -3,9 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/stop.h"
 #include "input/number.h"
 #include "input/words.h"
 
+static const double FIELD_COST = 30; /* nanoseconds */
 enum { RECENT = 1024, NUMERIC_SAMPLE = 10000 };
 
 /* A column has few spellings, so most fields are found here without being folded. */
@@ -97,8 +99,11 @@ margent_error mg_code_columns(margent_context *ctx, mg_store *store, const mg_sh
     }
     margent_error err = MARGENT_OK;
     coder c = {.sheet = sheet, .coding = coding, .store = store};
-    for (size_t r = 0; r < sheet->height && !err; r++)
-        err = code_row(ctx, &c, r, columns, count, axes, codes + r * (size_t)count);
+    mg_pacer pacer = {.ctx = ctx};
+    for (size_t r = 0; r < sheet->height && !err; r++) {
+        err = mg_pace(&pacer, FIELD_COST * count);
+        if (!err) err = code_row(ctx, &c, r, columns, count, axes, codes + r * (size_t)count);
+    }
     mg_index_free(&c.index);
     return err;
 }
@@ -185,9 +190,12 @@ margent_error mg_find_notation(margent_context *ctx, const mg_sheet *sheet, cons
                                int count, bool shares, mg_notation *notation)
 {
     survey s = {0};
-    for (size_t r = 0; r < sheet->height; r++)
+    mg_pacer pacer = {.ctx = ctx};
+    for (size_t r = 0; r < sheet->height; r++) {
+        MG_TRY(mg_pace(&pacer, FIELD_COST * count));
         for (int i = 0; i < count; i++)
             survey_field(&s, (sighting){mg_field(sheet, r, columns[i]), sheet->lines[r]});
+    }
     if (s.percent.field && s.bare.field)
         return mg_fail_at(ctx, sheet->path, s.bare.line,
                           "%s has no percent sign, but %s on line %u has one", s.bare.field,

@@ -7,7 +7,7 @@
 #include "input/dialect.h"
 #include "input/phrase.h"
 
-enum { PIECE_BYTES = 1 << 20, TOO_LONG = -1 };
+enum { PIECE_BYTES = 1 << 20, TOO_LONG = -1, STOPPED = -2 };
 
 /* Whole rows of the text, which one thread parses into its share of the arrays. */
 typedef struct piece {
@@ -167,6 +167,8 @@ static margent_error share_out(margent_context *ctx, mg_store *store, piece *pie
 
 static margent_error fail_on(margent_context *ctx, const char *name, unsigned line, int fault)
 {
+    if (fault == STOPPED)
+        return mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped while reading %s", name);
     if (fault == TOO_LONG)
         return mg_fail_at(ctx, name, line, "the line is longer than the limit of %d MiB",
                           MG_MOST_LINE_BYTES >> 20);
@@ -207,6 +209,7 @@ static margent_error check_lines(margent_context *ctx, const char *name, const c
 }
 
 typedef struct parsing {
+    margent_context *ctx;
     piece *pieces;
     char separator;
 } parsing;
@@ -215,7 +218,10 @@ static void parse_nth(void *data, size_t i, int seat)
 {
     (void)seat;
     const parsing *p = data;
-    parse_piece(&p->pieces[i], p->separator);
+    if (i && mg_should_stop(p->ctx))
+        p->pieces[i].fault = STOPPED;
+    else
+        parse_piece(&p->pieces[i], p->separator);
 }
 
 static margent_error parse(margent_context *ctx, const char *data, size_t length, mg_store *store,
@@ -226,7 +232,7 @@ static margent_error parse(margent_context *ctx, const char *data, size_t length
     MG_TRY(MG_TAKE(ctx, store, pieces, length / PIECE_BYTES + 1));
     size_t count = cut(data, length, csv->separator, pieces);
     MG_TRY(share_out(ctx, store, pieces, count, csv));
-    mg_parallel(ctx->threads, count, parse_nth, &(parsing){pieces, csv->separator});
+    mg_parallel(ctx->threads, count, parse_nth, &(parsing){ctx, pieces, csv->separator});
     return join(ctx, pieces, count, csv);
 }
 

@@ -6,8 +6,9 @@
 #include <utf8proc.h>
 
 #include "core/digits.h"
+#include "core/stop.h"
 
-enum { MOST_DEPTH = 200 };
+enum { MOST_DEPTH = 200, VALUE_COST = 30 /* nanoseconds */ };
 
 typedef struct parser {
     margent_context *ctx;
@@ -16,6 +17,7 @@ typedef struct parser {
     const char *at;
     json_t *stack; /* the items of the lists and objects that are open */
     size_t count, capacity;
+    mg_pacer pacer;
 } parser;
 
 static margent_error refuse(const parser *p, const char *fault, const char *detail)
@@ -177,6 +179,7 @@ static margent_error parse_value(parser *p, int depth, json_t *value)
     size_t first = p->count;
     for (; peek(p) != (object ? '}' : ']'); value->count++) {
         json_t item;
+        MG_TRY(mg_pace(&p->pacer, VALUE_COST));
         if (value->count && !skip(p, ",")) return expected(p, object ? ", or }" : ", or ]");
         if (object) MG_TRY(parse_key(p));
         MG_TRY(parse_value(p, depth + 1, &item));
@@ -189,7 +192,8 @@ static margent_error parse_value(parser *p, int depth, json_t *value)
 margent_error mg_parse_json(margent_context *ctx, const mg_text *text, mg_store *store,
                             json_t **root)
 {
-    parser p = {.ctx = ctx, .text = text, .store = store, .at = text->data};
+    parser p = {
+        .ctx = ctx, .text = text, .store = store, .at = text->data, .pacer = {ctx, true, 0}};
     MG_TRY(MG_TAKE(ctx, store, *root, 1));
     margent_error err = parse_value(&p, 0, *root);
     free(p.stack);

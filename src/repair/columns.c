@@ -198,7 +198,7 @@ margent_error mg_repair_by_columns(mg_bracket *bracket, mg_rows *columns)
                     .found.width = columns->width,
                     .best.assignment = MG_NEW(&pool, int, (size_t)columns->width)};
     margent_error err = mg_pool_check(bracket->ctx, &pool);
-    if (!err) err = generate(&g);
+    if (!err) err = mg_unless_stopped(generate(&g));
     mg_interior_free(&g.solver);
     mg_equations_free(&g.equations);
     mg_rows_free(&g.found);

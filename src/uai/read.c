@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/stop.h"
 #include "uai/scanner.h"
 #include "uai/uai.h"
 
@@ -99,18 +100,22 @@ static bool is_transposed(const mg_network *network, int factor)
 
 static margent_error read_values(mg_scanner *scanner, bool bayes, mg_network *network)
 {
+    enum { VALUE_COST = 30 }; /* nanoseconds */
     const mg_layout *layout = &network->layout;
+    mg_pacer pacer = {.ctx = scanner->ctx};
     MG_TRY(MG_RESERVE(scanner->ctx, network->log, network->capacity, layout->cell_count));
     for (int t = 0; t < layout->table_count; t++) {
         long cells = (long)layout->tables[t].cell_count, count = 0;
         double *log = network->log + layout->tables[t].first_cell;
         if (!mg_scan_integer(scanner, cells, cells, &count))
             return mg_scan_expected(scanner, "%ld, the number of values of factor %d", cells, t);
-        for (long c = 0; c < cells; c++)
+        for (long c = 0; c < cells; c++) {
+            MG_TRY(mg_pace(&pacer, VALUE_COST));
             if (!mg_scan_logarithm(scanner, &log[c]))
                 return mg_scan_expected(scanner,
                                         "value %ld of the %ld of factor %d (a number, 0 or more)",
                                         c + 1, cells, t);
+        }
         if (bayes && is_transposed(network, t))
             return mg_scan_fail(scanner,
                                 "factor %d is a conditional table only when transposed. Write it "

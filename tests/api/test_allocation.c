@@ -3,9 +3,11 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/errands.h"
 #include "common/testing.h"
@@ -62,6 +64,19 @@ EARLY void *realloc(void *block, size_t size)
 EARLY void *aligned_alloc(size_t alignment, size_t size)
 {
     return fails(__builtin_return_address(0)) ? NULL : REAL(memalign)(alignment, size);
+}
+
+/* Thousands of results are written, and none needs to reach the disk. */
+int fsync(int file)
+{
+    (void)file;
+    return 0;
+}
+
+int sync_file_range(int file, off64_t start, off64_t count, unsigned flags)
+{
+    (void)file, (void)start, (void)count, (void)flags;
+    return 0;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 

@@ -14,7 +14,11 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(os.environ.get("MARGENT", ROOT / "build" / "margent")).resolve()
 HANG = 120  # seconds, after which a run counts as stuck
 # A sanitizer's report must not pass for exit 1, which is a verdict.
-ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "exitcode=99:detect_stack_use_after_return=1", "UBSAN_OPTIONS": "exitcode=99"}
+ENVIRONMENT = {
+    **os.environ,
+    "ASAN_OPTIONS": "exitcode=99:detect_stack_use_after_return=1",
+    "UBSAN_OPTIONS": "exitcode=99",
+}
 
 
 def is_sanitized() -> bool:

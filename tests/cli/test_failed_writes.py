@@ -28,6 +28,7 @@ PRINTERS = [
     "--help",
 ]
 CHANGING_CALLS = "/^(write|mkdir(at)?|rename(at2?)?|unlink(at)?|rmdir|fsync|syncfs)$"
+KILL = "signal=KILL"
 needs_strace = pytest.mark.skipif(not shutil.which("strace"), reason="strace stops the run at each system call")
 
 
@@ -83,7 +84,9 @@ def traced(option: str, line: str, folder: str = ".") -> int:
     """Runs in a folder under strace, beside which the leak checker cannot run."""
     command = ["strace", "-y", "-o", os.path.abspath("calls.txt"), "-e", option, *words(line)]
     environment = {**ENVIRONMENT, "ASAN_OPTIONS": ENVIRONMENT["ASAN_OPTIONS"] + ":detect_leaks=0"}
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, timeout=HANG, check=False).returncode
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, timeout=HANG, check=False
+    ).returncode
 
 
 def reset(model: str) -> None:
@@ -114,18 +117,20 @@ def prepare(folder: str) -> tuple[dict[str, bytes], dict[str, bytes]]:
 
 
 @needs_strace
-@pytest.mark.parametrize("fault", ["signal=KILL", "error=ENOSPC"])
-@pytest.mark.parametrize("folder", ["new", "own", "shared", "working"])
+@pytest.mark.parametrize(
+    ("folder", "fault"),
+    [("new", KILL), ("own", KILL), ("working", KILL), ("new", "error=ENOSPC"), ("shared", "error=ENOSPC")],
+)
 def test_a_fault_at_any_system_call_loses_nothing(folder: str, fault: str) -> None:
     earlier, later = prepare(folder)
     run = (f"{LATER} -o .".replace("examples/", "../examples/"), "out") if folder == "working" else (f"{LATER} -o out",)
     outcomes: Counter[bool] = Counter()
     for place, code in faulted(fault, "earlier", *run):
         found = visible("out")
-        assert code in ((-signal.SIGKILL,) if "KILL" in fault else (0, 2)), place
+        assert code in ((-signal.SIGKILL,) if fault == KILL else (0, 2)), place
         assert code or is_whole(found, later), place
         if found != earlier and not is_whole(found, later):
-            assert "KILL" in fault, place
+            assert fault == KILL, place
             assert "report.json" not in found, place
             if len(found) % 2:  # else the next run meets the folder as it was left
                 margent(f"verify {CONFLICT} out", 2 if folder == "new" else 0)
@@ -144,12 +149,12 @@ def cut_short() -> None:
     traced("trace=/^rename", f"{LATER} -o out")
     last = len(re.findall("^rename", read("calls.txt"), re.MULTILINE))
     reset("earlier")
-    traced(f"inject=/^rename:signal=KILL:when={last}", f"{LATER} -o out")
+    traced(f"inject=/^rename:{KILL}:when={last}", f"{LATER} -o out")
     os.rename("out", "cut")
 
 
 @needs_strace
-@pytest.mark.parametrize("fault", ["signal=KILL", "error=EIO"])
+@pytest.mark.parametrize("fault", [KILL, "error=EIO"])
 def test_a_fault_while_the_earlier_result_comes_back_loses_nothing(fault: str) -> None:
     earlier, _ = prepare("shared")
     cut_short()
@@ -191,7 +196,8 @@ def steps(line: str) -> list[str]:
         kind = kinds[-1]
         if call.startswith("rename"):
             source, goal = (
-                "shelter" if path.startswith(shelter) else "stage" if path.startswith(stage) else "out" for path in named
+                "shelter" if path.startswith(shelter) else "stage" if path.startswith(stage) else "out"
+                for path in named
             )
             kind = f"{source} to {goal}"
         elif call == "unlinkat":

@@ -60,12 +60,12 @@ void mg_putf(mg_writer *writer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    size_t length = (size_t)mg_vformat(NULL, 0, format, arguments);
     va_end(arguments);
     char *room = mg_writer_room(writer, length);
     if (!room) return;
     va_start(arguments, format);
-    writer->length += (size_t)vsnprintf(room, length + 1, format, arguments);
+    writer->length += (size_t)mg_vformat(room, length + 1, format, arguments);
     va_end(arguments);
 }
 

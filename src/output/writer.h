@@ -35,7 +35,6 @@ static inline char *mg_writer_room(mg_writer *writer, size_t size)
 
 void mg_put_bytes(mg_writer *writer, const char *bytes, size_t count);
 void mg_put(mg_writer *writer, const char *text);
-/* Not for doubles, which printf spells by the locale. */
 void mg_putf(mg_writer *writer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void mg_put_number(mg_writer *writer, double x);
 /* Bytes that are not UTF-8, as a file's name may have, become U+FFFD. */

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "core/digits.h"
 #include "population/assemble.h"
 #include "population/mend.h"
 #include "population/program.h"
@@ -90,9 +91,9 @@ static void name_fraction(job *j, int table, size_t cell)
                            i ? ", " : " with ", variable->name,
                            variable->states[(cell - first) / stride % (size_t)layout->states[v]]);
     }
-    snprintf(j->best->reason, sizeof j->best->reason,
-             "table %s asks for %.12g people%s, which is not a whole number",
-             j->problem->tables[table].name, given_count(j, cell), place);
+    mg_format(j->best->reason, sizeof j->best->reason,
+              "table %s asks for %.12g people%s, which is not a whole number",
+              j->problem->tables[table].name, given_count(j, cell), place);
 }
 
 /* Whether a cell, or with `held_only` a held one, is no whole number. The first is named. */
@@ -115,8 +116,9 @@ static bool find_fraction(job *j, bool held_only)
 static bool plainly_impossible(job *j)
 {
     if (j->total < 1 || (!j->closest && !is_whole(j, j->problem->total))) {
-        snprintf(j->best->reason, sizeof j->best->reason, "the total, %.12g, %s", j->problem->total,
-                 j->closest ? "rounds to nobody" : "is not a whole number of people");
+        mg_format(j->best->reason, sizeof j->best->reason, "the total, %.12g, %s",
+                  j->problem->total,
+                  j->closest ? "rounds to nobody" : "is not a whole number of people");
         return true;
     }
     return find_fraction(j, j->options->repair);
@@ -303,16 +305,16 @@ static void explain(const margent_context *ctx, job *j)
     if (best->status == MG_POPULATION_FOUND)
         best->reason[0] = '\0';
     else if (best->status == MG_POPULATION_NONE)
-        snprintf(best->reason, sizeof best->reason,
-                 "branch and bound ruled out every population of %.0f people with %s", j->total,
-                 j->closest ? "the held cells" : "these tables");
+        mg_format(best->reason, sizeof best->reason,
+                  "branch and bound ruled out every population of %.0f people with %s", j->total,
+                  j->closest ? "the held cells" : "these tables");
     else if (!best->rows.count)
-        snprintf(best->reason, sizeof best->reason,
-                 "the search for a whole-number population was stopped");
+        mg_format(best->reason, sizeof best->reason,
+                  "the search for a whole-number population was stopped");
     else
-        snprintf(best->reason, sizeof best->reason,
-                 "the search ended before it proved this population the closest%s",
-                 isfinite(ctx->deadline) ? "" : "; with --time-limit it goes on for that long");
+        mg_format(best->reason, sizeof best->reason,
+                  "the search ended before it proved this population the closest%s",
+                  isfinite(ctx->deadline) ? "" : "; with --time-limit it goes on for that long");
 }
 
 static bool is_sorted(const mg_rows *rows)

@@ -23,7 +23,7 @@ static const double TOLERANCE_ALLOWANCE = 1.01, WHOLE = 1e-9;
 typedef struct audit {
     margent_context *ctx;
     const mg_claims *claims;
-    margent_options options;
+    margent_options asked, options; /* the second has the tolerance of the zone at hand */
     mg_writer lines;
     size_t faults, unproved; /* the second counts the faults that claim no proof */
 
@@ -105,7 +105,7 @@ static margent_error check_rows(audit *a, margent_part part)
     }
     double total = mass_of(a->claim->problem, part);
     double mass = part == MARGENT_PART_POPULATION ? round(total) : total;
-    if (!positive || !(fabsl(sum - mass) <= WHOLE * mass)) {
+    if (!positive || !(fabsl(sum - mass) <= fmin(WHOLE, a->options.tolerance) * mass)) {
         find(a, false, "%s has positive weights that add up to %s", file, mg_figure(mass).text);
         return MARGENT_OK;
     }
@@ -121,10 +121,18 @@ static margent_error check_rows(audit *a, margent_part part)
 static margent_error check_maximal(audit *a)
 {
     const mg_proof *proof = &a->claim->proof;
-    bool holds;
+    bool holds, forced = false;
     MG_TRY(mg_weighs_known_cells(a->ctx, &a->met, &proof->network, &holds));
-    if (holds) MG_TRY(mg_zeros_are_forced(a->ctx, &a->met, a->options.tolerance, proof, &holds));
-    find(a, holds, "the model is the fit: it weighs only known cells, and has only forced zeros");
+    if (holds) MG_TRY(mg_zeros_are_forced(a->ctx, &a->met, a->options.tolerance, proof, &forced));
+    if (holds && !forced) {
+        /* Tables that are met only within the tolerance get the fit of the cells that are met. */
+        mg_margins own = a->met;
+        own.p = a->cells;
+        for (size_t c = 0; c < own.layout->cell_count; c++)
+            if (isnan(a->met.p[c])) a->cells[c] = NAN;
+        MG_TRY(mg_zeros_are_forced(a->ctx, &own, 0, proof, &forced));
+    }
+    find(a, forced, "the model is the fit: it weighs only known cells, and has only forced zeros");
     return MARGENT_OK;
 }
 
@@ -223,8 +231,10 @@ static margent_error check_repair(audit *a)
         find(a, false, "the repaired tables have every known cell, and leave held ones alone");
         return MARGENT_OK;
     }
-    compare_figure(a, "distance", a->claim->distance, distance);
-    bool meet = distance <= (1 + 2 * MG_AGREEMENT) * bound;
+    double rounding = 2 * verdict.certificate.rounding;
+    if (!(fabs(a->claim->distance - distance) <= rounding))
+        compare_figure(a, "distance", a->claim->distance, distance);
+    bool meet = distance <= (1 + 2 * MG_AGREEMENT) * bound + rounding;
     if (!meet && a->claims->task == MARGENT_POPULATE) return populate_again(a, distance);
     find(a, meet,
          "the repair is the closest (its %s distance is %s, and the certificate's bound %s)",
@@ -257,9 +267,11 @@ static margent_error check_certificate(audit *a)
 {
     const mg_claim *claim = a->claim;
     mg_certificate_facts facts;
-    MG_TRY(mg_examine_certificate(a->ctx, &a->given, NULL, &a->options, claim->proof.certificate,
+    margent_options options = a->options; /* here the allowance goes the other way */
+    options.tolerance /= TOLERANCE_ALLOWANCE * TOLERANCE_ALLOWANCE;
+    MG_TRY(mg_examine_certificate(a->ctx, &a->given, NULL, &options, claim->proof.certificate,
                                   &facts));
-    if (!find(a, facts.valid, "a certificate shows that no distribution has the tables"))
+    if (!find(a, facts.decisive, "a certificate shows that no distribution has the tables"))
         return MARGENT_OK;
     if (claim->lower_bound > facts.bound)
         compare_figure(a, "lower bound", claim->lower_bound, facts.bound);
@@ -289,6 +301,7 @@ static margent_error check_answer(audit *a)
 static margent_error check_zone(audit *a, mg_claim *claim)
 {
     a->claim = claim;
+    a->options.tolerance = TOLERANCE_ALLOWANCE * mg_tolerance(&a->asked, claim->problem->total);
     a->met = a->given = mg_margins_for(claim->problem, &a->options);
     a->witnesses = 0;
     if (!claim->stated || (claim->problem->zone_fault && claim->status != MARGENT_UNDECIDED)) {
@@ -311,6 +324,15 @@ static margent_error check_zone(audit *a, mg_claim *claim)
     }
 }
 
+/* The report has the loosest of the zones' tolerances. */
+static bool was_made_with_other_tolerance(const audit *a)
+{
+    double own = 0;
+    for (size_t z = 0; z < a->claims->zone_count; z++)
+        own = fmax(own, mg_tolerance(&a->asked, a->claims->zones[z].problem->total));
+    return fabs(a->claims->tolerance - own) > MG_AGREEMENT * own && a->claims->tolerance > 0;
+}
+
 static void put_verdict(mg_writer *writer, const audit *a)
 {
     const mg_claims *claims = a->claims;
@@ -326,7 +348,7 @@ static void put_verdict(mg_writer *writer, const audit *a)
         mg_putf(writer, "  And %zu more faults.\n", a->faults - MOST_FAULTS);
     if (a->faults && a->faults == a->unproved)
         mg_put(writer, "\nAn approximate or undecided result claims no proof.\n");
-    else if (a->faults && claims->tolerance > a->options.tolerance)
+    else if (a->faults && was_made_with_other_tolerance(a))
         mg_putf(writer, "\nThe result was made with --tol %s; give that too if you accept it.\n",
                 mg_figure(claims->tolerance).text);
     else if (a->faults)
@@ -373,7 +395,7 @@ margent_error margent_verify(margent_context *ctx, const margent_problem *proble
     *holds = false;
     *text = NULL;
     MG_TRY(mg_check_options(ctx, problem, MARGENT_CHECK, &a.options));
-    a.options.tolerance *= TOLERANCE_ALLOWANCE;
+    a.asked = a.options;
     margent_error err = mg_claims_open(ctx, problem, folder, &claims);
     if (!err) err = check_folder(&a, &claims);
     if (!err) put_verdict(&writer, &a);

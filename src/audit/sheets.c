@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "audit/claims.h"
+#include "core/options.h"
 #include "input/caps.h"
 #include "input/csv.h"
 #include "input/formula.h"
@@ -40,7 +41,10 @@ static margent_error read_weighted_row(sheet *s)
     MG_TRY(read_number(s, s->label_count, &p));
     if (s->field_count > s->label_count + 1) {
         MG_TRY(read_number(s, s->label_count + 1, &count));
-        if (fabs(count - p * total) > 1e-9 * total)
+        /* Each was rounded, by up to a thousandth of the tolerance. */
+        double rounding = fmin(2e-3 * s->claims->tolerance, 2e-12);
+        if (fabs(count - p * total) >
+            fmax(rounding, mg_tolerance(&(margent_options){0}, total)) * total)
             return fail_at_row(s, "count is not p times the total");
     }
     if (p == 0) return MARGENT_OK;

@@ -9,7 +9,6 @@
 #include "bounds/program.h"
 #include "core/incidence.h"
 
-/* A range whose two sides agree this well needs no more work. */
 static const double CLOSED = 1e-12;
 static const double NO_WEIGHT = 1e-14; /* a dual this small is rounding */
 
@@ -22,6 +21,7 @@ typedef struct ranges {
     double *weights;     /* per cell of the margins; 0 between uses */
     mg_end_proof **last; /* where the next proof is linked */
     mg_pool *pool;       /* of the proofs */
+    double closed;       /* sides that agree this well need no more work */
 } ranges;
 
 /* What one table says through the variables that it shares with the cross-classification. */
@@ -127,7 +127,7 @@ static margent_error close_ranges(margent_context *ctx, mg_range_program *progra
     for (size_t step = 0; step < 2 * r->count; step++) {
         size_t cell = step % r->count;
         double sign = step < r->count ? -1 : 1, *side = sign > 0 ? r->low : r->high;
-        if (!is_open(r, cell, sign, CLOSED)) continue;
+        if (!is_open(r, cell, sign, r->closed)) continue;
         if (mg_progress(ctx, "bounds", (double)step, 2 * (double)r->count, NAN)) break;
         double proved = sign * side[cell];
         MG_TRY(mg_range_program_minimise(program, cell, sign, &proved));
@@ -166,6 +166,7 @@ margent_error mg_bounds(margent_context *ctx, const mg_margins *margins,
     MG_TRY(mg_pool_check(ctx, pool));
     *found = (mg_ranges){.low = low, .high = high};
     ranges r = {.count = count,
+                .closed = fmin(CLOSED, options->tolerance / 2),
                 .low = low,
                 .high = high,
                 .least = MG_NEW(&scratch, double, count),
@@ -181,8 +182,8 @@ margent_error mg_bounds(margent_context *ctx, const mg_margins *margins,
         r.most[c] = -INFINITY;
     }
     MG_CHECK(mg_bounds_by_arithmetic(ctx, margins, options, low, high));
-    if (count_open(&r, CLOSED)) MG_CHECK(solve_programs(ctx, margins, options, &r));
-    found->sharp = !count_open(&r, fmax(CLOSED, options->tolerance));
+    if (count_open(&r, r.closed)) MG_CHECK(solve_programs(ctx, margins, options, &r));
+    found->sharp = !count_open(&r, options->tolerance);
     for (size_t c = 0; c < count; c++) { /* rounding must not show as mass, or cross the sides */
         if (high[c] < 1e-15) high[c] = 0;
         if (low[c] < 1e-15) low[c] = 0;

@@ -10,7 +10,7 @@
 
 /* GLPK's tolerance is absolute, so the program is stated for this much mass in place of 1. */
 static const double MASS = 1e4, LP_TOLERANCE = 1e-9;
-static const double LEAST_GAIN = 1e-9, ATTAINED = 1e-13;
+static const double LEAST_GAIN = 1e-9, ATTAINED = 2e-15;
 /* The cost of a slack that cannot be held fixed. It caps the duals, which multiply any rounding. */
 static const double STEEP = 100;
 static const double MOST_PLAY = 1e-10; /* a solution whose slacks grew by more attains nothing */

@@ -35,7 +35,6 @@ static const cli_option REPAIR_OPTION[] = {
 static bool read_options(const cli_arguments *arguments, margent_options *options)
 {
     *options = margent_options_default();
-    options->tolerance = 0;
     int norm = options->norm, ties = options->ties;
     int method = options->method, inference = options->inference;
     bool valid = cli_choice(arguments, "norm", &norm) && cli_choice(arguments, "ties", &ties) &&

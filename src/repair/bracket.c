@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/options.h"
+
 static const double EQUALLY_CLOSE = 1e-9, STILL_PROVED = 2e-7; /* relative */
 static const double ROUNDING_USED = 0.75;                      /* of what a verdict allows */
 static const double CELL_NOISE = 1e-15, USUAL_GRAIN = 3e-14;
@@ -17,7 +19,7 @@ margent_error mg_bracket_init(margent_context *ctx, const mg_margins *margins, m
                             .layout = layout,
                             .oracle = oracle,
                             .norm = options->norm,
-                            .tolerance = options->tolerance,
+                            .tolerance = mg_tolerance(options, NAN),
                             .grain = fmin(USUAL_GRAIN, options->tolerance / 100),
                             .penalties = MG_NEW(pool, mg_penalty, layout->cell_count)};
     MG_TRY(mg_bracket_restart(bracket, pool, proof));

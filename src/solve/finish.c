@@ -78,6 +78,7 @@ static margent_error judge_population(mg_inquiry *inquiry, const mg_population *
     if (!cells) return mg_out_of_memory(inquiry->ctx);
     bool valid;
     MG_TRY(tabulate_population(inquiry, result, cells, &valid));
+    mg_drop_rounding(margins, inquiry->options.tolerance, cells);
     double error = valid ? mg_max_error(margins, cells) : INFINITY;
     verdict->status = MARGENT_UNDECIDED;
     verdict->max_error = valid ? error : NAN;
@@ -88,7 +89,8 @@ static margent_error judge_population(mg_inquiry *inquiry, const mg_population *
         verdict->max_error = 0;
         verdict->distance = mg_distance(margins, cells, MARGENT_NORM_L1);
         verdict->certificate.bound = found->lower_bound;
-        if (verdict->distance <= (1 + MG_AGREEMENT) * verdict->certificate.bound)
+        if (verdict->distance <=
+            (1 + MG_AGREEMENT) * found->lower_bound + verdict->certificate.rounding)
             verdict->status = MARGENT_REPAIRED;
     }
     return MARGENT_OK;

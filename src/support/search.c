@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "core/options.h"
 #include "sampling/scout.h"
 #include "support/hull.h"
 
@@ -61,8 +62,8 @@ margent_error mg_search_witness(margent_context *ctx, const mg_margins *margins,
     MG_CHECK(mg_hull_init(ctx, &hull, margins->layout, margins->p));
     MG_CHECK(mg_scout_init(ctx, margins->layout, margins->space.base, options->seed, &scout));
     scout.shunned = margins->p;
-    MG_CHECK(search(ctx, &hull, &scout, options->tolerance / 16));
-    if (hull.error > options->tolerance)
+    MG_CHECK(search(ctx, &hull, &scout, mg_tolerance(options, NAN) / 16));
+    if (hull.error > mg_tolerance(options, NAN))
         MG_CHECK(record_miss(ctx, margins, &hull, &proof->certificate));
     mg_hull_take_rows(&hull, &proof->rows);
 done:

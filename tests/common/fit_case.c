@@ -10,6 +10,7 @@
 void fit_case_init(fit_case *c, margent_context *ctx, mg_layout layout, double *p)
 {
     *c = (fit_case){.ctx = ctx, .layout = layout, .options = margent_options_default()};
+    c->options.tolerance = 1e-9;
     c->p = p ? p : filled(layout.cell_count, 0);
     c->sigma = filled(layout.cell_count, 1);
     c->records.width = layout.variable_count;

@@ -20,6 +20,7 @@ static void add_random_rows(margent_context *ctx, mg_random *random, const mg_la
 static size_t check_support(margent_context *ctx, const mg_margins *margins, mg_proof *proof)
 {
     margent_options options = margent_options_default();
+    options.tolerance = 1e-9;
     assert_ok(ctx, mg_support(ctx, margins, NULL, &options, proof));
     assert_false(mg_network_exists(&proof->network));
     size_t count = proof->rows.count;

@@ -130,7 +130,7 @@ static margent_error add_found(generation *g, double level, double excess)
 static margent_error offer_mixture(generation *g)
 {
     for (size_t r = 0; r < g->columns->count; r++)
-        g->columns->weight[r] = mg_settled_share(&shares_of(g)[r]);
+        g->columns->weight[r] = mg_settled_share(&g->equations.qp, &shares_of(g)[r]);
     return mg_offer_rows(g->bracket, g->columns);
 }
 

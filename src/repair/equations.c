@@ -4,8 +4,6 @@
 
 #include "fit/basis.h"
 
-static const double TRACE = 1e-14;
-
 /* Each cell names an event, and has a row for it. The first cell to name an event ties it to the
  * probabilities, and each later one to the cell before. */
 typedef struct event_rows {
@@ -209,7 +207,7 @@ void mg_approach(const mg_bracket *bracket, mg_interior *solver, double gap)
            solver->doubt > fmax(gap, mg_final_gap(bracket, solver)));
 }
 
-double mg_settled_share(const mg_amount *amount)
+double mg_settled_share(const mg_qp *qp, const mg_amount *amount)
 {
-    return amount->x < fmin(TRACE, amount->z) ? 0 : amount->x;
+    return amount->x < fmin(qp->grain / 3, amount->z) ? 0 : amount->x;
 }

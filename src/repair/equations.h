@@ -55,6 +55,6 @@ double mg_final_gap(const mg_bracket *bracket, const mg_interior *solver);
 void mg_approach(const mg_bracket *bracket, mg_interior *solver, double gap);
 
 /* A probability, or 0 if it is only the trace that an interior point leaves. */
-double mg_settled_share(const mg_amount *amount);
+double mg_settled_share(const mg_qp *qp, const mg_amount *amount);
 
 #endif

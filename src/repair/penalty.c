@@ -103,5 +103,5 @@ void mg_penalise_unevenness(mg_bracket *bracket, double strength)
         if (p <= 0) penalty->slope *= 1 + fmin(strength, 10);
     }
     bracket->curved = true;
-    bracket->precision = 1e-12 * fmin(strength, 1e-4);
+    bracket->precision = 1e-14 * fmin(strength, 1e-4);
 }

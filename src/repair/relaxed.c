@@ -86,7 +86,8 @@ static const mg_amount *mass_of(const relaxation *r, size_t column)
 static margent_error add_broken_cuts(relaxation *r, double tolerance, size_t *count)
 {
     const mg_cycle *cycles;
-    for (size_t c = 0; c < cell_count(r); c++) r->cells[c] = mg_settled_share(mass_of(r, c));
+    for (size_t c = 0; c < cell_count(r); c++)
+        r->cells[c] = mg_settled_share(&r->equations.qp, mass_of(r, c));
     MG_TRY(mg_find_inequalities(r->bracket->ctx, &r->inequalities, r->cells, tolerance, &cycles,
                                 count));
     for (size_t i = 0; i < *count; i++) add_cut(r, &cycles[i]);

@@ -9,7 +9,7 @@
 
 static const double CLOSED = 1e-7; /* a tenth of what a verdict allows */
 static const double FIRST_STRENGTH = 1e-4, FALL = 100, LEAST_CHANGE = 1e-13;
-static const double FIRST_RISE = 3, RISE = 6, FINE_GRAIN = 1e-16;
+static const double FIRST_RISE = 3, RISE = 6, FINE_GRAIN = 2e-16;
 static const double NEARLY_CONSISTENT = 1e-5;
 enum { MOST_RISES = 16, MOST_FALLS = 7 };
 
@@ -18,7 +18,7 @@ typedef struct repair {
     mg_bracket bracket;
     margent_options options;
     mg_rows columns; /* carried from one program to the next */
-    bool relaxation_is_loose;
+    bool relaxation_is_loose, careful;
     mg_pool pool;
 } repair;
 
@@ -45,7 +45,7 @@ static margent_error minimise(repair *r)
     mg_bracket *b = &r->bracket;
     if (r->options.method == MARGENT_METHOD_ELLIPSOID) {
         b->proof->method = "ellipsoid";
-        return mg_repair_by_ellipsoid(b);
+        return r->careful ? mg_repair_by_columns(b, &r->columns) : mg_repair_by_ellipsoid(b);
     }
     b->proof->method = "interior-point";
     double by_columns = STEPS_FOR_COLUMNS * mg_columns_work(b) + LEAST_STEP, on_tree;
@@ -103,11 +103,11 @@ done:
     return err;
 }
 
-/* For the programs that follow. The relaxation's witness is only as fine as a fit. */
+/* For the programs that follow. The relaxation and the ellipsoid are too coarse for them. */
 static void take_care(repair *r)
 {
     r->bracket.grain = FINE_GRAIN;
-    r->relaxation_is_loose = true;
+    r->relaxation_is_loose = r->careful = true;
 }
 
 /* One program nearly always does. But a steep cell magnifies the rounding in its target, until the

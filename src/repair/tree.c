@@ -84,7 +84,8 @@ static void write_conditionals(const tree *t, double *logs)
     const mg_layout *cliques = &t->plan.cliques;
     for (size_t c = 0; c < cliques->cell_count; c++) {
         int column = t->column_of[c];
-        logs[c] = column < 0 ? 0 : mg_settled_share(&t->equations.qp.amounts[column]);
+        logs[c] =
+            column < 0 ? 0 : mg_settled_share(&t->equations.qp, &t->equations.qp.amounts[column]);
     }
     for (int k = 0; k < cliques->table_count; k++) {
         size_t given = t->plan.separators.tables[k].cell_count;

@@ -9,6 +9,7 @@
 #include "repair/penalty.h"
 #include "repair/repair.h"
 #include "repair/routes.h"
+#include "solve/verify.h"
 
 /* How the assignments are offered, which decides the routes that a repair can take. */
 typedef enum offering { WHOLE_SPACE, RECORDS, MAXIMISE_ALONE, OFFERING_COUNT } offering;
@@ -199,14 +200,71 @@ static void spread_ties_go_by_the_size_of_the_cells(void **state)
     example e = {.p = filled(7, 0), .sigma = filled(7, 1)};
     assert_ok(ctx, mg_layout_init(ctx, &e.layout, 2, (int[]){4, 3}));
     for (int v = 0; v < 2; v++) assert_ok(ctx, mg_layout_add(ctx, &e.layout, &v, 1));
-    memcpy(e.p, (double[]){0.54, 0.27, 0.09, 0, 0.77, 0.33, -0.1}, 7 * sizeof *e.p);
     set_margins(&e);
     const double wanted[] = {0.6, 0.3, 0.1, 0, 0.7, 0.3, 0};
-    for (offering kind = 0; kind < OFFERING_COUNT; kind++) {
-        double *cells = repaired_cells(ctx, &e, kind, &options);
-        for (size_t c = 0; c < 7; c++) assert_close(cells[c], wanted[c], 1e-10);
-        free(cells);
+    const double off[] = {-0.06, -0.03, -0.01, 0, 0.07, 0.03, -0.1};
+    for (int digits = 0; digits <= 10; digits += 2) {
+        double scale = pow(0.1, digits);
+        options.tolerance = fmin(1e-9, 1e-4 * scale);
+        for (size_t c = 0; c < 7; c++) e.p[c] = wanted[c] + scale * off[c];
+        for (offering kind = 0; kind < OFFERING_COUNT; kind++) {
+            mg_proof proof = repair(ctx, &e, kind, &options);
+            double *cells = brute_witness(&e.margins, &proof);
+            for (size_t c = 0; c < 7; c++)
+                assert_close(cells[c], wanted[c], options.tolerance / 10);
+            free(cells);
+            mg_proof_free(&proof);
+        }
     }
+    free_example(&e);
+}
+
+static const mg_oracle_ops *plain_ops;
+static long calls_left;
+
+static margent_error maximise_until_late(margent_context *ctx, mg_oracle *oracle,
+                                         const double *theta, mg_best *best)
+{
+    if (calls_left-- == 0) ctx->deadline = 0;
+    return plain_ops->maximise(ctx, oracle, theta, best);
+}
+
+/* Wherever the time runs out, a repair that counts as done has the spread cells. */
+static void a_stopped_repair_does_not_pass_for_a_spread_one(void **state)
+{
+    margent_context *ctx = *state;
+    margent_options options = margent_options_default();
+    example e;
+    make_example(ctx, 0, 5, 3, 6, &e);
+    double *wanted = repaired_cells(ctx, &e, WHOLE_SPACE, &options), deadline = ctx->deadline;
+    mg_oracle *oracle;
+    assert_ok(ctx, mg_oracle_open(ctx, &e.layout, NULL, options.inference, &oracle));
+    plain_ops = oracle->ops;
+    mg_oracle_ops late = *plain_ops;
+    late.maximise = maximise_until_late;
+    mg_verdict verdict = {.status = MARGENT_UNDECIDED};
+    int closest_but_stopped = 0;
+    for (long calls = 0; verdict.status == MARGENT_UNDECIDED; calls++) {
+        assert_true(calls < 1000);
+        mg_proof proof = {0};
+        calls_left = calls;
+        oracle->ops = &late;
+        assert_ok(ctx, mg_repair(ctx, &e.margins, oracle, &options, &proof));
+        oracle->ops = plain_ops;
+        ctx->deadline = deadline;
+        double *cells = brute_witness(&e.margins, &proof);
+        assert_ok(ctx, mg_verify(ctx, &e.margins, oracle, &options, &proof, cells, &verdict));
+        if (verdict.status == MARGENT_REPAIRED)
+            assert_same_cells(&e, cells, wanted);
+        else
+            closest_but_stopped +=
+                verdict.distance <= (1 + MG_AGREEMENT) * verdict.certificate.bound;
+        free(cells);
+        mg_proof_free(&proof);
+    }
+    assert_true(closest_but_stopped > 0);
+    mg_oracle_free(oracle);
+    free(wanted);
     free_example(&e);
 }
 
@@ -384,6 +442,7 @@ int main(void)
         cmocka_unit_test(l2_is_proved_and_the_same_by_every_route),
         cmocka_unit_test(spread_ties_are_the_same_by_every_route),
         cmocka_unit_test(spread_ties_go_by_the_size_of_the_cells),
+        cmocka_unit_test(a_stopped_repair_does_not_pass_for_a_spread_one),
         cmocka_unit_test(repairing_a_repair_changes_nothing),
         cmocka_unit_test(a_facet_is_told_from_a_hair_outside),
         cmocka_unit_test(the_distance_in_counts_is_the_same_at_any_total),

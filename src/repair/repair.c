@@ -8,7 +8,7 @@
 #include "support/support.h"
 
 static const double CLOSED = 1e-7; /* a tenth of what a verdict allows */
-static const double FIRST_STRENGTH = 1e-4, FALL = 100, LEAST_CHANGE = 1e-13;
+static const double FIRST_STRENGTH = 1e-4, FALL = 100, FAR_STRONGER = 1e6, LEAST_CHANGE = 1e-13;
 static const double FIRST_RISE = 3, RISE = 6, FINE_GRAIN = 2e-16;
 static const double NEARLY_CONSISTENT = 1e-5;
 enum { MOST_RISES = 16, MOST_FALLS = 7 };
@@ -138,23 +138,27 @@ static margent_error find_distance(repair *r, bool *conflict)
     return MARGENT_OK;
 }
 
-/* The bracket turns down a witness for which the evenness was bought with distance. */
+static double fitting_strength(const mg_bracket *b)
+{
+    return FIRST_STRENGTH / fmax(mg_relative_change(b), LEAST_CHANGE);
+}
+
+/* The bracket turns down a witness for which the evenness was bought with distance. The first one
+ * may fill small cells, and so suggest a strength that is lost in rounding among the large ones. */
 static margent_error spread_ties(repair *r)
 {
     mg_bracket *b = &r->bracket;
-    double strength = FIRST_STRENGTH / fmax(mg_relative_change(b), LEAST_CHANGE);
-    double steepness = 2 * mg_proved_steepness(b);
-    for (int attempt = 0; attempt < MOST_FALLS && !mg_should_stop(b->ctx); attempt++) {
+    double strength = fitting_strength(b), steepness = 2 * mg_proved_steepness(b);
+    for (int attempt = 0; attempt < MOST_FALLS && b->proof->ties_unsettled; attempt++) {
         b->took_latest = false;
         mg_penalise_distance(b, steepness);
         mg_penalise_unevenness(b, strength);
         MG_TRY(minimise(r));
-        if (b->took_latest) {
-            b->proof->ties_unsettled = mg_should_stop(b->ctx);
-            break;
-        }
+        if (mg_should_stop(b->ctx)) break;
+        bool weak = !attempt && b->took_latest && fitting_strength(b) > FAR_STRONGER * strength;
+        b->proof->ties_unsettled = weak || !b->took_latest;
+        strength = weak ? fitting_strength(b) : strength / FALL;
         if (attempt) take_care(r);
-        strength /= FALL;
     }
     return MARGENT_OK;
 }
@@ -199,7 +203,7 @@ static margent_error run(repair *r)
         b->proof->certificate = NULL;
     } else if (b->norm == MARGENT_NORM_L1 && r->options.ties == MARGENT_TIES_SPREAD) {
         b->proof->ties_unsettled = true;
-        if (mg_bracket_is_closed(b, 10 * CLOSED)) MG_TRY(spread_ties(r));
+        if (mg_bracket_is_closed(b, 10 * CLOSED) && !mg_should_stop(b->ctx)) MG_TRY(spread_ties(r));
     }
     return r->options.method == MARGENT_METHOD_ELLIPSOID ? keep_few_rows(r) : MARGENT_OK;
 }

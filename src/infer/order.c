@@ -91,6 +91,7 @@ static margent_error attempt(search *s, mg_rule rule)
 
 static bool worth_more(const search *s)
 {
+    if (s->work > MOST_WORK_IN_VAIN && mg_should_stop(s->ctx)) return false;
     if (!s->best->complete) return s->work < fmin(WORK_PER_CELL * s->most_cells, MOST_WORK_IN_VAIN);
     return !s->best->perfect && s->work < fmin(WORK_PER_CELL * s->best->cells, MOST_WORK);
 }

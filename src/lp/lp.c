@@ -8,11 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/stop.h"
 #include "lp/environment.h"
 
 struct mg_lp {
     mg_environment *environment;
     glp_prob *problem;
+    mg_budget *budget;        /* kept alive by a byte more than is `charged` */
+    size_t charged;           /* what GLPK holds */
+    margent_context *solving; /* during the simplex method */
     jmp_buf escape;
     margent_error err;
     char complaint[128];
@@ -26,6 +30,10 @@ struct mg_lp {
 static int keep_complaint(void *program, const char *text)
 {
     mg_lp *lp = program;
+    if (lp->solving && mg_overdue(lp->solving)) {
+        lp->err = MARGENT_ERROR_STOPPED;
+        longjmp(lp->escape, 1);
+    }
     if (strncmp(text, "Error detected", strlen("Error detected")) != 0)
         snprintf(lp->complaint, sizeof lp->complaint, "%.*s", (int)strcspn(text, "\n"), text);
     return 1;
@@ -48,20 +56,42 @@ typedef struct request {
 
 typedef void action(mg_lp *lp, request *call);
 
+/* GLPK counts its own memory, and fails past a limit in MiB. */
+static void settle_memory(mg_lp *lp)
+{
+    size_t held, others = atomic_load(&lp->budget->held) - lp->charged;
+    glp_mem_usage(NULL, NULL, &held, NULL);
+    mg_budget_charge(lp->budget, held);
+    mg_budget_credit(lp->budget, lp->charged);
+    lp->charged = held;
+    size_t allowed = lp->budget->limit > others ? lp->budget->limit - others : 0;
+    allowed = ((allowed > held ? allowed : held) >> 20) + 1;
+    glp_mem_limit(allowed < INT_MAX ? (int)allowed : INT_MAX);
+}
+
 /* Every call to GLPK that may allocate, print or fail goes through here. */
 static void guard(mg_lp *lp, action *act, request *call)
 {
     if (lp->err) return;
     mg_environment_exchange(lp->environment);
-    if (setjmp(lp->escape))
-        lp->err = strstr(lp->complaint, "memory") ? MARGENT_ERROR_MEMORY : MARGENT_ERROR_NUMERIC;
-    else
+    if (setjmp(lp->escape)) {
+        lp->solving = NULL;
+        if (!lp->err)
+            lp->err =
+                strstr(lp->complaint, "memory") ? MARGENT_ERROR_MEMORY : MARGENT_ERROR_NUMERIC;
+    } else {
+        if (lp->problem) settle_memory(lp);
         act(lp, call);
+        if (lp->problem) settle_memory(lp);
+    }
     mg_environment_exchange(lp->environment);
 }
 
 static margent_error report(margent_context *ctx, const mg_lp *lp)
 {
+    if (lp->err == MARGENT_ERROR_STOPPED) return mg_stopped(ctx);
+    if (lp->err == MARGENT_ERROR_MEMORY && strstr(lp->complaint, "limit"))
+        return mg_fail(ctx, lp->err, "a linear program needs more than the memory limit leaves");
     if (lp->err == MARGENT_ERROR_MEMORY) return mg_out_of_memory(ctx);
     return lp->err ? mg_fail(ctx, lp->err, "GLPK failed: %s", lp->complaint) : MARGENT_OK;
 }
@@ -88,6 +118,8 @@ margent_error mg_lp_new(margent_context *ctx, mg_lp **lp)
 {
     *lp = calloc(1, sizeof **lp);
     if (!*lp) return mg_out_of_memory(ctx);
+    (*lp)->budget = ctx->budget;
+    mg_budget_charge(ctx->budget, 1);
     (*lp)->environment = mg_environment_new();
     if (!(*lp)->environment) (*lp)->err = MARGENT_ERROR_MEMORY;
     guard(*lp, create, NULL);
@@ -102,6 +134,7 @@ void mg_lp_free(mg_lp *lp)
         glp_free_env(); /* and with it the problem, in whatever state a failure left it */
         mg_environment_exchange(lp->environment);
     }
+    mg_budget_credit(lp->budget, lp->charged + 1);
     free(lp->environment);
     free(lp->indices);
     free(lp->values);
@@ -250,23 +283,27 @@ static bool should_stop(margent_context *ctx, mg_lp *lp)
     return stop;
 }
 
-/* The simplex method cannot be interrupted, so it runs in slices of about a second. They are
- * counted in iterations, not in time, so that a rerun ends at the same vertex. */
+/* The simplex method cannot be interrupted, so it runs in slices of a fraction of a second. They
+ * are counted in iterations, not in time, so that a rerun ends at the same vertex. */
 static int run_simplex(margent_context *ctx, mg_lp *lp, const mg_lp_settings *settings)
 {
     glp_smcp parameters;
     glp_init_smcp(&parameters);
-    parameters.msg_lev = GLP_MSG_OFF;
+    /* Its lines of progress are the only chance to leave a slice that is slower than reckoned. */
+    parameters.msg_lev = GLP_MSG_ON;
+    parameters.out_dly = parameters.out_frq = 100; /* milliseconds */
     parameters.meth = settings->dual ? GLP_DUALP : GLP_PRIMAL;
     if (settings->tolerance > 0) parameters.tol_bnd = parameters.tol_dj = settings->tolerance;
     double size = lp->row_count + lp->column_count;
-    double slice = fmax(500, 3e8 / (glp_get_num_nz(lp->problem) + 20 * size + 1));
+    double slice = fmax(500, 1e8 / (glp_get_num_nz(lp->problem) + 20 * size + 1));
     /* A run far longer than any that converges is cycling. */
     double left = settings->most_iterations ? settings->most_iterations : 1e4 + 100 * size;
     for (;;) {
         parameters.it_lim = (int)fmin(slice, left);
         parameters.tm_lim = milliseconds_left(ctx);
+        lp->solving = ctx;
         int code = glp_simplex(lp->problem, &parameters);
+        lp->solving = NULL;
         left -= parameters.it_lim;
         if (code != GLP_EITLIM || left <= 0 || should_stop(ctx, lp)) return code;
     }

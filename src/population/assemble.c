@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/stop.h"
+
 #include "core/incidence.h"
 #include "population/round.h"
 
@@ -108,6 +110,8 @@ margent_error mg_round_pieces(margent_context *ctx, const mg_pieces *pieces, con
     return err;
 }
 
+enum { ROW_COST = 50 }; /* nanoseconds */
+
 /* Deals the cells of one clique out to the rows so far. */
 typedef struct dealer {
     const mg_layout *cliques;
@@ -115,6 +119,7 @@ typedef struct dealer {
     const double *counts; /* per cell of the clique */
     mg_rows *rows;
     mg_random *random;
+    mg_pacer pacer;
     size_t *stack, height, capacity; /* rows that wait for a cell */
 } dealer;
 
@@ -141,6 +146,7 @@ static margent_error divide(margent_context *ctx, dealer *d, size_t bottom, doub
     double share = wanted / people, carried = mg_random_uniform(d->random);
     *middle = bottom;
     for (size_t i = bottom; i < top; i++) {
+        MG_TRY(mg_pace(&d->pacer, ROW_COST));
         size_t row = d->stack[i];
         double size = d->rows->weight[row];
         carried += share * size;
@@ -180,6 +186,7 @@ static margent_error push_shuffled(margent_context *ctx, dealer *d, const size_t
                                    size_t count)
 {
     for (size_t i = 0; i < count; i++) {
+        MG_TRY(mg_pace(&d->pacer, ROW_COST));
         MG_TRY(push(ctx, d, rows[i]));
         size_t place = mg_random_below(d->random, i + 1);
         d->stack[i] = d->stack[place];
@@ -229,7 +236,8 @@ margent_error mg_join_pieces(margent_context *ctx, const mg_pieces *pieces, cons
     memset(rows->states, 0, (size_t)rows->width * sizeof *rows->states);
     rows->weight[rows->count++] = total;
     margent_error err = MARGENT_OK;
-    dealer d = {.cliques = &pieces->plan.cliques, .rows = rows, .random = random};
+    dealer d = {
+        .cliques = &pieces->plan.cliques, .rows = rows, .random = random, .pacer = {ctx, true, 0}};
     for (d.clique = pieces->count - 1; d.clique >= 0 && !err; d.clique--) {
         d.counts = counts + mg_first_entry(pieces, d.clique);
         err = join_clique(ctx, &pieces->plan, &d);

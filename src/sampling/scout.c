@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/stop.h"
 #include "core/threads.h"
 
 /* A walk starts at an inverse temperature between the first two, and ends at the last. */
@@ -74,6 +75,7 @@ static bool walk(const mg_scout *s, const mg_rows *starts, mg_walker *walker)
 }
 
 typedef struct outing {
+    margent_context *ctx;
     mg_scout *scout;
     const double *theta;
     double threshold;
@@ -84,6 +86,9 @@ static void record_walk(void *data, size_t i, int seat)
 {
     const outing *o = data;
     mg_scout *s = o->scout;
+    double spent = (double)i * (s->sweeps + SCATTER_EFFORT) * s->terrain.sweep_cost;
+    s->found.weight[i] = 0;
+    if (spent > MG_POLL_INTERVAL && mg_should_stop(o->ctx)) return;
     mg_walker *walker = &s->walkers[seat];
     walker->random = mg_random_new(s->seed, s->walks + i);
     s->found.weight[i] =
@@ -99,7 +104,7 @@ margent_error mg_scout_search(margent_context *ctx, mg_scout *s, const double *t
     load(s, theta);
     bool heavy = (double)count * s->sweeps * s->terrain.sweep_cost > WORTH_THREADS;
     mg_parallel(heavy ? ctx->threads : 1, count, record_walk,
-                &(outing){s, theta, threshold, starts});
+                &(outing){ctx, s, theta, threshold, starts});
     s->walks += count;
     found->count = count;
     mg_rows_drop_empty(found);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/stop.h"
 #include "oracle/open.h"
 #include "solve/blame.h"
 #include "solve/estimated.h"
@@ -88,13 +89,14 @@ static margent_error blame_briefly(const mg_inquiry *inquiry, const double *cert
     mg_context_extend(inquiry->ctx, 1, &brief);
     brief.deadline = fmin(brief.deadline, mg_now() + fmax(1, mg_now() - brief.began));
     margent_error err = mg_blame(&brief, &inquiry->margins, certificate, inquiry->flaw, result);
+    if (err) result->conflict_irreducible = false;
     if (!result->conflict_irreducible) {
         result->conflict = NULL;
         result->conflict_weights = NULL;
         result->conflict_count = 0;
         result->claimed = result->reachable = NAN;
     }
-    return mg_context_join(&brief, err);
+    return mg_context_join(&brief, mg_unless_stopped(err));
 }
 
 /* A repair that was stopped may prove less than the certificate that called for it. */
@@ -268,6 +270,19 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
     return MARGENT_OK;
 }
 
+/* A stop left no time to check what was found, so none of it is reported. */
+static margent_error give_up(mg_inquiry *inquiry, margent_result *result)
+{
+    margent_result empty = mg_result_empty(result->problem, result->task, &result->options);
+    empty.pool = result->pool;
+    empty.trace = result->trace;
+    empty.reason = why_undecided(inquiry->ctx);
+    mg_rows_free(&result->population);
+    mg_proof_free(&inquiry->proof);
+    *result = empty;
+    return MARGENT_OK;
+}
+
 margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_result *result)
 {
     double began = mg_now();
@@ -276,6 +291,7 @@ margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_resul
                           .margins = mg_margins_for(result->problem, &result->options),
                           .options = result->options};
     margent_error err = run(&inquiry, oracle, result);
+    if (err == MARGENT_ERROR_STOPPED) err = give_up(&inquiry, result);
     if (err == MARGENT_ERROR_TOO_WIDE && result->task == MARGENT_FIT && !is_sampled(result))
         mg_set_message(ctx, "%s; --method sampling gives an approximate fit", ctx->message);
     result->proof = inquiry.proof;

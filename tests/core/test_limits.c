@@ -12,6 +12,7 @@
 #include "core/random.h"
 #include "core/threads.h"
 #include "infer/exact.h"
+#include "lp/lp.h"
 
 enum { MIB = 1 << 20 };
 
@@ -84,6 +85,23 @@ static void a_job_within_any_limit_fails_cleanly_or_is_right(void **state)
         assert_int_equal(got.status, usual.status);
         assert_close(got.figure, usual.figure, 1e-6);
     }
+}
+
+static void glpk_counts_too(void **state)
+{
+    (void)state;
+    margent_context *ctx = margent_context_new();
+    margent_context_set_memory_limit(ctx, 4 * MIB);
+    mg_lp *lp;
+    mg_lp_outcome ending;
+    assert_ok(ctx, mg_lp_new(ctx, &lp));
+    for (int j = 0; j < 100000; j++) mg_lp_add_column(lp, 1, 0, 1, 0, NULL, NULL);
+    assert_int_equal(mg_lp_solve(ctx, lp, (mg_lp_settings){0}, &ending), MARGENT_ERROR_MEMORY);
+    assert_non_null(strstr(margent_context_message(ctx), "memory limit"));
+    assert_null(take(ctx, 2 * MIB));
+    mg_lp_free(lp);
+    assert_int_equal(atomic_load(&ctx->budget->held), 1);
+    margent_context_free(ctx);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
@@ -205,6 +223,7 @@ int main(void)
         cmocka_unit_test(each_context_pays_for_the_sum_of_its_own_blocks),
         cmocka_unit_test(workers_charge_their_caller),
         cmocka_unit_test(a_job_within_any_limit_fails_cleanly_or_is_right),
+        cmocka_unit_test(glpk_counts_too),
         cmocka_unit_test(the_tightest_control_group_counts),
         cmocka_unit_test(a_dense_factor_is_right_unless_it_is_stopped),
         cmocka_unit_test(a_long_pass_is_given_up_and_spoils_no_later_one),

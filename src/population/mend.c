@@ -151,6 +151,7 @@ margent_error mg_mend(margent_context *ctx, const mg_network *fit, const mg_goal
                       double effort, mg_random *random, mg_rows *rows)
 {
     static const mg_moves moves = {make_move, undo_move};
+    if (mg_should_stop(ctx)) return MARGENT_OK;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     mender m = {.ctx = ctx, .fit = fit, .layout = &goal->layout, .rows = rows};

@@ -21,6 +21,7 @@ typedef struct analysis {
     int *start;       /* per row, into `neighbours`: the pattern of A A' */
     int *neighbours;
     size_t capacity;
+    int most_neighbours;  /* of a row that is not dense */
     int *place;           /* the inverse of the order */
     int *parent, *height; /* per column of the factor: its elimination tree, and its entries */
     int *front_of;
@@ -73,6 +74,37 @@ static margent_error find_pattern(analysis *a)
         MG_TRY(MG_RESERVE(a->ctx, a->neighbours, a->capacity, room));
         MG_TRY(list_neighbours(a, row));
     }
+    return MARGENT_OK;
+}
+
+static bool is_dense(const analysis *a, int row)
+{
+    return a->start[row + 1] - a->start[row] - 1 > a->most_neighbours;
+}
+
+/* AMD puts dense rows last, but spends seconds on them first and cannot be stopped. So it gets the
+ * pattern without them. */
+static margent_error find_order(analysis *a)
+{
+    a->most_neighbours = (int)fmax(16, AMD_DEFAULT_DENSE * sqrt(a->size));
+    size_t entries = 0;
+    for (int row = 0; row < a->size; row++)
+        if (!is_dense(a, row)) entries += (size_t)(a->start[row + 1] - a->start[row]);
+    int *start = a->height, *found = a->parent, *order = a->fronts->order;
+    int *sparse = MG_NEW(&a->pool, int, entries), count = 0;
+    MG_TRY(mg_pool_check(a->ctx, &a->pool));
+    for (int row = 0; row < a->size; start[++row] = count)
+        for (int n = a->start[row]; n < a->start[row + 1] && !is_dense(a, row); n++)
+            if (!is_dense(a, a->neighbours[n])) sparse[count++] = a->neighbours[n];
+    /* AMD takes its memory itself: at most this much for an unsorted pattern. */
+    MG_TRY(mg_require_memory(a->ctx, (3.4 * count + 10.0 * a->size) * sizeof(int),
+                             "the order of the repair's equations"));
+    if (amd_order(a->size, start, sparse, found, NULL, NULL) < AMD_OK)
+        return mg_out_of_memory(a->ctx);
+    for (int k = 0; k < a->size; k++)
+        if (!is_dense(a, found[k])) *order++ = found[k];
+    for (int row = 0; row < a->size; row++)
+        if (is_dense(a, row)) *order++ = row;
     return MARGENT_OK;
 }
 
@@ -218,11 +250,7 @@ static margent_error analyse(analysis *a, double most_work)
     MG_TRY(mg_pool_check(a->ctx, &fronts->pool));
     MG_TRY(mg_sparse_transpose(a->matrix, (size_t)a->size, 0, &a->by_row));
     MG_TRY(find_pattern(a));
-    /* AMD takes its memory itself: at most this much for an unsorted pattern, says amd.h. */
-    MG_TRY(mg_require_memory(a->ctx, (3.4 * a->start[a->size] + 10.0 * a->size) * sizeof(int),
-                             "the order of the repair's equations"));
-    if (amd_order(a->size, a->start, a->neighbours, fronts->order, NULL, NULL) < AMD_OK)
-        return mg_out_of_memory(a->ctx);
+    MG_TRY(find_order(a));
     bool affordable;
     MG_TRY(measure_columns(a, most_work, &affordable));
     if (!affordable) return MARGENT_OK;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/selection.h"
 #include "core/stop.h"
 #include "oracle/open.h"
 #include "solve/blame.h"
@@ -27,15 +28,33 @@ static bool may_repair(const margent_result *result)
            (result->options.repair && result->task != MARGENT_CHECK);
 }
 
-/* The conflict's certificate becomes the proof, and no witness stays beside it. */
+/* The conflict's certificate becomes the proof, and no witness stays beside it. If a stop leaves no
+ * time to check it, the certificate that was checked before stands, with all its tables. */
 static margent_error refuse(mg_inquiry *inquiry, const mg_margins *blamed, margent_result *result)
 {
     mg_proof *proof = &inquiry->proof;
     mg_proof_drop_witness(proof);
-    MG_TRY(mg_blame(inquiry->ctx, blamed, proof->certificate, inquiry->flaw, result));
-    memcpy(proof->certificate, result->conflict_weights,
-           blamed->layout->cell_count * sizeof *proof->certificate);
-    return mg_inquiry_verify(inquiry, NULL);
+    size_t bytes = blamed->layout->cell_count * sizeof *proof->certificate;
+    margent_error err = mg_blame(inquiry->ctx, blamed, proof->certificate, inquiry->flaw, result);
+    mg_inquiry narrowed = *inquiry;
+    narrowed.proof.certificate = result->conflict_weights;
+    if (!err) err = mg_inquiry_verify(&narrowed, NULL);
+    bool cut_short =
+        err == MARGENT_ERROR_STOPPED ||
+        (!err && narrowed.verdict.status != MARGENT_INCONSISTENT && mg_should_stop(inquiry->ctx));
+    if (cut_short && blamed == &inquiry->margins) {
+        memcpy(result->conflict_weights, proof->certificate, bytes);
+        result->conflict_count =
+            mg_weighed_tables(blamed->layout, proof->certificate, result->conflict);
+        result->conflict_irreducible = false;
+        result->claimed = inquiry->verdict.certificate.claimed;
+        result->reachable = inquiry->verdict.certificate.reachable;
+        return MARGENT_OK;
+    }
+    MG_TRY(err);
+    memcpy(proof->certificate, result->conflict_weights, bytes);
+    inquiry->verdict = narrowed.verdict;
+    return MARGENT_OK;
 }
 
 /* No repair exists if the held cells conflict among themselves. */

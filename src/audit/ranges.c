@@ -71,7 +71,8 @@ margent_error mg_count_false_ends(const mg_claims *claims, const mg_claim *claim
     }
     *count = 0;
     for (size_t i = 0; i < 2 * cells; i++) {
-        /* Ends that cross by rounding are written as equal. */
+        /* Ends that cross, as they may within the tolerance, are written as equal. */
+        if (i < cells && ends[i] > ends[cells + i]) ends[i] = ends[cells + i];
         double allowance = fmax(allowances[i], i < cells ? allowances[cells + i] : 0);
         *count += !(fabs(claim->ends[i] - ends[i]) <= fmax(allowance, 2 * tolerance));
     }

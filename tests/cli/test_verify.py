@@ -225,7 +225,7 @@ def test_other_weights_with_the_same_tables_are_rejected(bounds: str, shifts: tu
     assert "true   the weights are the nearest" in margent(f"verify {problem} out").stdout
     header, *lines = read("out/weights.csv").splitlines()
     halves = [line.rsplit(",", 1) for line in lines]
-    moved = [f"{record},{float(weight) + 0.01 * by}" for (record, weight), by in zip(halves, shifts)]
+    moved = [f"{record},{float(weight) + 0.01 * by}" for (record, weight), by in zip(halves, shifts, strict=True)]
     write("out/weights.csv", "\n".join([header, *moved, ""]))
     put(None, "entropy")("out/report.json")
     os.remove("out/joint.csv")

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "core/blas_buffers.h"
 #include "core/machine.h"
 #include "core/stop.h"
 #include "core/threads.h"
@@ -31,7 +32,7 @@ const char *margent_error_text(margent_error error)
 
 margent_context *margent_context_new(void)
 {
-    margent_context *ctx = calloc(1, sizeof *ctx);
+    margent_context *ctx = mg_blas_reserve() ? calloc(1, sizeof *ctx) : NULL;
     if (ctx) ctx->budget = mg_budget_new();
     if (!ctx || !ctx->budget) {
         free(ctx);

@@ -4,8 +4,9 @@
 #include <stddef.h>
 
 #include "core/stop.h"
+#include "core/threads.h"
 
-enum { WHOLE = 1024, PANEL = 256, PIVOTED_PANEL = 64, STRIP = 512 }; /* rows or columns */
+enum { WHOLE = 512, PANEL = 256, PIVOTED_PANEL = 64, STRIP = 256 }; /* rows or columns */
 
 /* Fortran's upper triangle, column-major, is our lower one. The last argument is a text's length.
  */
@@ -16,18 +17,50 @@ static double *at(double *a, int n, int row, int column)
     return a + (size_t)row * (size_t)n + column;
 }
 
+/* The rows of an update before `end`. */
+typedef struct strips {
+    const mg_rank_update *update;
+    int end;
+} strips;
+
+/* Strips are counted from the last row, so that the largest tasks come first. */
+static void update_strip(void *data, size_t strip, int seat)
+{
+    (void)seat;
+    const strips *s = data;
+    const mg_rank_update *u = s->update;
+    int end = s->end - (int)strip * STRIP, rows = end < STRIP ? end : STRIP, row = end - rows;
+    enum CBLAS_TRANSPOSE side = u->transposed ? CblasTrans : CblasNoTrans;
+    const double *own = u->a + (size_t)row * (size_t)(u->transposed ? 1 : u->stride);
+    if (row)
+        cblas_dgemm(CblasRowMajor, side, u->transposed ? CblasNoTrans : CblasTrans, rows, row,
+                    u->depth, u->scale, own, u->stride, u->a, u->stride, 1,
+                    at(u->c, u->stride, row, 0), u->stride);
+    cblas_dsyrk(CblasRowMajor, CblasLower, side, rows, u->depth, u->scale, own, u->stride, 1,
+                at(u->c, u->stride, row, row), u->stride);
+}
+
+static void update_rows(int threads, const mg_rank_update *update, int first, int end)
+{
+    mg_parallel(threads, (size_t)(end - first + STRIP - 1) / STRIP, update_strip,
+                &(strips){update, end});
+}
+
+void mg_add_products(int threads, const mg_rank_update *update)
+{
+    update_rows(threads, update, 0, update->n);
+}
+
 /* Takes the products of L's columns `first` to `end` - 1 from what is still to be factored. */
 static bool update_rest(mg_pacer *pacer, int n, double *a, int first, int end)
 {
-    for (int row = end; row < n; row += STRIP) {
-        int height = n - row < STRIP ? n - row : STRIP;
-        const double *strip = at(a, n, row, first);
-        if (row > end)
-            cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, height, row - end, end - first, -1,
-                        strip, n, at(a, n, end, first), n, 1, at(a, n, row, end), n);
-        cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, height, end - first, -1, strip, n, 1,
-                    at(a, n, row, row), n);
-        double products = (double)height * (row - end + height / 2.0) * (end - first);
+    mg_rank_update rest = {n - end, end - first, n, -1, at(a, n, end, first), at(a, n, end, end),
+                           false};
+    int threads = pacer->ctx ? pacer->ctx->threads : 1, per_poll = 2 * threads * STRIP;
+    for (int last = rest.n; last > 0; last -= per_poll) {
+        int rows = last < per_poll ? last : per_poll;
+        update_rows(threads, &rest, last - rows, last);
+        double products = rows * (last - rows / 2.0) * rest.depth;
         if (pacer->ctx && mg_pace(pacer, MG_PRODUCT_COST * products)) return false;
     }
     return true;

@@ -1,5 +1,6 @@
 /* Dense linear algebra: CBLAS as GSL declares it, and the factorisations of LAPACK, both served by
- * OpenBLAS. Matrices are row-major; of a symmetric one only the lower triangle is read. */
+ * OpenBLAS on the calling thread. Matrices are row-major; of a symmetric one only the lower
+ * triangle is read. */
 #ifndef MG_CORE_DENSE_H
 #define MG_CORE_DENSE_H
 
@@ -9,6 +10,17 @@
 #include "core/context.h"
 
 static const double MG_PRODUCT_COST = 0.05; /* nanoseconds to multiply and add in a dense block */
+
+/* C += scale A A' on the lower triangle, where C is n x n and A is n x depth. */
+typedef struct mg_rank_update {
+    int n, depth, stride; /* both arrays have this stride */
+    double scale;
+    const double *a;
+    double *c;
+    bool transposed; /* `a` holds A' */
+} mg_rank_update;
+
+void mg_add_products(int threads, const mg_rank_update *update);
 
 /* Overwrites the lower triangle of the n x n matrix with L, where A = L L'. False unless A is
  * positive definite. */

@@ -1,10 +1,10 @@
 #include "ellipsoid/ellipsoid.h"
 
 #include <float.h>
-#include <gsl/gsl_blas.h>
 #include <math.h>
 #include <string.h>
 
+#include "core/dense.h"
 #include "core/memory.h"
 
 static const double GROWTH = 100;
@@ -17,16 +17,17 @@ enum { CUTS_PER_POLL = 64 };
  * the matrix positive definite under rounding and squares the range of axes that it can hold. */
 typedef struct ellipsoid {
     int dimension;
-    gsl_matrix_view shape;
-    gsl_vector_view centre, normal, unit, step;
+    double *shape, *centre, *normal, *unit, *step;
     double scale;
     double log_volume; /* relative to the unit ball's */
 } ellipsoid;
 
 static void reset_to_ball(ellipsoid *e, double radius)
 {
-    gsl_vector_set_zero(&e->centre.vector);
-    gsl_matrix_set_identity(&e->shape.matrix);
+    size_t d = (size_t)e->dimension;
+    memset(e->centre, 0, d * sizeof *e->centre);
+    memset(e->shape, 0, d * d * sizeof *e->shape);
+    for (size_t i = 0; i < d; i++) e->shape[i * d + i] = 1;
     e->scale = radius;
     e->log_volume = e->dimension * log(radius);
 }
@@ -34,9 +35,10 @@ static void reset_to_ball(ellipsoid *e, double radius)
 /* How far normal . x rises above its value at the centre. Leaves the direction in `unit`. */
 static double reach(ellipsoid *e)
 {
-    gsl_blas_dgemv(CblasTrans, 1, &e->shape.matrix, &e->normal.vector, 0, &e->unit.vector);
-    double length = gsl_blas_dnrm2(&e->unit.vector);
-    if (length > DBL_MIN) gsl_blas_dscal(1 / length, &e->unit.vector);
+    int n = e->dimension;
+    cblas_dgemv(CblasRowMajor, CblasTrans, n, n, 1, e->shape, n, e->normal, 1, 0, e->unit, 1);
+    double length = cblas_dnrm2(n, e->unit, 1);
+    if (length > DBL_MIN) cblas_dscal(n, 1 / length, e->unit, 1);
     return length > DBL_MIN ? e->scale * length : 0;
 }
 
@@ -46,9 +48,10 @@ static void shrink(ellipsoid *e, double depth)
     double d = e->dimension;
     double along = d * (1 - depth) / (d + 1);
     double across = d > 1 ? d * sqrt((1 - depth * depth) / (d * d - 1)) : along;
-    gsl_blas_dgemv(CblasNoTrans, 1, &e->shape.matrix, &e->unit.vector, 0, &e->step.vector);
-    gsl_blas_daxpy(-e->scale * (1 + d * depth) / (d + 1), &e->step.vector, &e->centre.vector);
-    gsl_blas_dger(along / across - 1, &e->step.vector, &e->unit.vector, &e->shape.matrix);
+    int n = e->dimension;
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, n, n, 1, e->shape, n, e->unit, 1, 0, e->step, 1);
+    cblas_daxpy(n, -e->scale * (1 + d * depth) / (d + 1), e->step, 1, e->centre, 1);
+    cblas_dger(CblasRowMajor, n, n, along / across - 1, e->step, 1, e->unit, 1, e->shape, n);
     e->scale *= across;
     e->log_volume += log(along) + (d - 1) * log(across);
 }
@@ -56,13 +59,12 @@ static void shrink(ellipsoid *e, double depth)
 static margent_error next_cut(const mg_ellipsoid_problem *problem, ellipsoid *e,
                               const mg_ellipsoid_bounds *bounds, mg_cut *cut)
 {
-    *cut = (mg_cut){.normal = e->normal.vector.data};
-    double distance = gsl_blas_dnrm2(&e->centre.vector);
-    if (distance <= bounds->radius)
-        return problem->cut(problem->user, e->centre.vector.data, bounds, cut);
+    *cut = (mg_cut){.normal = e->normal};
+    double distance = cblas_dnrm2(e->dimension, e->centre, 1);
+    if (distance <= bounds->radius) return problem->cut(problem->user, e->centre, bounds, cut);
     cut->kind = MG_CUT_CONSTRAINT;
     cut->value = distance - bounds->radius;
-    for (int i = 0; i < e->dimension; i++) cut->normal[i] = e->centre.vector.data[i] / distance;
+    for (int i = 0; i < e->dimension; i++) cut->normal[i] = e->centre[i] / distance;
     return MARGENT_OK;
 }
 
@@ -73,7 +75,7 @@ static bool apply(const mg_cut *cut, ellipsoid *e, double *best, mg_ellipsoid_bo
     if (cut->kind == MG_CUT_OBJECTIVE) {
         if (cut->value < bounds->upper) {
             bounds->upper = cut->value;
-            memcpy(best, e->centre.vector.data, (size_t)e->dimension * sizeof *best);
+            memcpy(best, e->centre, (size_t)e->dimension * sizeof *best);
         }
         /* The minimum over the ball is the best value seen, or lies in the ellipsoid. */
         bounds->lower = fmin(bounds->upper, fmax(bounds->lower, cut->value - range));
@@ -106,13 +108,12 @@ static margent_error search_ball(margent_context *ctx, const mg_ellipsoid_proble
 static margent_error search(margent_context *ctx, const mg_ellipsoid_problem *problem, ellipsoid *e,
                             double *best, mg_ellipsoid_bounds *bounds)
 {
-    gsl_vector_view point = gsl_vector_view_array(best, (size_t)e->dimension);
-    gsl_vector_set_zero(&point.vector);
+    memset(best, 0, (size_t)e->dimension * sizeof *best);
     for (;;) {
         bool ended = false;
         MG_TRY(search_ball(ctx, problem, e, best, bounds, &ended));
         bool inside = isfinite(bounds->upper) &&
-                      gsl_blas_dnrm2(&point.vector) < NEAR_THE_EDGE * bounds->radius;
+                      cblas_dnrm2(e->dimension, best, 1) < NEAR_THE_EDGE * bounds->radius;
         if (ended || inside || bounds->radius >= problem->most_radius) return MARGENT_OK;
         bounds->radius = fmin(GROWTH * bounds->radius, problem->most_radius);
     }
@@ -140,11 +141,11 @@ margent_error mg_ellipsoid_minimise(margent_context *ctx, const mg_ellipsoid_pro
     margent_error err = mg_pool_check(ctx, &pool);
     if (!err) {
         ellipsoid e = {.dimension = problem->dimension,
-                       .shape = gsl_matrix_view_array(shape, d, d),
-                       .centre = gsl_vector_view_array(vectors, d),
-                       .normal = gsl_vector_view_array(vectors + d, d),
-                       .unit = gsl_vector_view_array(vectors + 2 * d, d),
-                       .step = gsl_vector_view_array(vectors + 3 * d, d)};
+                       .shape = shape,
+                       .centre = vectors,
+                       .normal = vectors + d,
+                       .unit = vectors + 2 * d,
+                       .step = vectors + 3 * d};
         err = search(ctx, problem, &e, best, bounds);
     }
     mg_pool_free(&pool);

@@ -134,7 +134,7 @@ static margent_error adopt_events(margent_context *ctx, mg_joint *joint, const m
     MG_TRY(index_pairs(ctx, joint));
     double blocks = (double)step->block_count, cost = blocks * (double)step->block_cells;
     double parts = PER_ASSIGNMENT * cost / (MG_THREAD_COST + 4 * (double)joint->count);
-    joint->parts = (int)fmax(1, fmin(parts, fmin(blocks, MG_MOST_PARTS)));
+    joint->parts = (int)mg_part_count(fmin(parts, blocks));
     joint->most_subsets = ((size_t)1 << step->outer) + MG_THREAD_GAP;
     joint->sums = MG_NEW(pool, double, (size_t)joint->parts *(joint->count + MG_THREAD_GAP));
     joint->blocks = MG_NEW(pool, double, (size_t)joint->parts * step->block_cells);

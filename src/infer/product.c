@@ -1,5 +1,6 @@
 /* Messages that are matrix products. On a large clique of pairwise factors nearly all the work is
  * one: the variables summed out meet half of the others in one bundle, and half in another. */
+#include <math.h>
 #include <string.h>
 
 #include "core/dense.h"
@@ -48,9 +49,7 @@ static size_t strip_count(const mg_step *step)
 {
     int side =
         step->product.rows < step->product.columns ? step->product.rows : step->product.columns;
-    int count = 1;
-    while (2 * count <= step->parts && 2 * count * LEAST_STRIP <= side) count *= 2;
-    return (size_t)count;
+    return mg_part_count(fmin(step->parts, (double)side / LEAST_STRIP));
 }
 
 static int strip_of(const mg_step *step, int width, size_t strip, int *first)

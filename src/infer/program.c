@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/threads.h"
 #include "infer/draft.h"
 #include "infer/step.h"
 
@@ -92,10 +93,10 @@ static void estimate(const mg_program *program, mg_step *step)
     if (program->kernels->matrix_products) mg_product_find(program, step);
     step->cost =
         step->product.left ? PER_PRODUCT_CELL * cells : per_block * (double)step->block_count;
-    /* Each further thread has sums of its own, which must be cleared and added up. */
+    /* Each further part has sums of its own, which must be cleared and added up. */
     double own = step->product.left ? 0 : (double)step->room + (step->summed ? output->cells : 0);
-    double parts = fmin(step->cost / (MG_THREAD_COST + 4 * own), (double)step->block_count);
-    step->parts = (int)fmax(1, fmin(parts, 1024));
+    double parts = fmin(step->cost / (MG_THREAD_COST + 8 * own), (double)step->block_count);
+    step->parts = (int)mg_part_count(parts);
     step->cost += PER_NODE + PER_OUTPUT_CELL * (double)output->cells;
 }
 
@@ -183,19 +184,22 @@ static size_t place_patterns(mg_program *program, uint32_t *offsets)
 }
 
 /* The scratch space of a worker: for its lane, and for its share of the steps after the lanes. */
-static size_t scratch_of(const mg_program *program, int worker, size_t *block_cells)
+static size_t scratch_of(const mg_program *program, int worker, size_t *block_cells, size_t *spare)
 {
     size_t room = 0;
-    *block_cells = 0;
+    *block_cells = *spare = 0;
     for (int lane = 0; lane <= program->lane_count; lane++) {
         bool last = lane == program->lane_count;
         if (!last && lane != worker) continue;
         for (int at = program->lane_start[lane]; at < program->lane_start[lane + 1]; at++) {
             const mg_step *step = &program->steps[program->schedule[at]];
             if (last && worker >= step->parts) continue;
-            if (step->room > room) room = step->room;
-            if (step->summed && mg_step_output(step)->cells > room)
-                room = mg_step_output(step)->cells;
+            size_t sums = step->room;
+            if (step->summed && mg_step_output(step)->cells > sums)
+                sums = mg_step_output(step)->cells;
+            if (sums > room) room = sums;
+            bool leads = !last || worker == 0;
+            if (leads && step->parts > 1 && sums > *spare) *spare = sums;
             if (step->block_cells > *block_cells) *block_cells = step->block_cells;
         }
     }
@@ -212,10 +216,12 @@ static double *take_values(mg_pool *pool, size_t count)
 static margent_error allocate(margent_context *ctx, mg_program *program, int width)
 {
     mg_pool *pool = &program->pool;
-    size_t cells = place_nodes(program, NULL), runs = place_patterns(program, NULL), block;
+    size_t cells = place_nodes(program, NULL), runs = place_patterns(program, NULL), block, spare;
     double bytes = (double)cells * sizeof(double) + (double)runs * sizeof(uint32_t);
-    for (int w = 0; w < program->worker_count; w++)
-        bytes += (double)scratch_of(program, w, &block) * sizeof(double);
+    for (int w = 0; w < program->worker_count; w++) {
+        size_t room = scratch_of(program, w, &block, &spare);
+        bytes += (double)(room + spare) * sizeof(double);
+    }
     double limit = fmin(mg_memory_left(ctx), 0x1p32 * sizeof(double)); /* offsets have 32 bits */
     char need[32], have[32];
     if (bytes > limit)
@@ -230,7 +236,8 @@ static margent_error allocate(margent_context *ctx, mg_program *program, int wid
     place_nodes(program, program->inputs);
     place_patterns(program, offsets);
     for (int w = 0; w < program->worker_count; w++) {
-        program->workers[w].room = take_values(pool, scratch_of(program, w, &block));
+        program->workers[w].room = take_values(pool, scratch_of(program, w, &block, &spare));
+        program->workers[w].spare = take_values(pool, spare);
         program->workers[w].block = MG_NEW(pool, double, block);
     }
     return mg_pool_check(ctx, pool);

@@ -54,7 +54,7 @@ typedef struct mg_step {
     size_t block_cells, block_count;
     mg_operand *operands; /* `count` inputs, and then the output */
     int count;
-    int parts;   /* how many threads may share it */
+    int parts;   /* into which it is cut for threads */
     size_t room; /* the doubles that the marginals of its wanted inputs take */
     double cost; /* nanoseconds, forward and back */
     mg_product product;
@@ -63,6 +63,7 @@ typedef struct mg_step {
 /* One thread's scratch space. */
 typedef struct mg_worker {
     double *block, *room;
+    double *spare; /* a second room, for the steps in parts that it leads */
 } mg_worker;
 
 typedef struct mg_program {

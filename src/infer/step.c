@@ -111,35 +111,46 @@ static inline void sweep_part(const sweep *s, int part, int parts, double *scrat
                      blocks * (size_t)(part + 1) / (size_t)parts, scratch, sums);
 }
 
-/* A sweep that several threads share. */
-typedef struct shares {
+/* The parts of a sweep, from `first` on, that run side by side. */
+typedef struct wave {
     const sweep *sweep;
     mg_worker *workers;
-    int parts;
+    int first, parts;
     double *sums;
     size_t length;
-} shares;
+} wave;
 
-static void sum_share(void *data, size_t p, int seat)
+/* The leading worker's room may be `sums` itself. */
+static double *room_of(const wave *w, size_t slot)
 {
-    (void)seat;
-    const shares *s = data;
-    sweep_part(s->sweep, (int)p, s->parts, s->workers[p].block, p ? s->workers[p].room : s->sums,
-               s->length);
+    if (slot) return w->workers[slot].room;
+    return w->first ? w->workers->spare : w->sums;
 }
 
-/* Each thread sums its share of the blocks into its own room; the first uses `sums`. */
-static inline void run(const sweep *s, mg_worker *workers, int parts, double *sums)
+static void sum_part(void *data, size_t slot, int seat)
+{
+    (void)seat;
+    const wave *w = data;
+    sweep_part(w->sweep, w->first + (int)slot, w->parts, w->workers[slot].block, room_of(w, slot),
+               w->length);
+}
+
+/* Each part is summed apart and added in its turn, so any number of threads rounds alike. */
+static inline void run(const sweep *s, mg_worker *workers, int threads, double *sums)
 {
     size_t length = s->backward ? s->step->room : mg_step_output(s->step)->cells;
-    if (parts == 1) {
+    if (s->step->parts == 1) {
         sweep_part(s, 0, 1, workers->block, sums, length);
         return;
     }
-    mg_parallel(parts, (size_t)parts, sum_share, &(shares){s, workers, parts, sums, length});
     mg_pattern whole = mg_single_run(length, false);
-    for (int p = 1; p < parts; p++)
-        s->program->kernels->collect(s->reduction, sums, workers[p].room, &whole);
+    for (wave w = {s, workers, 0, s->step->parts, sums, length}; w.first < w.parts;
+         w.first += threads) {
+        size_t count = (size_t)(w.parts - w.first < threads ? w.parts - w.first : threads);
+        mg_parallel(threads, count, sum_part, &w);
+        for (size_t slot = w.first == 0; slot < count; slot++)
+            s->program->kernels->collect(s->reduction, sums, room_of(&w, slot), &whole);
+    }
 }
 
 static int parts_of(const mg_step *step, int threads)

@@ -188,10 +188,7 @@ margent_error mg_row_index_build(margent_context *ctx, const mg_layout *layout, 
         return mg_fail(ctx, MARGENT_ERROR_TOO_WIDE, "the tables have more than %d cells", INT_MAX);
     for (int t = 0; t < layout->table_count; t++)
         mapped += index->bundles.tables[index->home[t]].cell_count;
-    size_t worthwhile = lookups / (LOOKUPS_PER_THREAD + cells);
-    /* A power of 2 divides evenly among the usual numbers of cores. */
-    index->parts = 1;
-    while (2 * index->parts <= worthwhile && index->parts < MG_MOST_PARTS) index->parts *= 2;
+    index->parts = mg_part_count((double)lookups / (double)(LOOKUPS_PER_THREAD + cells));
     size_t sums = index->parts * cells;
     MG_TRY(mg_require_memory(ctx,
                              (double)((lookups + mapped) * sizeof(int) + sums * sizeof(double)),

@@ -88,7 +88,7 @@ static void add_scattered(const mg_row_index *index, const event_lists *lists, s
         for (size_t j = 0; j < i; j++) pairs[i * n + j] += pairs[j * n + i];
 }
 
-static void add_dense(const mg_row_index *index, const event_lists *lists, int n,
+static void add_dense(int threads, const mg_row_index *index, const event_lists *lists, int n,
                       const double *weights, int *held, double *panel, double *pairs)
 {
     for (size_t r = 0; r < index->row_count;) {
@@ -100,7 +100,7 @@ static void add_dense(const mg_row_index *index, const event_lists *lists, int n
             int count = events_of_row(index, lists, r, held);
             for (int i = 0; i < count; i++) line[held[i]] = root;
         }
-        cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, n, filled, 1, panel, n, 1, pairs, n);
+        mg_add_products(threads, &(mg_rank_update){n, filled, n, 1, panel, pairs, true});
     }
 }
 
@@ -137,7 +137,7 @@ margent_error mg_row_pairs(margent_context *ctx, const mg_row_index *index, cons
         size_t height = index->row_count < PANEL_ROWS ? index->row_count : PANEL_ROWS;
         double *panel = MG_NEW(&pool, double, height *n);
         MG_CHECK(mg_pool_check(ctx, &pool));
-        add_dense(index, &lists, events->count, weights, held, panel, pairs);
+        add_dense(ctx->threads, index, &lists, events->count, weights, held, panel, pairs);
     }
 done:
     free(lists.events);

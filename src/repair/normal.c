@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "core/dense.h"
+#include "core/threads.h"
 
 static const double LOST = 1e-15; /* a pivot this small, relative to its diagonal, is rounding */
 enum {
     NARROW = 8,          /* so many columns are factored without BLAS */
     SMALL_PRODUCT = 512, /* ... and so many products are not worth a call to it */
-    STRIP = 512          /* columns of each operand in one call to it, between which it polls */
+    STRIP = 256          /* columns of each operand in one call to it, between which it polls */
 };
 
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
@@ -163,16 +164,34 @@ VECTORISED static void subtract_products(block target, const double *l, int dept
         }
 }
 
+/* The arguments of subtract_products(), for the target's columns from `first` on. */
+typedef struct strips {
+    block target;
+    const double *l;
+    int depth, stride, first;
+} strips;
+
+static void subtract_strip(void *data, size_t index, int seat)
+{
+    (void)seat;
+    const strips *s = data;
+    int j = s->first + (int)index * STRIP, left = s->target.width - j;
+    block strip = {s->target.values + (size_t)j * (size_t)(s->target.stride + 1),
+                   s->target.height - j, left < STRIP ? left : STRIP, s->target.stride};
+    subtract_products(strip, s->l + j, s->depth, s->stride);
+}
+
 static margent_error subtract_in_strips(mg_pacer *pacer, block target, const double *l, int depth,
                                         int stride)
 {
-    for (int j = 0; j < target.width; j += STRIP) {
-        block strip = {target.values + (size_t)j * (size_t)(target.stride + 1), target.height - j,
-                       target.width - j < STRIP ? target.width - j : STRIP, target.stride};
+    int threads = pacer->ctx->threads, per_poll = 2 * threads * STRIP;
+    for (int j = 0; j < target.width; j += per_poll) {
+        int width = target.width - j < per_poll ? target.width - j : per_poll;
         for (int k = 0; k < depth; k += STRIP) {
             int part = depth - k < STRIP ? depth - k : STRIP;
-            subtract_products(strip, l + (size_t)k * (size_t)stride + j, part, stride);
-            MG_TRY(mg_pace(pacer, (1 + MG_PRODUCT_COST * part) * strip.height * strip.width));
+            mg_parallel(threads, (size_t)(width + STRIP - 1) / STRIP, subtract_strip,
+                        &(strips){target, l + (size_t)k * (size_t)stride, part, stride, j});
+            MG_TRY(mg_pace(pacer, (1 + MG_PRODUCT_COST * part) * (target.height - j) * width));
         }
     }
     return MARGENT_OK;

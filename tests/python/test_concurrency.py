@@ -1,4 +1,5 @@
 import itertools
+import multiprocessing
 import os
 import signal
 import sys
@@ -45,6 +46,17 @@ def town(tmp_path_factory):
     path = tmp_path_factory.mktemp("town") / "a.csv.gz"
     tables.pop("a").to_csv(path, index=False)
     return [path, tables]
+
+
+def people_of(town):
+    return margent.populate(*town, by="zone", seed=5, threads=2).population
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_works_after_its_parent_used_threads(town):
+    here = people_of(town)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        pd.testing.assert_frame_equal(pool.apply_async(people_of, (town,)).get(timeout=120), here)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double WHOLE = 1e-7;
+static const double WHOLE = 1e-7, LAST_DIGITS = 1e-14;
 /* Below the root, cutting ends when a round closes less than this share of the node's gap. */
 static const double TAILING_OFF = 0.1, TAILING_OFF_AT_ROOT = 0.002;
 
@@ -88,6 +88,21 @@ static margent_error solve_node(tree *t, bool at_root, int *column)
     }
 }
 
+/* What the simplex method's tolerance leaves between a closed node and the incumbent would swamp
+ * the excess of a certificate for one person in billions. */
+static margent_error polish_node(tree *t)
+{
+    double score = t->incumbent->best->score, bound;
+    if (!(t->node - score > LAST_DIGITS * (1 + fabs(score)))) return MARGENT_OK;
+    bool stopped = false;
+    t->program->finely = true;
+    margent_error err = mg_lazy_lp_solve(t->ctx, t->program, &bound, &stopped);
+    t->program->finely = false;
+    /* So finely, rounding alone can make a program seem infeasible. */
+    if (!err && isfinite(bound)) t->node = fmin(t->node, bound + t->branching->constant);
+    return err;
+}
+
 /* Moves to the deepest side that has not been searched. False if there is none. */
 static bool backtrack(tree *t)
 {
@@ -130,6 +145,7 @@ margent_error mg_branch(margent_context *ctx, const mg_branching *branching,
     for (bool more = !err, at_root = true; more; at_root = false) {
         int column;
         err = solve_node(&t, at_root, &column);
+        if (!err && column < 0 && !incumbent->stopped) err = polish_node(&t);
         incumbent->stopped |=
             err || mg_progress(ctx, "branch and cut", best->score, overall_bound(&t), NAN);
         if (column >= 0 && !incumbent->stopped)

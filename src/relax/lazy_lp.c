@@ -140,8 +140,9 @@ margent_error mg_lazy_lp_solve(margent_context *ctx, mg_lazy_lp *program, double
                                bool *stopped)
 {
     mg_lp_outcome outcome;
-    MG_TRY(
-        mg_lp_solve(ctx, program->lp, (mg_lp_settings){.dual = true, .tolerance = 1e-9}, &outcome));
+    MG_TRY(mg_lp_solve(ctx, program->lp,
+                       (mg_lp_settings){.dual = true, .tolerance = program->finely ? 1e-13 : 1e-9},
+                       &outcome));
     *stopped |= outcome == MG_LP_STOPPED;
     *bound = outcome == MG_LP_INFEASIBLE ? -INFINITY : dual_bound(program);
     for (int c = 0; c < program->column_count; c++)

@@ -21,6 +21,7 @@ typedef struct mg_lazy_lp {
     struct mg_lazy_lp_entry *entries;
     size_t entry_count;
     double pruned_at; /* the bound when rows were last dropped */
+    bool finely;      /* solve to the last digits, which is slower and less robust */
     size_t x_capacity, gain_capacity, reduced_capacity, fixed_capacity, row_capacity,
         entry_capacity;
 } mg_lazy_lp;

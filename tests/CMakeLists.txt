@@ -32,3 +32,4 @@ foreach(source ${benchmark_sources})
 endforeach()
 
 add_subdirectory(fuzz)
+add_subdirectory(host)

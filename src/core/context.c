@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "core/blas_buffers.h"
+#include "core/digits.h"
 #include "core/machine.h"
 #include "core/stop.h"
 #include "core/threads.h"
@@ -93,7 +94,7 @@ void mg_set_message(margent_context *ctx, const char *format, ...)
     char text[MG_MESSAGE_SIZE]; /* an argument may be the previous message */
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    mg_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
     memcpy(ctx->message, text, strlen(text) + 1);
 }
@@ -103,7 +104,7 @@ const char *mg_format_bytes(double bytes, char text[static 32])
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
     size_t unit = 0;
     for (; bytes >= 1000 && unit + 1 < sizeof units / sizeof *units; unit++) bytes /= 1024;
-    snprintf(text, 32, "%.3g %s", bytes, units[unit]);
+    mg_format(text, 32, "%.3g %s", bytes, units[unit]);
     return text;
 }
 

@@ -29,12 +29,11 @@ static _Thread_local long countdown; /* the allocation that brings it to 0 fails
 
 static _Thread_local long failures;
 
-/* The OpenMP runtime, OpenBLAS and the loader end the process when they lack memory. */
+/* The loader ends the process when it lacks memory. */
 static bool can_take_failure(void *caller)
 {
     Dl_info info;
-    return dladdr(caller, &info) && !strstr(info.dli_fname, "libgomp") &&
-           !strstr(info.dli_fname, "libopenblas") && !strstr(info.dli_fname, "/ld-");
+    return dladdr(caller, &info) && !strstr(info.dli_fname, "/ld-");
 }
 
 EARLY static bool fails(void *caller)

@@ -39,6 +39,7 @@ typedef struct fitter {
     mg_rows kept;
     size_t most_kept;
     double rows_per_draw;
+    double step_share;
     int *starts; /* chains x variables */
     mg_estimate estimate;
     double *shift, *step, *best; /* per cell */
@@ -145,7 +146,7 @@ static bool advance(margent_context *ctx, fitter *f, double damping)
     if (f->chains.gap > 2 * gap) f->chains.gap = 2 * gap;
     bool complete = mg_reweight(ctx, &f->reweighter, &f->kept, f->shift, damping, f->step);
     for (size_t c = 0; c < f->margins->layout->cell_count; c++)
-        f->network.log[c] += f->step[c] *= STEP_SHARE;
+        f->network.log[c] += f->step[c] *= f->step_share;
     return complete;
 }
 
@@ -176,6 +177,7 @@ static void run_rounds(margent_context *ctx, fitter *f)
             mg_reweighter_note_mode(&f->reweighter, f->shift);
             take_back(f, 1);
             rise = 0;
+            f->step_share /= 2;
             former *= 2; /* lest one lucky reading bar all others */
             continue;
         }
@@ -185,6 +187,7 @@ static void run_rounds(margent_context *ctx, fitter *f)
             caution *= 2;
             continue;
         }
+        if (rise > 0) f->step_share = fmin(STEP_SHARE, 2 * f->step_share);
         bool complete = advance(ctx, f, caution * error), in_noise = now.error <= 3 * now.noise;
         rise = gradient_along_step(f);
         former = doubt;
@@ -207,7 +210,9 @@ margent_error mg_fit_by_sampling(margent_context *ctx, const mg_margins *margins
                        "sampling does not apply to records or to a user's oracle, whose fit is "
                        "exact: leave the method automatic");
     margent_error err;
-    fitter f = {.margins = margins, .kept.width = margins->layout->variable_count};
+    fitter f = {.margins = margins,
+                .step_share = STEP_SHARE,
+                .kept.width = margins->layout->variable_count};
     MG_CHECK(open_fitter(ctx, &f, options->seed));
     run_rounds(ctx, &f);
     mg_proof_drop_witness(proof);

@@ -127,6 +127,10 @@ static double search_line(const mg_reweighter *w, mg_rows *draws, bool *cut_shor
         rise += w->direction[c] * w->error[c];
         stiffness += w->ridge[c] * w->direction[c] * w->direction[c];
     }
+    for (size_t m = 0; m < w->mode_count && m < MG_MOST_MODES; m++) {
+        size_t cells = w->layout->cell_count;
+        stiffness += MODE_MASS * pow(mg_dot(cells, w->modes + m * cells, w->direction), 2);
+    }
     trial origin = try_length(w, draws, 0), at = origin;
     for (int trials = 0; rise > 0 && trials < MOST_TRIALS && low < 0.9 * high; trials++) {
         double left = rise - (at.mean - origin.mean) - length * stiffness;
@@ -157,6 +161,12 @@ static void find_error(mg_reweighter *w, const double *shift, const double *step
     for (size_t c = 0; c < w->layout->cell_count; c++)
         w->error[c] =
             isnan(shift[c]) ? 0 : w->start[c] + shift[c] - w->error[c] - w->ridge[c] * step[c];
+    for (size_t m = 0; m < w->mode_count && m < MG_MOST_MODES; m++) {
+        size_t cells = w->layout->cell_count;
+        const double *mode = w->modes + m * cells;
+        double pull = MODE_MASS * mg_dot(cells, mode, step);
+        for (size_t c = 0; c < cells; c++) w->error[c] -= pull * mode[c];
+    }
 }
 
 void mg_reweighter_note_mode(mg_reweighter *reweighter, const double *shift)

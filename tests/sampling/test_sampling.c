@@ -75,12 +75,52 @@ static void a_sampled_fit_is_within_four_standard_errors_of_the_exact_one(void *
     mg_layout_free(&layout);
 }
 
+/* Pairs of neurons with rates over a wide range, which all fire faster for a part of the time. */
+static double *bursting_neurons(const mg_layout *layout)
+{
+    const double share[] = {0.15, 0.85}, gain[] = {4.5, 0.38};
+    double *p = filled(layout->cell_count, 0);
+    for (int t = 0; t < layout->table_count; t++) {
+        for (int phase = 0; phase < 2; phase++) {
+            double rate[2];
+            for (int i = 0; i < 2; i++)
+                rate[i] = gain[phase] * 0.002 *
+                          pow(25, (double)mg_scope(layout, t)[i] / layout->variable_count);
+            for (int c = 0; c < 4; c++)
+                p[4 * t + c] += share[phase] * (c / 2 ? rate[0] : 1 - rate[0]) *
+                                (c % 2 ? rate[1] : 1 - rate[1]);
+        }
+    }
+    return p;
+}
+
+/* Steps towards such tables raise a mode in which all fire, and which no draw comes near. */
+static void a_sampled_fit_keeps_out_of_a_second_mode(void **state)
+{
+    margent_context *ctx = *state;
+    mg_layout layout = pairs_layout(ctx, 32, 2);
+    double *p = bursting_neurons(&layout);
+    margent_problem *problem = problem_of(ctx, &layout, p, NULL);
+    margent_options options = margent_options_default();
+    options.method = MARGENT_METHOD_SAMPLING;
+    margent_result *result = answer(ctx, problem, MARGENT_FIT, &options, MARGENT_APPROXIMATE);
+    assert_true(result->max_error <= 6 * MG_SAMPLING_PRECISION);
+    int falls = 0; /* rounds whose chains were in that mode */
+    for (int i = 0; i < result->trace->count; i++) falls += result->trace->points[i].error > 0.1;
+    assert_in_range(falls, 1, 4);
+    free(p);
+    margent_result_free(result);
+    margent_problem_free(problem);
+    mg_layout_free(&layout);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(estimates_lie_within_their_standard_errors),
         cmocka_unit_test(chains_in_separate_modes_disagree),
         cmocka_unit_test(a_sampled_fit_is_within_four_standard_errors_of_the_exact_one),
+        cmocka_unit_test(a_sampled_fit_keeps_out_of_a_second_mode),
     };
     return run_tests_with_context(tests);
 }

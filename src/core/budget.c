@@ -78,7 +78,7 @@ static void *attach_receipt(char *block, mg_budget *budget)
 static mg_budget *detach_receipt(char *block, size_t size)
 {
     receipt r;
-    if (size < sizeof r) return NULL;
+    if (!block || size < sizeof r) return NULL;
     memcpy(&r, block + size - sizeof r, sizeof r);
     if (r.seal != seal_of(block, r.budget)) return NULL;
     memset(block + size - sizeof r, 0, sizeof r);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "branch/searches.h"
+#include "core/stop.h"
 #include "reduce/reduce.h"
 #include "sampling/scout.h"
 
@@ -36,6 +37,17 @@ static size_t row_bytes(const brancher *b)
     return (size_t)b->recent.width * sizeof(int);
 }
 
+/* If a linear program has to be given up, the bound from before the branching stands. */
+static margent_error branch(margent_context *ctx, brancher *b, bool on_edges,
+                            mg_incumbent *incumbent)
+{
+    double bound = incumbent->best->bound;
+    margent_error err = on_edges ? mg_branch_on_edges(ctx, &b->cuts, incumbent)
+                                 : mg_branch_on_states(ctx, incumbent);
+    if (err == MARGENT_ERROR_STOPPED) incumbent->best->bound = bound;
+    return mg_unless_stopped(err);
+}
+
 static margent_error search_cuts(margent_context *ctx, brancher *b, mg_incumbent *incumbent)
 {
     MG_TRY(mg_cut_program_load(ctx, &b->cuts, incumbent->network, false));
@@ -46,7 +58,7 @@ static margent_error search_cuts(margent_context *ctx, brancher *b, mg_incumbent
         MG_TRY(mg_bound_by_spectrum(ctx, &b->cuts.ising, incumbent->best));
     if (dense && graph->vertex_count <= MG_MOST_DOLLS)
         return mg_search_dolls(ctx, &b->cuts.ising, incumbent);
-    return mg_branch_on_edges(ctx, &b->cuts, incumbent);
+    return branch(ctx, b, true, incumbent);
 }
 
 static void offer_known(const brancher *b, const mg_reduction *reduction, mg_incumbent *incumbent)
@@ -92,7 +104,7 @@ static margent_error prove(margent_context *ctx, brancher *b, const double *thet
         if (best->score > -INFINITY) offer_known(b, &reduction, &incumbent);
         bool as_cut =
             mg_is_binary_pairwise(&reduction.network.layout) && !incumbent.rounder.domains.any_zero;
-        MG_CHECK(as_cut ? search_cuts(ctx, b, &incumbent) : mg_branch_on_states(ctx, &incumbent));
+        MG_CHECK(as_cut ? search_cuts(ctx, b, &incumbent) : branch(ctx, b, false, &incumbent));
     } else {
         found.score = 0;
     }

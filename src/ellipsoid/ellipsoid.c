@@ -11,7 +11,6 @@ static const double GROWTH = 100;
 static const double NEAR_THE_EDGE = 0.9;
 static const double FLAT = 1e-15;        /* a mean semi-axis at which rounding has taken over */
 static const double VALUE_NOISE = 1e-13; /* relative; a cut goes no deeper than values can tell */
-enum { CUTS_PER_POLL = 64 };
 
 /* The set {centre + scale * shape u : |u| <= 1}. Keeping the factor, and not shape shape', keeps
  * the matrix positive definite under rounding and squares the range of axes that it can hold. */
@@ -98,7 +97,8 @@ static margent_error search_ball(margent_context *ctx, const mg_ellipsoid_proble
         MG_TRY(next_cut(problem, e, bounds, &cut));
         *ended = cut.kind == MG_CUT_DONE;
         if (*ended || !apply(&cut, e, best, bounds)) return MARGENT_OK;
-        *ended = ++bounds->cuts % CUTS_PER_POLL == 0 && mg_should_stop(ctx);
+        bounds->cuts++;
+        *ended = mg_should_stop(ctx);
         if (*ended || (problem->gap > 0 && bounds->upper - bounds->lower <= problem->gap))
             return MARGENT_OK;
     }

@@ -14,13 +14,14 @@ margent_error mg_bracket_init(margent_context *ctx, const mg_margins *margins, m
                               mg_bracket *bracket)
 {
     const mg_layout *layout = margins->layout;
+    double tolerance = mg_tolerance(options, NAN);
     *bracket = (mg_bracket){.ctx = ctx,
                             .margins = margins,
                             .layout = layout,
                             .oracle = oracle,
                             .norm = options->norm,
-                            .tolerance = mg_tolerance(options, NAN),
-                            .grain = fmin(USUAL_GRAIN, options->tolerance / 100),
+                            .tolerance = tolerance,
+                            .grain = fmin(USUAL_GRAIN, tolerance / 100),
                             .penalties = MG_NEW(pool, mg_penalty, layout->cell_count)};
     MG_TRY(mg_bracket_restart(bracket, pool, proof));
     for (size_t c = 0; c < layout->cell_count; c++) bracket->penalties[c].target = margins->p[c];

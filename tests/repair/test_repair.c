@@ -234,6 +234,7 @@ static void a_stopped_repair_does_not_pass_for_a_spread_one(void **state)
 {
     margent_context *ctx = *state;
     margent_options options = margent_options_default();
+    options.tolerance = 1e-9;
     example e;
     make_example(ctx, 0, 5, 3, 6, &e);
     double *wanted = repaired_cells(ctx, &e, WHOLE_SPACE, &options), deadline = ctx->deadline;

@@ -68,7 +68,8 @@ bool mg_penalise_distance(mg_bracket *bracket, double steepness)
         else
             *penalty = (mg_penalty){margins->p[c], l1 ? weight : 0, l1 ? 0 : weight * weight};
     }
-    double within = bracket->tolerance / (l1 ? 1000 : 10);
+    /* A loose tolerance must not end the spreading of ties early, whose cost may be next to 0. */
+    double within = fmin(bracket->tolerance, 1e-9) / (l1 ? 1000 : 10);
     bracket->negligible = l1 ? within : within * within / 2;
     bracket->curved = !l1;
     bracket->precision = l1 ? 1e-12 : 1e-15;

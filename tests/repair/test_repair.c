@@ -37,6 +37,14 @@ static int last_seed(int usual_count)
     return first_seed() + from_environment("MARGENT_SEED_COUNT", usual_count);
 }
 
+/* Below margent_solve(), the tolerance must be a number. */
+static margent_options usual_options(void)
+{
+    margent_options options = margent_options_default();
+    options.tolerance = 1e-9;
+    return options;
+}
+
 static void set_margins(example *e)
 {
     e->margins = (mg_margins){.layout = &e->layout, .p = e->p, .sigma = e->sigma};
@@ -153,7 +161,7 @@ static void assert_same_cells(const example *e, const double *got, const double 
 
 static void any_ties_give_the_full_programs_distance(void **state)
 {
-    margent_options options = margent_options_default();
+    margent_options options = usual_options();
     options.ties = MARGENT_TIES_ANY;
     for (int seed = first_seed(); seed < last_seed(150); seed++) {
         example e;
@@ -167,7 +175,7 @@ static void any_ties_give_the_full_programs_distance(void **state)
 /* The routes share no arithmetic in the same order, so only a unique optimum makes them agree. */
 static void assert_routes_agree(margent_context *ctx, margent_norm norm)
 {
-    margent_options options = margent_options_default();
+    margent_options options = usual_options();
     options.norm = norm;
     for (int seed = first_seed(); seed < last_seed(100); seed++) {
         example e;
@@ -196,7 +204,7 @@ static void spread_ties_are_the_same_by_every_route(void **state)
 static void spread_ties_go_by_the_size_of_the_cells(void **state)
 {
     margent_context *ctx = *state;
-    margent_options options = margent_options_default();
+    margent_options options = usual_options();
     example e = {.p = filled(7, 0), .sigma = filled(7, 1)};
     assert_ok(ctx, mg_layout_init(ctx, &e.layout, 2, (int[]){4, 3}));
     for (int v = 0; v < 2; v++) assert_ok(ctx, mg_layout_add(ctx, &e.layout, &v, 1));
@@ -233,7 +241,7 @@ static margent_error maximise_until_late(margent_context *ctx, mg_oracle *oracle
 static void a_stopped_repair_does_not_pass_for_a_spread_one(void **state)
 {
     margent_context *ctx = *state;
-    margent_options options = margent_options_default();
+    margent_options options = usual_options();
     options.tolerance = 1e-9;
     example e;
     make_example(ctx, 0, 5, 3, 6, &e);
@@ -271,7 +279,7 @@ static void a_stopped_repair_does_not_pass_for_a_spread_one(void **state)
 
 static void repairing_a_repair_changes_nothing(void **state)
 {
-    margent_options options = margent_options_default();
+    margent_options options = usual_options();
     for (int seed = first_seed(); seed < last_seed(60); seed++) {
         example e;
         make_example(*state, seed, 5, 3, 7, &e);
@@ -288,7 +296,7 @@ static void repairing_a_repair_changes_nothing(void **state)
 /* Of 2 k + 1 binary variables, at most k (k + 1) pairs differ. */
 static void a_facet_is_told_from_a_hair_outside(void **state)
 {
-    margent_options options = margent_options_default();
+    margent_options options = usual_options();
     for (int variables = 3; variables <= 9; variables += 2)
         for (int side = -1; side <= 1; side++) {
             example e = {.layout = pairs_layout(*state, variables, 2)};
@@ -311,7 +319,7 @@ static void a_facet_is_told_from_a_hair_outside(void **state)
 
 static void the_ellipsoid_gives_the_same_repair_in_few_rows(void **state)
 {
-    margent_options usual = margent_options_default();
+    margent_options usual = usual_options();
     for (int seed = first_seed(); seed < last_seed(32); seed++) {
         example e;
         make_example(*state, seed, 4, 2, 4, &e);
@@ -389,7 +397,7 @@ static double census_distance(margent_context *ctx, int seed, double total, offe
  */
 static void the_distance_in_counts_is_the_same_at_any_total(void **state)
 {
-    margent_options options = margent_options_default();
+    margent_options options = usual_options();
     for (int seed = first_seed(); seed < last_seed(40); seed++)
         for (options.norm = 0; options.norm <= MARGENT_NORM_L2; options.norm++) {
             double slack, rounding;
@@ -406,7 +414,7 @@ static void the_distance_in_counts_is_the_same_at_any_total(void **state)
 static void the_relaxation_repairs_a_frustrated_ring(void **state)
 {
     margent_context *ctx = *state;
-    margent_options options = margent_options_default();
+    margent_options options = usual_options();
     for (int length = 3; length <= 8; length++) {
         mg_random random = mg_random_new((uint64_t)length, 0);
         example e = {.p = filled(4 * (size_t)length, 0), .sigma = filled(4 * (size_t)length, 1)};

@@ -198,10 +198,14 @@ margent_error mg_repair_by_columns(mg_bracket *bracket, mg_rows *columns)
                     .found.width = columns->width,
                     .best.assignment = MG_NEW(&pool, int, (size_t)columns->width)};
     margent_error err = mg_pool_check(bracket->ctx, &pool);
-    if (!err) err = mg_unless_stopped(generate(&g));
+    if (!err) err = generate(&g);
+    if (err == MARGENT_ERROR_STOPPED && isinf(bracket->upper)) { /* any mixture is a repair */
+        for (size_t r = 0; r < columns->count; r++) columns->weight[r] = 1;
+        err = mg_offer_rows(bracket, columns);
+    }
     mg_interior_free(&g.solver);
     mg_equations_free(&g.equations);
     mg_rows_free(&g.found);
     mg_pool_free(&pool);
-    return err;
+    return mg_unless_stopped(err);
 }

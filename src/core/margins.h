@@ -30,6 +30,11 @@ static inline bool mg_space_is_plain(const mg_space *space)
     return !space->base && !space->records && !space->user;
 }
 
+static inline bool mg_space_is_bounded(const mg_space *space)
+{
+    return space->weight_high > 0;
+}
+
 typedef struct mg_margins {
     const mg_layout *layout;
     const double *p;     /* per cell, as a probability; NaN is unknown, any other value may occur */

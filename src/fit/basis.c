@@ -149,6 +149,18 @@ done:
     return err;
 }
 
+mg_basis mg_basis_of_cells(const mg_margins *margins, mg_pool *pool)
+{
+    size_t cells = margins->layout->cell_count;
+    mg_basis basis = {.margins = margins,
+                      .complete = MG_NEW(pool, bool, (size_t)margins->layout->table_count),
+                      .cell = MG_NEW(pool, size_t, cells),
+                      .scratch = MG_NEW(pool, double, cells)};
+    for (size_t c = 0; c < cells && basis.cell; c++)
+        if (mg_cell_is_free(margins->p[c])) basis.cell[basis.count++] = c;
+    return basis;
+}
+
 void mg_basis_gather(const mg_basis *basis, const double *cells, double *features)
 {
     const mg_layout *layout = basis->margins->layout;

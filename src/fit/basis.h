@@ -30,6 +30,9 @@ double mg_basis_estimate(const mg_margins *margins);
 margent_error mg_basis_build(margent_context *ctx, const mg_margins *margins, mg_pool *pool,
                              mg_basis *basis);
 
+/* The free cells as features, and no events. Check the pool after. */
+mg_basis mg_basis_of_cells(const mg_margins *margins, mg_pool *pool);
+
 /* Each feature's sum of a measure over the cells, such as the gradient. */
 void mg_basis_gather(const mg_basis *basis, const double *cells, double *features);
 

@@ -8,7 +8,7 @@ static const double STILL = 0.05; /* on the boundary, potentials move by about 1
 static const double SETTLED = 1e-4;
 static const double FAR = 1e3; /* times the tolerance */
 static const double FIRST_REACH = 8;
-static const double RIDGE_PER_ERROR = 1e-3;
+static const double MOST_DAMPING = 1e5, RIDGE_PER_ERROR = 1e-3;
 /* Above the least variance that the Hessian keeps, so that an error below that is still mended. */
 static const double LEAST_RIDGE = 1.5e-13;
 static const double SUFFICIENT = 1e-4; /* the share of the promised fall that a step must give */
@@ -43,6 +43,7 @@ void mg_descent_restart(mg_descent *descent)
     mg_point_copy(descent->dual, point, &descent->at);
     memcpy(descent->earlier, point->theta, descent->dual->layout->cell_count * sizeof(double));
     descent->reach = FIRST_REACH;
+    descent->damping = RIDGE_PER_ERROR;
     descent->error_to_halve = point->error;
     descent->history.count = descent->idle_steps = 0;
 }
@@ -108,6 +109,10 @@ static margent_error search_line(mg_descent *d, double size, bool *moved)
     d->reach =
         length < first ? fmax(FIRST_REACH, length * size) : fmax(d->reach, 2 * length * size);
     accept(d, length);
+    /* Levenberg and Marquardt: a step that met a kink or a wall is damped more the next time. */
+    if (hessian_is_fresh(d))
+        d->damping = length < first ? fmin(MOST_DAMPING, d->damping / length)
+                                    : fmax(RIDGE_PER_ERROR, d->damping / 4);
     /* Towards the boundary a Newton step only divides the stray mass by e, so stride on. */
     if (!hessian_is_fresh(d) || length < 1 || end_slope > STEEP * slope) return MARGENT_OK;
     MG_TRY(try_length(d, STRIDE, &end_slope));
@@ -127,7 +132,7 @@ static margent_error renew_hessian(mg_descent *d)
     /* The ridge bounds the step where the model has lost its variance but not its error: because
      * the cells are inconsistent, or because a long step crushed something that they need. */
     d->ridge =
-        d->at.error > d->dual->tolerance / 2 ? fmax(RIDGE_PER_ERROR * d->at.error, LEAST_RIDGE) : 0;
+        d->at.error > d->dual->tolerance / 2 ? fmax(d->damping * d->at.error, LEAST_RIDGE) : 0;
     MG_TRY(mg_hessian_update(d->dual, &d->at, d->ridge, d->hessian));
     d->hessian_cost = mg_hessian_cost(d->dual, d->hessian);
     d->history.count = d->steps_on_hessian = 0;

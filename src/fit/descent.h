@@ -35,8 +35,9 @@ typedef struct mg_descent {
     int steps_on_hessian;          /* since it was last computed, or since the start */
     int idle_steps, idle_hessians; /* since the error last halved */
     double error_to_halve;
-    double ridge; /* of the latest Hessian */
-    bool stuck;   /* the last step went nowhere, even without the history */
+    double ridge;   /* of the latest Hessian */
+    double damping; /* the next one's, per unit of error */
+    bool stuck;     /* the last step went nowhere, even without the history */
 } mg_descent;
 
 /* Starts from the evaluated point of `fitted`. Check the pool after. */

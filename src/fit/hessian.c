@@ -9,6 +9,7 @@
 /* A feature with less variance than this, given the others, is lost in rounding. */
 static const double LEAST_VARIANCE = 1e-13;
 static const double SAFE_RIDGE = 1e-10;
+static const double BLUR = 1e3; /* per unit of ridge, most of which it replaces */
 static const double FLOPS_PER_NANOSECOND = 20;
 static const double NANOSECONDS_PER_ENTRY = 3;
 static const double MOST_FEATURES = 40000; /* LAPACK indexes the matrix with an int */
@@ -21,14 +22,15 @@ static double favouring_cost(const mg_dual *dual, double events)
 static double moments_cost(const mg_dual *dual, double events)
 {
     const mg_oracle *oracle = dual->oracle;
-    return oracle->ops->moments ? oracle->ops->moments_cost(oracle, (int)events) : INFINITY;
+    return oracle->ops->moments_cost ? oracle->ops->moments_cost(oracle, (int)events) : INFINITY;
 }
 
 double mg_hessian_cost(const mg_dual *dual, const mg_hessian *hessian)
 {
     const mg_basis *basis = &hessian->basis;
-    double size =
-        basis->margins ? fmax(basis->count, basis->events.count) : mg_basis_estimate(dual->margins);
+    double size = basis->margins               ? fmax(basis->count, basis->events.count)
+                  : dual->oracle->ops->hessian ? (double)mg_known_cells(dual->margins)
+                                               : mg_basis_estimate(dual->margins);
     if (size > MOST_FEATURES || 4 * size * size * sizeof(double) > mg_memory_left(dual->ctx))
         return INFINITY;
     return fmin(moments_cost(dual, size), favouring_cost(dual, size)) +
@@ -39,7 +41,10 @@ static margent_error allocate(const mg_dual *dual, mg_hessian *hessian)
 {
     mg_pool *pool = &hessian->pool;
     const mg_basis *basis = &hessian->basis;
-    MG_TRY(mg_basis_build(dual->ctx, dual->margins, pool, &hessian->basis));
+    if (dual->oracle->ops->hessian)
+        hessian->basis = mg_basis_of_cells(dual->margins, pool);
+    else
+        MG_TRY(mg_basis_build(dual->ctx, dual->margins, pool, &hessian->basis));
     size_t count = (size_t)basis->count, events = (size_t)basis->events.count;
     bool plain = basis->plain_count == basis->count && count == events;
     double entries = (double)count * (double)count + (plain ? 0 : (double)events * (double)events);
@@ -154,22 +159,33 @@ static void factor(margent_context *ctx, mg_hessian *hessian, double ridge)
                                         LEAST_VARIANCE, hessian->features);
 }
 
+static margent_error covariance_by_events(const mg_dual *dual, const mg_point *point,
+                                          mg_hessian *hessian)
+{
+    const mg_events *events = &hessian->basis.events;
+    double ln_z = 0;
+    if (moments_cost(dual, events->count) < favouring_cost(dual, events->count))
+        MG_TRY(mg_moments(dual->ctx, dual->oracle, point->theta, events, &ln_z, hessian->cells,
+                          hessian->pairs));
+    else
+        MG_TRY(pairs_by_favouring(dual, point, hessian));
+    if (mg_should_stop(dual->ctx)) return MARGENT_OK;
+    centre((size_t)events->count, hessian->pairs, hessian->features);
+    return hessian->pairs == hessian->factor ? MARGENT_OK : express_in_features(dual->ctx, hessian);
+}
+
 margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, double ridge,
                                 mg_hessian *hessian)
 {
     if (!hessian->factor) MG_TRY(allocate(dual, hessian));
     const mg_basis *basis = &hessian->basis;
-    int events = basis->events.count;
-    double ln_z = 0;
+    mg_oracle *oracle = dual->oracle;
     hessian->rank = 0;
-    if (moments_cost(dual, events) < favouring_cost(dual, events))
-        MG_TRY(mg_unless_stopped(mg_moments(dual->ctx, dual->oracle, point->theta, &basis->events,
-                                            &ln_z, hessian->cells, hessian->pairs)));
-    else
-        MG_TRY(pairs_by_favouring(dual, point, hessian));
-    if (mg_should_stop(dual->ctx)) return MARGENT_OK;
-    centre((size_t)events, hessian->pairs, hessian->features);
-    if (hessian->pairs != hessian->factor) MG_TRY(express_in_features(dual->ctx, hessian));
+    MG_TRY(mg_unless_stopped(
+        oracle->ops->hessian ? oracle->ops->hessian(dual->ctx, oracle, point->theta, BLUR * ridge,
+                                                    basis->cell, basis->count, hessian->factor)
+                             : covariance_by_events(dual, point, hessian)));
+    if (oracle->ops->hessian && ridge > 0) ridge = fmax(2 * LEAST_VARIANCE, ridge / BLUR / 10);
     if (!mg_should_stop(dual->ctx)) factor(dual->ctx, hessian, ridge);
     return MARGENT_OK;
 }

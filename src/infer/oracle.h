@@ -7,6 +7,8 @@
 #ifndef MG_INFER_ORACLE_H
 #define MG_INFER_ORACLE_H
 
+#include <math.h>
+
 #include "core/margins.h"
 #include "core/random.h"
 
@@ -14,7 +16,9 @@ typedef struct mg_oracle mg_oracle;
 
 typedef struct mg_best {
     double score; /* theta(assignment); -INFINITY if no assignment is possible or none was found */
-    double bound; /* no assignment scores more; equal to `score` unless the search was stopped */
+    /* No weights that the space allows have a higher mean score. Where it allows every distribution
+     * this is `score`, unless the search was stopped. */
+    double bound;
     int *assignment; /* the caller's array, a place per variable, or NULL */
 } mg_best;
 
@@ -46,6 +50,11 @@ typedef struct mg_oracle_ops {
     margent_error (*improving)(margent_context *ctx, mg_oracle *oracle, const double *theta,
                                double threshold, size_t limit, mg_best *best, mg_rows *rows);
 
+    /* As `maximise`, and the marginals of weights that attain the bound. Only a space needs it in
+     * which those are not the best assignment's. */
+    margent_error (*extreme_point)(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                                   mg_best *best, double *marginals);
+
     /* For each cell, the largest theta(a) over the assignments with q(a) > 0 that fall in it. */
     margent_error (*max_marginals)(margent_context *ctx, mg_oracle *oracle, const double *theta,
                                    double *scores);
@@ -56,7 +65,11 @@ typedef struct mg_oracle_ops {
     margent_error (*moments)(margent_context *ctx, mg_oracle *oracle, const double *theta,
                              const mg_events *events, double *ln_z, double *marginals,
                              double *pairs);
-    /* The estimated nanoseconds of one call to `moments` with this many events. */
+    /* In place of `moments`, where events do not give the Hessian of ln Z: its lower triangle,
+     * row-major, for these cells in ascending order. A positive `blur` rounds off nearby kinks. */
+    margent_error (*hessian)(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                             double blur, const size_t *cells, int count, double *matrix);
+    /* The estimated nanoseconds of one call to either, with this many events or cells. */
     double (*moments_cost)(const mg_oracle *oracle, int event_count);
 
     /* Appends `count` exact, independent draws from p, each of weight 1. */
@@ -87,6 +100,20 @@ static inline margent_error mg_maximise(margent_context *ctx, mg_oracle *oracle,
 {
     ctx->oracle_calls++;
     return oracle->ops->maximise(ctx, oracle, theta, best);
+}
+
+/* `best->assignment` must not be NULL. */
+static inline margent_error mg_extreme_point(margent_context *ctx, mg_oracle *oracle,
+                                             const double *theta, mg_best *best, double *marginals)
+{
+    ctx->oracle_calls++;
+    if (oracle->ops->extreme_point)
+        return oracle->ops->extreme_point(ctx, oracle, theta, best, marginals);
+    MG_TRY(oracle->ops->maximise(ctx, oracle, theta, best));
+    for (size_t c = 0; c < oracle->layout->cell_count; c++) marginals[c] = 0;
+    for (int t = 0; t < oracle->layout->table_count && best->score > -INFINITY; t++)
+        marginals[mg_cell_of(oracle->layout, t, best->assignment)] = 1;
+    return MARGENT_OK;
 }
 
 static inline margent_error mg_max_marginals(margent_context *ctx, mg_oracle *oracle,

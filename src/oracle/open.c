@@ -14,8 +14,7 @@ margent_error mg_oracle_open(margent_context *ctx, const mg_layout *layout, cons
     const mg_network *base = space ? space->base : NULL;
     *oracle = NULL;
     if (space && space->user) return mg_user_oracle_new(ctx, layout, space->user, oracle);
-    if (space && space->records)
-        return mg_rows_oracle_new(ctx, layout, space->records, base, oracle);
+    if (space && space->records) return mg_rows_oracle_new(ctx, layout, space, oracle);
     if (inference == MARGENT_INFERENCE_BRANCH_AND_CUT)
         return mg_branch_oracle_new(ctx, layout, base, oracle);
     return mg_exact_oracle_new(ctx, layout, base, inference, oracle);

@@ -4,10 +4,10 @@
 
 #include "infer/oracle.h"
 
-/* q(a) is a row's weight times the base's measure; `base` may be NULL. The oracle has every
- * operation. It borrows the layout and the rows, whose weights it reads only now. */
-margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout, const mg_rows *rows,
-                                 const mg_network *base, mg_oracle **oracle);
+/* Over a space with records. Without bounds on their weights the oracle has every operation. It
+ * borrows the layout and the rows, whose weights it reads only now. */
+margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
+                                 const mg_space *space, mg_oracle **oracle);
 
 /* Each row's probability under theta, in order. `oracle` must come from mg_rows_oracle_new(). */
 void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,

@@ -21,6 +21,14 @@ void mg_qp_close_column(mg_qp *qp, mg_amount amount)
     mg_sparse_close(matrix);
 }
 
+void mg_qp_close_box(mg_qp *qp, mg_amount amount, double room, double product)
+{
+    amount.z = product / amount.x;
+    mg_qp_close_column(qp, amount);
+    double rest = room - amount.x;
+    mg_qp_close_column(qp, (mg_amount){.x = rest, .z = product / rest, .is_rest = true});
+}
+
 void mg_qp_free(mg_qp *qp)
 {
     mg_sparse_free(&qp->matrix);
@@ -32,6 +40,11 @@ void mg_qp_free(mg_qp *qp)
 static size_t columns_of(const mg_interior *s)
 {
     return (size_t)s->qp->matrix.column_count;
+}
+
+static bool has_rest(const mg_interior *s, size_t j)
+{
+    return j + 1 < columns_of(s) && s->qp->amounts[j + 1].is_rest;
 }
 
 static mg_direction new_direction(mg_interior *s)
@@ -109,7 +122,8 @@ static void measure(mg_interior *s)
     for (size_t j = 0; j < columns_of(s); j++) {
         const mg_amount *a = &qp->amounts[j];
         double error = a->cost + a->curvature * a->x - mg_column_dot(&qp->matrix, j, qp->y) - a->z;
-        s->dual_error[j] = fabs(error) <= s->noise + NOISE * a->z ? 0 : error;
+        if (has_rest(s, j)) error += a[1].z;
+        s->dual_error[j] = a->is_rest || fabs(error) <= s->noise + NOISE * a->z ? 0 : error;
         s->gap += a->x * a->z;
         s->doubt += fabs(a->x * s->dual_error[j]);
         s->objective += a->x * (a->cost + a->curvature * a->x / 2);
@@ -138,7 +152,8 @@ void mg_interior_start(mg_interior *solver)
 static double pull(const mg_interior *s, size_t j)
 {
     const mg_amount *a = &s->qp->amounts[j];
-    return (a->signless ? 0 : s->wanted[j] / a->x) - s->dual_error[j];
+    double down = has_rest(s, j) ? s->wanted[j + 1] / a[1].x : 0;
+    return (a->signless ? 0 : s->wanted[j] / a->x) - down - s->dual_error[j];
 }
 
 /* Derives the change in z from that in x, and how far both may go. */
@@ -148,6 +163,7 @@ static void complete(const mg_interior *s, mg_direction *d)
     for (size_t j = 0; j < columns_of(s); j++) {
         const mg_amount *a = &s->qp->amounts[j];
         if (a->signless) continue;
+        if (a->is_rest) d->x[j] = -d->x[j - 1];
         d->z[j] = (s->wanted[j] - a->z * d->x[j]) / a->x;
         if (-d->x[j] > primal * a->x) primal = -d->x[j] / a->x;
         if (-d->z[j] > dual * a->z) dual = -d->z[j] / a->z;
@@ -271,7 +287,8 @@ static double set_weights(mg_interior *s)
         double barrier = !a->signless       ? a->z / a->x
                          : a->curvature > 0 ? 0
                                             : s->gap / s->signed_count;
-        s->weights[j] = 1 / (a->curvature + barrier + drag);
+        if (has_rest(s, j)) barrier += a[1].z / a[1].x;
+        s->weights[j] = a->is_rest ? 0 : 1 / (a->curvature + barrier + drag);
         if (s->weights[j] > largest) largest = s->weights[j];
     }
     return largest;

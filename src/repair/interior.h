@@ -11,6 +11,7 @@ typedef struct mg_amount {
     double x, z;
     double tail;   /* what rounding has taken from x */
     bool signless; /* x may be negative; then z is 0 */
+    bool is_rest;  /* x is what the column before leaves of its upper bound */
 } mg_amount;
 
 /* A program and a point, which need not satisfy the equations. */
@@ -26,6 +27,9 @@ typedef struct mg_qp {
 
 /* Ends the matrix's open column. A failure is remembered in the matrix. */
 void mg_qp_close_column(mg_qp *qp, mg_amount amount);
+/* The same with `room` as an upper bound, which takes a second, empty column. Sets z so that x z is
+ * `product` in both. */
+void mg_qp_close_box(mg_qp *qp, mg_amount amount, double room, double product);
 void mg_qp_free(mg_qp *qp);
 
 typedef struct mg_direction {

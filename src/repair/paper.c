@@ -46,10 +46,6 @@ static margent_error note_assignment(dual *d)
 /* The function is max_a w(a) - w . target, and for a curved penalty its conjugate. */
 static void cut_by_value(const dual *d, mg_cut *cut)
 {
-    const mg_layout *layout = d->bracket->layout;
-    for (size_t c = 0; c < layout->cell_count; c++) d->slopes[c] = 0;
-    for (int t = 0; t < layout->table_count; t++)
-        d->slopes[mg_cell_of(layout, t, d->best.assignment)] = 1;
     double value = 0;
     for (int i = 0; i < d->dimension; i++) {
         mg_penalty penalty = d->bracket->penalties[d->cell[i]];
@@ -73,7 +69,7 @@ static margent_error separate(void *user, const double *point, const mg_ellipsoi
     mg_bracket *bracket = d->bracket;
     if (cut_by_box(d, point, cut)) return MARGENT_OK;
     for (int i = 0; i < d->dimension; i++) d->weights[d->cell[i]] = d->scale[i] * point[i];
-    MG_TRY(mg_maximise(bracket->ctx, bracket->oracle, d->weights, &d->best));
+    MG_TRY(mg_extreme_point(bracket->ctx, bracket->oracle, d->weights, &d->best, d->slopes));
     cut->kind = MG_CUT_DONE;
     if (isinf(d->best.score)) return MARGENT_OK;
     MG_TRY(note_assignment(d));
@@ -98,9 +94,10 @@ static margent_error solve_dual(dual *d, double *point)
     return mg_rows_merge(bracket->ctx, &d->named, NULL);
 }
 
-/* The same repair in the space of the named assignments. */
+/* The same repair in the space of the named assignments. Bounded weights need all their records. */
 static margent_error solve_reduced(mg_bracket *bracket, const mg_rows *named)
 {
+    if (mg_space_is_bounded(&bracket->margins->space)) return mg_repair_on_records(bracket);
     mg_bracket reduced = *bracket;
     mg_proof proof = {0};
     mg_rows columns = {.width = named->width};
@@ -108,7 +105,8 @@ static margent_error solve_reduced(mg_bracket *bracket, const mg_rows *named)
     margent_error err = MARGENT_OK;
     reduced.oracle = NULL;
     MG_CHECK(mg_bracket_restart(&reduced, &pool, &proof));
-    MG_CHECK(mg_rows_oracle_new(bracket->ctx, bracket->layout, named, NULL, &reduced.oracle));
+    MG_CHECK(mg_rows_oracle_new(bracket->ctx, bracket->layout, &(mg_space){.records = named},
+                                &reduced.oracle));
     MG_CHECK((bracket->curved ? mg_repair_by_columns : mg_repair_by_simplex)(&reduced, &columns));
     MG_CHECK(mg_offer_rows(bracket, &proof.rows));
     if (proof.certificate) err = mg_try_weights(bracket, proof.certificate);

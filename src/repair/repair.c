@@ -43,11 +43,11 @@ static const double SHARE_FOR_RELAXING = 0.25, LEAST_STEP = 1e5;
 static margent_error minimise(repair *r)
 {
     mg_bracket *b = &r->bracket;
-    if (r->options.method == MARGENT_METHOD_ELLIPSOID) {
-        b->proof->method = "ellipsoid";
-        return r->careful ? mg_repair_by_columns(b, &r->columns) : mg_repair_by_ellipsoid(b);
-    }
-    b->proof->method = "interior-point";
+    bool ellipsoid = r->options.method == MARGENT_METHOD_ELLIPSOID;
+    b->proof->method = ellipsoid ? "ellipsoid" : "interior-point";
+    if (ellipsoid && !r->careful) return mg_repair_by_ellipsoid(b);
+    if (mg_space_is_bounded(&b->margins->space)) return mg_repair_on_records(b);
+    if (ellipsoid) return mg_repair_by_columns(b, &r->columns);
     double by_columns = STEPS_FOR_COLUMNS * mg_columns_work(b) + LEAST_STEP, on_tree;
     bool solved = false;
     MG_TRY(mg_tree_work(b, by_columns, &on_tree));
@@ -168,7 +168,9 @@ static margent_error keep_few_rows(repair *r)
 {
     mg_bracket *b = &r->bracket;
     mg_margins repaired = *b->margins;
-    if (b->proof->rows.count <= mg_known_cells(b->margins) + 1) return MARGENT_OK;
+    if (b->proof->rows.count <= mg_known_cells(b->margins) + 1 ||
+        mg_space_is_bounded(&b->margins->space))
+        return MARGENT_OK;
     for (size_t c = 0; c < b->layout->cell_count; c++)
         if (isnan(b->margins->p[c])) b->cells[c] = NAN;
     repaired.p = b->cells;

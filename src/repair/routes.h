@@ -22,6 +22,9 @@ margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work)
  * if a step proves to take more than `most_work` nanoseconds. */
 margent_error mg_repair_on_tree(mg_bracket *bracket, double most_work, bool *taken);
 
+/* One program over all records. It alone can keep their weights within bounds. */
+margent_error mg_repair_on_records(mg_bracket *bracket);
+
 /* Column generation with an interior-point method. `columns` are assignments to start from, and
  * come back as those that were of use. */
 margent_error mg_repair_by_columns(mg_bracket *bracket, mg_rows *columns);

@@ -7,7 +7,6 @@
 #include "core/memory.h"
 #include "fit/fit.h"
 #include "oracle/open.h"
-#include "population/weights.h"
 #include "repair/repair.h"
 #include "solve/minimax.h"
 #include "solve/wide.h"
@@ -33,15 +32,6 @@ margent_error mg_inquiry_verify(mg_inquiry *inquiry, const double *repaired)
 static bool settled(const mg_inquiry *inquiry)
 {
     return inquiry->verdict.status != MARGENT_UNDECIDED;
-}
-
-static margent_error run_fit(const mg_inquiry *inquiry, const mg_margins *margins,
-                             const margent_options *options, const mg_fit_hints *hints,
-                             mg_proof *proof)
-{
-    if (margins->space.weight_high > 0)
-        return mg_fit_bounded(inquiry->ctx, margins, options, proof);
-    return mg_fit(inquiry->ctx, margins, inquiry->oracle, options, hints, proof);
 }
 
 margent_error mg_inquiry_screen(mg_inquiry *inquiry)
@@ -88,7 +78,8 @@ margent_error mg_inquiry_try(mg_inquiry *inquiry, mg_wanted wanted)
         return inquiry->margins.space.user ? MARGENT_OK : try_without_tree(inquiry, wanted);
     mg_proof_free(&inquiry->proof);
     mg_fit_hints hints = {.any_witness = wanted == MG_ANY_WITNESS};
-    MG_TRY(run_fit(inquiry, &inquiry->margins, &inquiry->options, &hints, &inquiry->proof));
+    MG_TRY(mg_fit(inquiry->ctx, &inquiry->margins, inquiry->oracle, &inquiry->options, &hints,
+                  &inquiry->proof));
     return mg_inquiry_verify(inquiry, NULL);
 }
 
@@ -108,10 +99,7 @@ margent_error mg_inquiry_repair(mg_inquiry *inquiry, double *cells)
     margent_context *ctx = inquiry->ctx;
     const mg_margins *margins = &inquiry->margins;
     mg_proof_free(&inquiry->proof);
-    if (margins->space.weight_high > 0)
-        MG_TRY(mg_repair_bounded(ctx, margins, &inquiry->options, &inquiry->proof));
-    else
-        MG_TRY(mg_repair(ctx, margins, inquiry->oracle, &inquiry->options, &inquiry->proof));
+    MG_TRY(mg_repair(ctx, margins, inquiry->oracle, &inquiry->options, &inquiry->proof));
     MG_TRY(tabulate_witness(inquiry, cells));
     mg_drop_rounding(margins, inquiry->options.tolerance, cells);
     return MARGENT_OK;
@@ -124,7 +112,7 @@ margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double 
     margent_options options = inquiry->options;
     options.tolerance = tolerance;
     mg_proof fit = {0};
-    margent_error err = run_fit(inquiry, &margins, &options, NULL, &fit);
+    margent_error err = mg_fit(inquiry->ctx, &margins, inquiry->oracle, &options, NULL, &fit);
     free(fit.certificate);
     fit.certificate = inquiry->proof.certificate;
     fit.ties_unsettled = inquiry->proof.ties_unsettled;
@@ -154,7 +142,7 @@ static bool needs_closer_witness(const mg_inquiry *inquiry, mg_wanted wanted)
 {
     double tolerance = inquiry->options.tolerance, error = inquiry->verdict.max_error;
     if (isnan(error) || inquiry->verdict.status == MARGENT_INCONSISTENT ||
-        inquiry->margins.space.weight_high > 0 || mg_should_stop(inquiry->ctx))
+        mg_should_stop(inquiry->ctx))
         return false;
     return !settled(inquiry) ||
            (wanted == MG_MAXIMUM_ENTROPY && tolerance - error < fmin(tolerance / 2, ROOM_TO_FIT));
@@ -203,8 +191,11 @@ margent_error mg_inquiry_settle(mg_inquiry *inquiry, mg_wanted wanted)
     for (size_t c = 0; c < count; c++) sigma[c] = 1;
     /* This decides all but tables that miss by about the tolerance in each of many cells. */
     MG_CHECK(decide_by_distance(inquiry, MARGENT_NORM_L1, sigma, cells));
-    if (count > FEW_CELLS) MG_CHECK(decide_by_reweighting(inquiry, wanted, sigma, cells));
-    if (needs_closer_witness(inquiry, wanted)) MG_CHECK(decide_by_minimax(inquiry, cells));
+    bool bounded = mg_space_is_bounded(&inquiry->margins.space);
+    if (count > FEW_CELLS || bounded)
+        MG_CHECK(decide_by_reweighting(inquiry, wanted, sigma, cells));
+    if (!bounded && needs_closer_witness(inquiry, wanted))
+        MG_CHECK(decide_by_minimax(inquiry, cells));
     if (wanted == MG_ANY_WITNESS || inquiry->verdict.status != MARGENT_CONSISTENT) goto done;
     /* The given cells lie a hair outside. The witness's lie inside, and leave the fit some room. */
     free(inquiry->proof.certificate);

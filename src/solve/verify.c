@@ -7,7 +7,6 @@
 #include "core/problem.h"
 #include "core/selection.h"
 #include "oracle/open.h"
-#include "population/weights.h"
 
 /* Tables that miss by just the tolerance are within it, whichever way their last bits fall. */
 static const double LAST_BITS = 2 * DBL_EPSILON;
@@ -70,7 +69,6 @@ done:
 static margent_error most_reachable(margent_context *ctx, const mg_margins *margins,
                                     mg_oracle *oracle, const double *weights, double *reachable)
 {
-    if (margins->space.weight_high > 0) return mg_bounded_reach(ctx, margins, weights, reachable);
     int *tables = calloc((size_t)margins->layout->table_count + 1, sizeof *tables);
     if (!tables) return mg_out_of_memory(ctx);
     int count = mg_weighed_tables(margins->layout, weights, tables);

@@ -58,7 +58,9 @@ static void open_fixture(margent_context *ctx, mg_random *random, mg_layout layo
     }
     for (size_t r = 0; r < f->rows.count; r++) f->model.weight[r] /= z;
     f->ln_z = log(z);
-    assert_ok(ctx, mg_rows_oracle_new(ctx, &f->layout, &f->rows, &f->base, &f->oracle));
+    assert_ok(ctx,
+              mg_rows_oracle_new(ctx, &f->layout,
+                                 &(mg_space){.base = &f->base, .records = &f->rows}, &f->oracle));
 }
 
 static void close_fixture(fixture *f)

@@ -175,11 +175,71 @@ static void test_bounds_are_kept_or_proved_impossible(void **state)
     assert_true(kept >= 20 && refused >= 20);
 }
 
+/* Every method gives one repair, in either norm, whatever the order of the records. */
+static void test_a_bounded_repair_is_unique(void **state)
+{
+    margent_context *ctx = *state;
+    static const char *const names[] = {"interior-point", "ellipsoid"};
+    int repaired = 0;
+    for (int trial = 0; trial < 24; trial++) {
+        survey s = random_survey(ctx, 5 * trial);
+        margent_options options = margent_options_default();
+        options.weight_low = 0.9;
+        options.weight_high = 1.15;
+        options.norm = trial % 3 ? MARGENT_NORM_L1 : MARGENT_NORM_L2;
+        margent_result *first = solved(ctx, s.problem, MARGENT_REPAIR, &options);
+        mg_rows *rows = &s.problem->distinct;
+        assert_ok(ctx, mg_rows_sort(ctx, rows));
+        options.method = trial % 2 ? MARGENT_METHOD_ELLIPSOID : MARGENT_METHOD_AUTO;
+        margent_result *second = solved(ctx, s.problem, MARGENT_REPAIR, &options);
+        assert_int_not_equal(first->status, MARGENT_UNDECIDED);
+        assert_int_equal(second->status, first->status);
+        for (size_t c = 0; c < s.problem->layout.cell_count; c++)
+            assert_close(second->repaired[c], first->repaired[c], 1e-7);
+        if (first->status == MARGENT_REPAIRED) {
+            repaired++;
+            assert_string_equal(second->proof.method, names[trial % 2]);
+        }
+        margent_result_free(first);
+        margent_result_free(second);
+        free_survey(&s);
+    }
+    assert_true(repaired >= 12);
+}
+
+static void test_every_method_gives_the_bounded_fit(void **state)
+{
+    margent_context *ctx = *state;
+    static const char *const names[] = {[MARGENT_METHOD_ELLIPSOID] = "ellipsoid",
+                                        [MARGENT_METHOD_NEWTON] = "newton",
+                                        [MARGENT_METHOD_ACCELERATED] = "accelerated"};
+    int fitted = 0;
+    for (int trial = 0; trial < 30; trial++) {
+        survey s = random_survey(ctx, trial);
+        margent_options options = margent_options_default();
+        options.weight_low = 0.6;
+        options.weight_high = 1.7;
+        options.method = (margent_method)(MARGENT_METHOD_ELLIPSOID + trial % 3);
+        bool possible = bounded_distance(ctx, &s, &options) < 1e-10;
+        margent_result *result = solved(ctx, s.problem, MARGENT_FIT, &options);
+        assert_int_equal(result->status, possible ? MARGENT_CONSISTENT : MARGENT_INCONSISTENT);
+        if (possible) {
+            assert_raked(&s, &options, result->record_weights);
+            fitted += strcmp(result->proof.method, names[options.method]) == 0;
+        }
+        margent_result_free(result);
+        free_survey(&s);
+    }
+    assert_true(fitted >= 15);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_free_weights_are_those_of_raking),
         cmocka_unit_test(test_bounds_are_kept_or_proved_impossible),
+        cmocka_unit_test(test_a_bounded_repair_is_unique),
+        cmocka_unit_test(test_every_method_gives_the_bounded_fit),
     };
     return run_tests_with_context(tests);
 }

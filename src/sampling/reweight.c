@@ -17,8 +17,9 @@ enum { LEAST_PART = 1024 }; /* draws */
 static const double LEAST_SHARE = 0.4;
 /* The draws know the curvature only roughly, so this share of the squared error may remain. */
 static const double ENOUGH = 0.02;
-/* The mass that a noted mode is taken to have. It slows steps, but does not move their goal. */
-static const double MODE_MASS = 1e-3;
+/* The mass that a noted mode is taken to have. It falls with the error, lest it
+ * stall the last steps. */
+static const double MOST_MODE_MASS = 1e-3, MASS_PER_SQUARED_ERROR = 10;
 
 margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_layout *layout,
                                  size_t most_rows, mg_reweighter *reweighter)
@@ -129,7 +130,7 @@ static double search_line(const mg_reweighter *w, mg_rows *draws, bool *cut_shor
     }
     for (size_t m = 0; m < w->mode_count && m < MG_MOST_MODES; m++) {
         size_t cells = w->layout->cell_count;
-        stiffness += MODE_MASS * pow(mg_dot(cells, w->modes + m * cells, w->direction), 2);
+        stiffness += w->mode_mass * pow(mg_dot(cells, w->modes + m * cells, w->direction), 2);
     }
     trial origin = try_length(w, draws, 0), at = origin;
     for (int trials = 0; rise > 0 && trials < MOST_TRIALS && low < 0.9 * high; trials++) {
@@ -164,7 +165,7 @@ static void find_error(mg_reweighter *w, const double *shift, const double *step
     for (size_t m = 0; m < w->mode_count && m < MG_MOST_MODES; m++) {
         size_t cells = w->layout->cell_count;
         const double *mode = w->modes + m * cells;
-        double pull = MODE_MASS * mg_dot(cells, mode, step);
+        double pull = w->mode_mass * mg_dot(cells, mode, step);
         for (size_t c = 0; c < cells; c++) w->error[c] -= pull * mode[c];
     }
 }
@@ -185,7 +186,7 @@ static void precondition(mg_reweighter *w, size_t modes, const double *error, do
     for (size_t m = 0; m < modes && m < MG_MOST_MODES; m++) {
         const double *mode = w->modes + m * cells, *mode_step = w->mode_steps + m * cells;
         double share =
-            mg_dot(cells, mode_step, error) / (1 / MODE_MASS + mg_dot(cells, mode_step, mode));
+            mg_dot(cells, mode_step, error) / (1 / w->mode_mass + mg_dot(cells, mode_step, mode));
         for (size_t c = 0; c < cells; c++) step[c] -= share * mode_step[c];
     }
 }
@@ -217,6 +218,7 @@ bool mg_reweight(margent_context *ctx, mg_reweighter *reweighter, mg_rows *draws
     memset(w->log_weight, 0, draws->count * sizeof *w->log_weight);
     for (size_t r = 0; r < draws->count; r++) draws->weight[r] = one_draw;
     tabulate(w, draws, w->start);
+    w->mode_mass = fmin(MOST_MODE_MASS, MASS_PER_SQUARED_ERROR * damping * damping);
     mg_metric_set(&w->metric, w->start, 16 * one_draw + damping);
     for (size_t m = 0; m < w->mode_count && m < MG_MOST_MODES; m++)
         precondition(w, m, w->modes + m * cells, w->mode_steps + m * cells);

@@ -19,6 +19,7 @@ typedef struct mg_reweighter {
     double *log_weight, *slope;                                  /* per row */
     /* Modes x cells: how the latest modes differ from the draws, and the metric's step for each. */
     double *modes, *mode_steps;
+    double mode_mass;
     size_t mode_count; /* of all that were noted */
 } mg_reweighter;
 

@@ -160,7 +160,7 @@ static double *inferred(margent_context *ctx, int threads, const mg_layout *layo
     double *answer = filled(1 + layout->cell_count, 0);
     mg_oracle *oracle = NULL;
     margent_context_set_threads(ctx, threads);
-    assert_ok(ctx, rows ? mg_rows_oracle_new(ctx, layout, rows, NULL, &oracle)
+    assert_ok(ctx, rows ? mg_rows_oracle_new(ctx, layout, &(mg_space){.records = rows}, &oracle)
                         : mg_exact_oracle_new(ctx, layout, NULL, way, &oracle));
     assert_ok(ctx, mg_partition(ctx, oracle, theta, answer, answer + 1));
     mg_oracle_free(oracle);

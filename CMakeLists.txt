@@ -29,13 +29,13 @@ add_link_options(LINKER:--as-needed)
 
 include(cmake/Dependencies.cmake)
 
-file(GLOB library_sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(margent_objects OBJECT ${library_sources})
 target_include_directories(margent_objects PUBLIC include PRIVATE src)
 target_compile_definitions(margent_objects PRIVATE MARGENT_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(margent_objects PUBLIC margent_dependencies)
-# src/core/budget.c counts what the library allocates.
+# src/base/budget.c counts what the library allocates.
 target_link_options(margent_objects INTERFACE
                     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "infer/exact.h"
-#include "infer/plan.h"
+#include "network/elimination/plan.h"
+#include "space/tree/exact.h"
 
 enum { MOST_VARIABLES = 4000, BLOCK = 1024 };
 static const double LEAST_SECONDS = 0.5;

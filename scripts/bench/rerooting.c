@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/problem.h"
-#include "core/random.h"
+#include "base/random.h"
 #include "margent/infer.h"
+#include "task/problem.h"
 
 enum { ORIGINAL, BEST, WORST, MAXW, MAXTW, CHOICES };
 enum { LN_Z, MARGINALS, MEASURES };

@@ -5,12 +5,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/threads.h"
 #include "common/brute.h"
 #include "common/testing.h"
-#include "core/dense.h"
-#include "core/threads.h"
-#include "infer/exact.h"
-#include "oracle/rows.h"
+#include "numeric/dense.h"
+#include "space/records/rows.h"
+#include "space/tree/exact.h"
 
 enum { THREADS = 4, TASKS = 23, ROUNDS = 30, STUCK = 120 /* seconds */ };
 

@@ -1,9 +1,9 @@
 /* Branch and cut against brute force and the junction tree. */
-#include "branch/searches.h"
 #include "common/networks.h"
 #include "common/testing.h"
-#include "oracle/open.h"
-#include "reduce/reduce.h"
+#include "network/reduce/reduce.h"
+#include "space/branch/searches.h"
+#include "space/open.h"
 
 static mg_oracle *open_oracle(margent_context *ctx, const mg_layout *layout, const mg_network *base,
                               margent_inference inference)

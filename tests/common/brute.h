@@ -3,9 +3,9 @@
 #ifndef TESTS_COMMON_BRUTE_H
 #define TESTS_COMMON_BRUTE_H
 
-#include "core/margins.h"
-#include "core/proof.h"
-#include "core/random.h"
+#include "base/random.h"
+#include "proof/proof.h"
+#include "proof/targets.h"
 
 enum { BRUTE_MOST_VARIABLES = 24 };
 

@@ -2,9 +2,9 @@
 #ifndef TESTS_COMMON_CENSUS_H
 #define TESTS_COMMON_CENSUS_H
 
-#include "core/random.h"
-#include "core/result.h"
+#include "base/random.h"
 #include "margent/problem.h"
+#include "task/result.h"
 
 /* People of weight 1 whose answers lean towards those before. None has a score of -INFINITY in
  * `base`, which may be NULL. The caller frees them. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/context.h"
+#include "base/context.h"
 
 #define VOTES "examples/three-votes"
 #define RELEASE "examples/release/tables"

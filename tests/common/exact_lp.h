@@ -4,7 +4,7 @@
 #ifndef TESTS_COMMON_EXACT_LP_H
 #define TESTS_COMMON_EXACT_LP_H
 
-#include "core/problem.h"
+#include "task/problem.h"
 
 /* The least that the largest error in a cell can be. */
 double exact_least_error(const margent_problem *problem);

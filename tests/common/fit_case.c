@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "common/testing.h"
-#include "fit/face.h"
-#include "lp/lp.h"
-#include "oracle/open.h"
+#include "numeric/lp.h"
+#include "proof/face.h"
+#include "space/open.h"
 
 void fit_case_init(fit_case *c, margent_context *ctx, mg_layout layout, double *p)
 {

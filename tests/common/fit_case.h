@@ -3,7 +3,7 @@
 #define TESTS_COMMON_FIT_CASE_H
 
 #include "common/brute.h"
-#include "fit/fit.h"
+#include "task/fit/fit.h"
 
 /* It points into itself, so it must not be moved. */
 typedef struct fit_case {

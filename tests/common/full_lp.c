@@ -2,7 +2,7 @@
 
 #include "common/brute.h"
 #include "common/testing.h"
-#include "lp/lp.h"
+#include "numeric/lp.h"
 
 static const mg_lp_settings TIGHT = {.tolerance = 1e-10};
 

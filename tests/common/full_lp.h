@@ -2,7 +2,7 @@
 #ifndef TESTS_COMMON_FULL_LP_H
 #define TESTS_COMMON_FULL_LP_H
 
-#include "core/margins.h"
+#include "proof/targets.h"
 
 /* The l1 distance to the closest consistent tables; INFINITY if held cells conflict. */
 double full_lp_distance(margent_context *ctx, const mg_margins *margins);

@@ -3,8 +3,8 @@
 #define TESTS_COMMON_NETWORKS_H
 
 #include "common/brute.h"
-#include "core/problem.h"
 #include "margent/infer.h"
+#include "task/problem.h"
 
 /* The models have no names. The caller frees their networks. */
 

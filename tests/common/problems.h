@@ -2,8 +2,8 @@
 #ifndef TESTS_COMMON_PROBLEMS_H
 #define TESTS_COMMON_PROBLEMS_H
 
-#include "core/result.h"
 #include "margent/problem.h"
+#include "task/result.h"
 
 /* Tables of probabilities, with everything named by its number. `sigma` may be NULL. */
 margent_problem *problem_of(margent_context *ctx, const mg_layout *layout, const double *p,

@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "core/context.h"
+#include "base/context.h"
 
 /* cmocka's fail_msg() does not return; abort() tells static analysis so. */
 #define fail_test(...)                                                                             \

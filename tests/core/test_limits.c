@@ -4,15 +4,15 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/memory.h"
+#include "base/platform.h"
+#include "base/random.h"
+#include "base/threads.h"
 #include "common/errands.h"
 #include "common/testing.h"
-#include "core/dense.h"
-#include "core/machine.h"
-#include "core/memory.h"
-#include "core/random.h"
-#include "core/threads.h"
-#include "infer/exact.h"
-#include "lp/lp.h"
+#include "numeric/dense.h"
+#include "numeric/lp.h"
+#include "space/tree/exact.h"
 
 enum { MIB = 1 << 20 };
 

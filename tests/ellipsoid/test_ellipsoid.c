@@ -1,6 +1,6 @@
+#include "base/random.h"
 #include "common/testing.h"
-#include "core/random.h"
-#include "ellipsoid/ellipsoid.h"
+#include "numeric/ellipsoid.h"
 
 enum { MOST_DIMENSIONS = 12 };
 

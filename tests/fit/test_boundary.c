@@ -1,6 +1,6 @@
 #include "common/fit_case.h"
 #include "common/testing.h"
-#include "fit/face.h"
+#include "proof/face.h"
 
 enum { SEEDS = 150 };
 

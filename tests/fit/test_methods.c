@@ -3,7 +3,7 @@
 #include "common/fit_case.h"
 #include "common/full_lp.h"
 #include "common/testing.h"
-#include "oracle/open.h"
+#include "space/open.h"
 
 static const margent_method METHODS[] = {MARGENT_METHOD_AUTO, MARGENT_METHOD_NEWTON,
                                          MARGENT_METHOD_ACCELERATED, MARGENT_METHOD_ELLIPSOID};

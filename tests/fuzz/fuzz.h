@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/problem.h"
 #include "margent/margent.h"
+#include "task/problem.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 /* A UAI model and, after a form feed, its evidence. */
 #include "fuzz.h"
-#include "uai/uai.h"
+#include "io/uai/uai.h"
 
 static void read_evidence(margent_context *ctx, const mg_layout *layout, const char *start,
                           size_t length)

@@ -3,7 +3,7 @@
 
 #include "common/brute.h"
 #include "common/testing.h"
-#include "infer/exact.h"
+#include "space/tree/exact.h"
 
 typedef struct model {
     margent_context *ctx;

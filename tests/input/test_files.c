@@ -5,13 +5,13 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/random.h"
 #include "common/reading.h"
 #include "common/testing.h"
-#include "core/problem.h"
-#include "core/random.h"
-#include "input/caps.h"
-#include "input/csv.h"
-#include "input/number.h"
+#include "io/read/caps.h"
+#include "io/read/csv.h"
+#include "io/read/number.h"
+#include "task/problem.h"
 
 typedef struct place {
     char folder[32], path[128];

@@ -1,7 +1,7 @@
 /* Priors, allowed and forbidden combinations, tabulating, and input from memory. */
 #include "common/reading.h"
 #include "common/testing.h"
-#include "core/problem.h"
+#include "task/problem.h"
 
 #define TABLES "a.csv", "a,n\nx,4\ny,6\n", "b.csv", "b,n\nu,5\nv,5\n"
 

@@ -2,9 +2,9 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "common/testing.h"
-#include "core/random.h"
-#include "input/syntax.h"
+#include "io/read/syntax.h"
 
 static const char DOCUMENT[] =
     " {\"b\": [0, -0.5e-3, 1E+2, 12345678901234567890.5, true, false, null, [], {}],\r\n"

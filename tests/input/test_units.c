@@ -1,7 +1,7 @@
 /* JSON problems, totals, sigmas, held tables and zones. */
 #include "common/reading.h"
 #include "common/testing.h"
-#include "core/problem.h"
+#include "task/problem.h"
 
 #define A "a.csv", "a,n\nx,40\ny,60\n"
 #define B "b.csv", "b,n\nu,50\nv,52\n"

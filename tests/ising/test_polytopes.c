@@ -1,5 +1,5 @@
+#include "base/random.h"
 #include "common/testing.h"
-#include "core/random.h"
 #include "margent/ising.h"
 
 enum { SIZE = 5, VALUES = 2 * SIZE };

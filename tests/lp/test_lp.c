@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "common/testing.h"
-#include "lp/lp.h"
+#include "numeric/lp.h"
 
 /* Maximise 5x + 4y with 6x + 4y <= 24 and x + 2y <= 6: 21 at (3, 1.5), or 20 at the whole (4, 0).
  */

@@ -3,10 +3,10 @@
 
 #include "common/brute.h"
 #include "common/testing.h"
-#include "core/problem.h"
+#include "io/uai/uai.h"
+#include "io/write/frame.h"
 #include "margent/model.h"
-#include "output/frame.h"
-#include "uai/uai.h"
+#include "task/problem.h"
 
 enum { VARIABLES = 6, MOST_CELLS = 9, DRAWS = 40000 };
 

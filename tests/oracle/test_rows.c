@@ -2,7 +2,7 @@
 #include "common/testing.h"
 
 #include "common/brute.h"
-#include "oracle/rows.h"
+#include "space/records/rows.h"
 
 typedef struct fixture {
     mg_layout layout;

@@ -1,10 +1,10 @@
 #include <string.h>
 
 #include "common/testing.h"
+#include "io/write/frame.h"
 #include "margent/model.h"
 #include "margent/problem.h"
 #include "margent/result.h"
-#include "output/frame.h"
 
 static char *csv_of(margent_context *ctx, const margent_frame *frame, int threads)
 {

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "common/testing.h"
-#include "core/random.h"
-#include "output/number.h"
+#include "io/write/number.h"
 
 static int significant_digits(const char *text)
 {

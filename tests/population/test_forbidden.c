@@ -2,8 +2,8 @@
 #include "common/brute.h"
 #include "common/census.h"
 #include "common/testing.h"
+#include "io/write/frame.h"
 #include "margent/model.h"
-#include "output/frame.h"
 
 enum { DRAWS = 500 };
 

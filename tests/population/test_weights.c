@@ -4,7 +4,7 @@
 #include "common/brute.h"
 #include "common/census.h"
 #include "common/testing.h"
-#include "lp/lp.h"
+#include "numeric/lp.h"
 
 typedef struct survey {
     mg_rows records; /* with design weights that sum to the total */

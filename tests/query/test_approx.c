@@ -1,8 +1,8 @@
-#include "approx/approx.h"
-#include "approx/messages.h"
 #include "common/networks.h"
 #include "common/testing.h"
-#include "reduce/reduce.h"
+#include "network/approx/approx.h"
+#include "network/approx/messages.h"
+#include "network/reduce/reduce.h"
 
 static void assert_enclosed(margent_context *ctx, margent_model *model, int root)
 {

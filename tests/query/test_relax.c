@@ -1,6 +1,6 @@
 #include "common/networks.h"
 #include "common/testing.h"
-#include "lp/lp.h"
+#include "numeric/lp.h"
 
 enum { NONE = MARGENT_ROOT_NONE };
 

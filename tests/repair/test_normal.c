@@ -1,7 +1,7 @@
 /* The sparse Cholesky solver, judged by multiplying its solutions back. */
 #include "common/brute.h"
 #include "common/testing.h"
-#include "repair/normal.h"
+#include "numeric/normal.h"
 
 /* Each column has a few rows within `band` of each other. */
 static mg_sparse random_matrix(margent_context *ctx, mg_random *random, int rows, int columns,

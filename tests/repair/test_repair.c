@@ -5,11 +5,11 @@
 #include "common/brute.h"
 #include "common/full_lp.h"
 #include "common/testing.h"
-#include "oracle/open.h"
-#include "repair/penalty.h"
-#include "repair/repair.h"
-#include "repair/routes.h"
-#include "solve/verify.h"
+#include "proof/verify.h"
+#include "space/open.h"
+#include "task/repair/penalty.h"
+#include "task/repair/repair.h"
+#include "task/repair/routes.h"
 
 /* How the assignments are offered, which decides the routes that a repair can take. */
 typedef enum offering { WHOLE_SPACE, RECORDS, MAXIMISE_ALONE, OFFERING_COUNT } offering;

@@ -2,7 +2,7 @@
 #include "common/networks.h"
 #include "common/problems.h"
 #include "common/testing.h"
-#include "sampling/estimate.h"
+#include "network/chains/estimate.h"
 
 static void estimates_lie_within_their_standard_errors(void **state)
 {

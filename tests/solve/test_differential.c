@@ -9,8 +9,8 @@
 #include "common/brute.h"
 #include "common/exact_lp.h"
 #include "common/testing.h"
-#include "core/result.h"
 #include "margent/margent.h"
+#include "task/result.h"
 
 enum { MOST_STATES = 3, MOST_ARITY = 3, MOST_CELLS = 27, MOST_TABLES = 6 };
 

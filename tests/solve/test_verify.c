@@ -1,7 +1,7 @@
 /* The verify step refuses proofs that are wrong. */
 #include "common/brute.h"
 #include "common/testing.h"
-#include "solve/verify.h"
+#include "proof/verify.h"
 
 /* Three binary variables, each pair of which differs with probability 0.8. At most two pairs can
  * differ at once, and the closest tables have 2/3: an l1 distance of 0.8. */

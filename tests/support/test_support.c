@@ -1,7 +1,7 @@
 #include "common/brute.h"
 #include "common/testing.h"
-#include "oracle/open.h"
-#include "support/support.h"
+#include "space/open.h"
+#include "task/support/support.h"
 
 static void add_random_rows(margent_context *ctx, mg_random *random, const mg_layout *layout,
                             size_t count, mg_rows *rows)

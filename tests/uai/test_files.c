@@ -2,7 +2,7 @@
 
 #include "common/networks.h"
 #include "common/testing.h"
-#include "uai/uai.h"
+#include "io/uai/uai.h"
 
 /* Variable 1 has one state, and variable 3 is in no factor. */
 static const char MODEL[] =

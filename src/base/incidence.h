@@ -1,0 +1,32 @@
+/* Which tables each variable is in. */
+#ifndef MG_BASE_INCIDENCE_H
+#define MG_BASE_INCIDENCE_H
+
+#include "base/layout.h"
+#include "base/memory.h"
+
+/* Variable v is in tables[start[v]] .. tables[start[v + 1] - 1], ascending. */
+typedef struct mg_incidence {
+    int *start;
+    int *tables;
+} mg_incidence;
+
+margent_error mg_incidence_build(margent_context *ctx, const mg_layout *layout, mg_pool *pool,
+                                 mg_incidence *incidence);
+
+static inline int mg_degree(const mg_incidence *incidence, int variable)
+{
+    return incidence->start[variable + 1] - incidence->start[variable];
+}
+
+/* There are mg_degree() of them. */
+static inline const int *mg_tables_with(const mg_incidence *incidence, int variable)
+{
+    return incidence->tables + incidence->start[variable];
+}
+
+/* Copies to `shared` the variables of `scope` that the table has too, and returns their number. */
+int mg_shared_variables(const mg_layout *layout, int table, const int *scope, int arity,
+                        int *shared);
+
+#endif

@@ -1,0 +1,118 @@
+#include "base/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* Cell counts stay exact as doubles, and their sums cannot overflow. */
+static const double MOST_CELLS = 0x1p52;
+
+margent_error mg_layout_init(margent_context *ctx, mg_layout *layout, int variable_count,
+                             const int *states)
+{
+    *layout = (mg_layout){.variable_count = variable_count};
+    layout->states = calloc((size_t)variable_count + 1, sizeof *states);
+    if (!layout->states) return mg_out_of_memory(ctx);
+    for (int v = 0; v < variable_count; v++) layout->states[v] = states[v];
+    return MARGENT_OK;
+}
+
+margent_error mg_layout_add(margent_context *ctx, mg_layout *layout, const int *scope, int arity)
+{
+    double cells = mg_scope_cells(layout->states, scope, arity);
+    if (cells + (double)layout->cell_count > MOST_CELLS)
+        return mg_fail(ctx, MARGENT_ERROR_TOO_WIDE,
+                       "a table over %d variables would have %.3g cells", arity, cells);
+    MG_TRY(MG_RESERVE(ctx, layout->scopes, layout->scope_capacity,
+                      layout->scope_length + (size_t)arity));
+    MG_TRY(
+        MG_RESERVE(ctx, layout->tables, layout->table_capacity, (size_t)layout->table_count + 1));
+    layout->tables[layout->table_count++] =
+        (mg_table){layout->scope_length, arity, layout->cell_count, (size_t)cells};
+    for (int i = 0; i < arity; i++) layout->scopes[layout->scope_length++] = scope[i];
+    layout->cell_count += (size_t)cells;
+    return MARGENT_OK;
+}
+
+margent_error mg_layout_append(margent_context *ctx, mg_layout *layout, const mg_layout *other)
+{
+    for (int t = 0; t < other->table_count; t++)
+        MG_TRY(mg_layout_add(ctx, layout, mg_scope(other, t), other->tables[t].arity));
+    return MARGENT_OK;
+}
+
+margent_error mg_layout_copy(margent_context *ctx, const mg_layout *source, mg_layout *copy)
+{
+    MG_TRY(mg_layout_init(ctx, copy, source->variable_count, source->states));
+    return mg_layout_append(ctx, copy, source);
+}
+
+void mg_layout_free(mg_layout *layout)
+{
+    free(layout->states);
+    free(layout->tables);
+    free(layout->scopes);
+    *layout = (mg_layout){0};
+}
+
+bool mg_layout_starts_with(const mg_layout *layout, const mg_layout *prefix)
+{
+    if (layout->table_count < prefix->table_count) return false;
+    for (int t = 0; t < prefix->table_count; t++) {
+        int arity = prefix->tables[t].arity;
+        if (layout->tables[t].arity != arity) return false;
+        if (memcmp(mg_scope(layout, t), mg_scope(prefix, t), (size_t)arity * sizeof(int)) != 0)
+            return false;
+    }
+    return true;
+}
+
+void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assignment)
+{
+    const int *scope = mg_scope(layout, table);
+    for (int i = layout->tables[table].arity - 1; i >= 0; i--) {
+        size_t states = (size_t)layout->states[scope[i]];
+        assignment[scope[i]] = (int)(cell % states);
+        cell /= states;
+    }
+}
+
+double mg_score(const mg_layout *layout, const double *values, const int *assignment)
+{
+    double score = 0;
+    for (int t = 0; t < layout->table_count; t++)
+        score += values[mg_cell_of(layout, t, assignment)];
+    return score;
+}
+
+double mg_scope_cells(const int *states, const int *scope, int arity)
+{
+    double cells = 1;
+    for (int i = 0; i < arity; i++) cells *= states[scope[i]];
+    return cells;
+}
+
+/* How far one step of `variable` moves in a table over `scope`; 0 if it is not in the scope. */
+static int stride_of(const int *states, const int *scope, int arity, int variable)
+{
+    int stride = 1;
+    for (int i = arity - 1; i >= 0; i--) {
+        if (scope[i] == variable) return stride;
+        stride *= states[scope[i]];
+    }
+    return 0;
+}
+
+void mg_cell_map(const int *states, const int *scope, int arity, const int *part, int part_arity,
+                 int *map)
+{
+    size_t filled = 1;
+    map[0] = 0;
+    for (int i = arity - 1; i >= 0; i--) {
+        int stride = stride_of(states, part, part_arity, scope[i]);
+        for (int s = 1; s < states[scope[i]]; s++)
+            for (size_t c = 0; c < filled; c++) map[(size_t)s * filled + c] = map[c] + s * stride;
+        filled *= (size_t)states[scope[i]];
+    }
+}

@@ -1,0 +1,71 @@
+/* The shape of a list of tables over discrete variables.
+ *
+ * Given cells, log potentials, marginals and certificate weights are all flat arrays of doubles
+ * over one layout: table after table, each in row-major order (its last variable changes fastest).
+ * A scope lists distinct variables in any order. It may be empty: that table has one cell. */
+#ifndef MG_BASE_LAYOUT_H
+#define MG_BASE_LAYOUT_H
+
+#include "base/context.h"
+
+typedef struct mg_table {
+    size_t first_variable; /* index into the layout's `scopes` */
+    int arity;
+    size_t first_cell;
+    size_t cell_count;
+} mg_table;
+
+/* {0} is an empty layout, which may be freed. */
+typedef struct mg_layout {
+    int variable_count;
+    int *states; /* how many each variable has, at least 1 */
+    int table_count;
+    mg_table *tables;
+    size_t cell_count;
+    int *scopes;
+    size_t scope_length, scope_capacity, table_capacity;
+} mg_layout;
+
+/* A layout with these variables and no tables yet. */
+margent_error mg_layout_init(margent_context *ctx, mg_layout *layout, int variable_count,
+                             const int *states);
+/* Appends a table. `scope` must not point into this layout. */
+margent_error mg_layout_add(margent_context *ctx, mg_layout *layout, const int *scope, int arity);
+/* Appends every table of another layout over the same variables. */
+margent_error mg_layout_append(margent_context *ctx, mg_layout *layout, const mg_layout *other);
+margent_error mg_layout_copy(margent_context *ctx, const mg_layout *source, mg_layout *copy);
+void mg_layout_free(mg_layout *layout);
+
+/* Whether the first tables of `layout` are exactly those of `prefix`. */
+bool mg_layout_starts_with(const mg_layout *layout, const mg_layout *prefix);
+
+static inline const int *mg_scope(const mg_layout *layout, int table)
+{
+    return layout->scopes + layout->tables[table].first_variable;
+}
+
+/* The index, among all cells of the layout, of the table's cell that an assignment falls in. */
+static inline size_t mg_cell_of(const mg_layout *layout, int table, const int *assignment)
+{
+    const int *scope = mg_scope(layout, table);
+    size_t cell = 0;
+    for (int i = 0; i < layout->tables[table].arity; i++)
+        cell = cell * (size_t)layout->states[scope[i]] + (size_t)assignment[scope[i]];
+    return layout->tables[table].first_cell + cell;
+}
+
+/* The inverse: sets the table's variables in `assignment`. `cell` counts from the table's first. */
+void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assignment);
+
+/* The sum of `values` over the cells that an assignment falls in. */
+double mg_score(const mg_layout *layout, const double *values, const int *assignment);
+
+/* The number of assignments to a scope, as a double so that it cannot overflow. */
+double mg_scope_cells(const int *states, const int *scope, int arity);
+
+/* For each cell of a table over `scope`, the cell of a table over `part` that it falls in.
+ * `part` is a subset of `scope`, in any order. `map` has a place per cell of `scope`. */
+void mg_cell_map(const int *states, const int *scope, int arity, const int *part, int part_arity,
+                 int *map);
+
+#endif

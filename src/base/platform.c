@@ -1,0 +1,90 @@
+#include "base/platform.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static FILE *open_in(const char *folder, const char *name)
+{
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return fopen(path, "re");
+}
+
+/* The number after `key` at the start of a line, or NaN, which fmin() and fmax() pass over. */
+static double read_figure(const char *folder, const char *name, const char *key)
+{
+    FILE *file = open_in(folder, name);
+    if (!file) return NAN;
+    double figure = NAN;
+    char line[128], *end;
+    while (isnan(figure) && fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, strlen(key)) != 0) continue;
+        unsigned long long value = strtoull(line + strlen(key), &end, 10);
+        if (end > line + strlen(key)) figure = (double)value;
+    }
+    fclose(file);
+    return figure;
+}
+
+/* Cached files count as used, but the kernel drops them to make room. */
+static double left_in_group(const char *folder, bool unified)
+{
+    double limit = read_figure(folder, unified ? "memory.max" : "memory.limit_in_bytes", "");
+    if (isnan(limit)) return INFINITY;
+    double used = read_figure(folder, unified ? "memory.current" : "memory.usage_in_bytes", "");
+    used -= fmax(
+        0, read_figure(folder, "memory.stat", unified ? "inactive_file " : "total_inactive_file "));
+    used -= fmax(
+        0, read_figure(folder, "memory.stat", unified ? "active_file " : "total_active_file "));
+    return fmax(0, limit - fmax(0, used));
+}
+
+/* A container may see only the end of its group's path mounted, so the walk ends at the mount. */
+static double left_along(const char *root, const char *group, bool unified)
+{
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/sys/fs/cgroup%s", root, unified ? "" : "/memory");
+    char *mount_end = strchr(folder, 0);
+    snprintf(mount_end, sizeof folder - strlen(folder), "%s", group);
+    double left = left_in_group(folder, unified);
+    for (char *slash; (slash = strrchr(mount_end, '/'));) {
+        *slash = 0;
+        left = fmin(left, left_in_group(folder, unified));
+    }
+    return left;
+}
+
+double mg_group_memory(const char *root)
+{
+    FILE *file = open_in(root, "proc/self/cgroup");
+    if (!file) return left_along(root, "", true);
+    double left = INFINITY;
+    char line[PATH_MAX];
+    while (fgets(line, sizeof line, file)) { /* number:controllers:path */
+        line[strcspn(line, "\n")] = 0;
+        char *controllers = strchr(line, ':');
+        char *group = controllers ? strchr(++controllers, ':') : NULL;
+        if (!group) continue;
+        *group++ = 0;
+        if (!*controllers || strstr(controllers, "memory"))
+            left = fmin(left, left_along(root, group, !*controllers));
+    }
+    fclose(file);
+    return left;
+}
+
+double mg_free_memory(void)
+{
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    bytes = fmin(bytes, 1024 * read_figure("/proc", "meminfo", "MemAvailable:"));
+    bytes = fmin(bytes, mg_group_memory(""));
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = fmin(bytes, (double)limit.rlim_cur);
+    return bytes;
+}

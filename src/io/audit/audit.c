@@ -1,0 +1,408 @@
+/* Rechecks a result folder against a problem. It believes no figure in the folder. */
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "io/audit/claims.h"
+#include "io/audit/irreducible.h"
+#include "io/audit/ranges.h"
+#include "io/write/figures.h"
+#include "io/write/files.h"
+#include "io/write/words.h"
+#include "proof/face.h"
+#include "proof/maximal.h"
+#include "proof/nearest.h"
+#include "proof/options.h"
+#include "proof/verify.h"
+#include "task/job.h"
+
+enum { MOST_FAULTS = 12 };
+/* Files round their numbers a little. */
+static const double TOLERANCE_ALLOWANCE = 1.01, WHOLE = 1e-9;
+
+typedef struct audit {
+    margent_context *ctx;
+    const mg_claims *claims;
+    margent_options asked, options; /* the second has the tolerance of the zone at hand */
+    mg_writer lines;
+    size_t faults, unproved; /* the second counts the faults that claim no proof */
+
+    mg_claim *claim; /* the zone at hand */
+    mg_margins given, met;
+    double *cells;
+    int witnesses;
+    double entropy; /* of the first of them */
+} audit;
+
+/* Records one finding. Of zones, only faults are listed. */
+__attribute__((format(printf, 3, 4))) static bool find(audit *a, bool holds, const char *format,
+                                                       ...)
+{
+    const char *zone = a->claim ? a->claim->problem->zone_label : NULL;
+    if (holds ? zone != NULL : a->faults++ >= MOST_FAULTS) return holds;
+    char text[MG_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    mg_put(&a->lines, holds ? "  true   " : "  FALSE  ");
+    if (zone) {
+        mg_put_label(&a->lines, zone);
+        mg_put(&a->lines, ": ");
+    }
+    mg_put_label(&a->lines, text);
+    mg_put(&a->lines, "\n");
+    return holds;
+}
+
+static void compare_figure(audit *a, const char *name, double stated, double found)
+{
+    if (!isnan(stated) && !(fabs(stated - found) <= 2 * MG_AGREEMENT * fmax(fabs(found), 1e-6)))
+        find(a, false, "the %s is %s as stated (it is %s)", name,
+             mg_figure_beside(stated, found).text, mg_figure_beside(found, stated).text);
+}
+
+/* `share` is the witness's mass over the problem's total. */
+static margent_error check_witness(audit *a, const char *file, const mg_proof *witness,
+                                   double share)
+{
+    mg_witness_facts facts;
+    MG_TRY(mg_examine_witness(a->ctx, &a->given, NULL, witness, a->cells, &facts));
+    if (!facts.valid) {
+        find(a, false, "%s is a distribution that the problem allows", file);
+        return MARGENT_OK;
+    }
+    for (size_t c = 0; c < a->given.layout->cell_count; c++) a->cells[c] *= share;
+    double error = mg_max_error(&a->met, a->cells);
+    find(a, error <= a->options.tolerance, "%s has the %s tables (the largest error is %s)", file,
+         a->met.p == a->given.p ? "given" : "repaired", mg_significant(error, 2).text);
+    if (!a->witnesses++) a->entropy = facts.entropy;
+    if (fabs(facts.entropy - a->entropy) > MG_AGREEMENT * fmax(1, a->entropy))
+        find(a, false, "%s is the same distribution as the other files", file);
+    return MARGENT_OK;
+}
+
+/* What the weights of a file must add up to. Without a total, fitted weights keep the design's. */
+static double mass_of(const margent_problem *problem, margent_part part)
+{
+    if (part != MARGENT_PART_POPULATION && part != MARGENT_PART_WEIGHTS) return 1;
+    if (!isnan(problem->total)) return problem->total;
+    double sum = 0;
+    for (size_t r = 0; r < problem->records.count; r++) sum += problem->records.design_weight[r];
+    return sum;
+}
+
+static margent_error check_rows(audit *a, margent_part part)
+{
+    mg_rows *rows = &a->claim->rows[part];
+    const char *file = mg_part_file_name(part);
+    long double sum = 0;
+    bool whole = true, positive = true;
+    for (size_t r = 0; r < rows->count; r++) {
+        sum += rows->weight[r];
+        positive &= rows->weight[r] > 0;
+        whole &= rows->weight[r] == floor(rows->weight[r]);
+    }
+    double total = mass_of(a->claim->problem, part);
+    double mass = part == MARGENT_PART_POPULATION ? round(total) : total;
+    if (!positive || !(fabsl(sum - mass) <= fmin(WHOLE, a->options.tolerance) * mass)) {
+        find(a, false, "%s has positive weights that add up to %s", file, mg_figure(mass).text);
+        return MARGENT_OK;
+    }
+    if (part == MARGENT_PART_POPULATION) find(a, whole, "%s has whole numbers", file);
+    if (part == MARGENT_PART_SUPPORT && a->claims->task == MARGENT_SUPPORT)
+        find(a, rows->count <= mg_known_cells(&a->given) + 1,
+             "%s has at most one row more than there are known cells", file);
+    for (size_t r = 0; r < rows->count; r++) rows->weight[r] /= (double)sum;
+    MG_TRY(mg_rows_merge(a->ctx, rows, NULL));
+    return check_witness(a, file, &(mg_proof){.rows = *rows}, mass / total);
+}
+
+static margent_error check_maximal(audit *a)
+{
+    const mg_proof *proof = &a->claim->proof;
+    bool holds, forced = false;
+    MG_TRY(mg_weighs_known_cells(a->ctx, &a->met, &proof->network, &holds));
+    if (holds) MG_TRY(mg_zeros_are_forced(a->ctx, &a->met, a->options.tolerance, proof, &forced));
+    if (holds && !forced) {
+        /* Tables that are met only within the tolerance get the fit of the cells that are met. */
+        mg_margins own = a->met;
+        own.p = a->cells;
+        for (size_t c = 0; c < own.layout->cell_count; c++)
+            if (isnan(a->met.p[c])) a->cells[c] = NAN;
+        MG_TRY(mg_zeros_are_forced(a->ctx, &own, 0, proof, &forced));
+    }
+    find(a, forced, "the model is the fit: it weighs only known cells, and has only forced zeros");
+    return MARGENT_OK;
+}
+
+static margent_error check_nearest(audit *a)
+{
+    bool holds;
+    MG_TRY(mg_weights_are_nearest(a->ctx, &a->met, &a->claim->problem->records,
+                                  a->claim->record_weights, a->options.tolerance, &holds));
+    find(a, holds, "the weights are the nearest to the design weights");
+    return MARGENT_OK;
+}
+
+static margent_error check_ranges(audit *a)
+{
+    size_t count;
+    if (!a->claims->has_end_proofs) return MARGENT_OK;
+    MG_TRY(mg_count_false_ends(a->claims, a->claim, &a->met, a->options.tolerance, &count));
+    if (count)
+        find(a, false, "each end in bounds.csv is the one that is proved (%zu are not)", count);
+    else
+        find(a, true, "no distribution with the tables leaves the ranges in bounds.csv");
+    return MARGENT_OK;
+}
+
+static bool has_the_answer(const audit *a)
+{
+    const mg_claim *claim = a->claim;
+    margent_task task = a->claims->task;
+    if (task == MARGENT_POPULATE) return claim->rows[MARGENT_PART_POPULATION].count;
+    if (task == MARGENT_SUPPORT) return claim->rows[MARGENT_PART_SUPPORT].count;
+    if (task == MARGENT_BOUNDS && !claim->ends) return false;
+    if (task == MARGENT_FIT && claim->problem->records.count)
+        return claim->rows[MARGENT_PART_WEIGHTS].count;
+    if (task == MARGENT_FIT && !a->given.space.records)
+        return mg_network_exists(&claim->proof.network);
+    return a->witnesses;
+}
+
+static margent_error check_witnesses(audit *a)
+{
+    mg_claim *claim = a->claim;
+    size_t faults = a->faults;
+    bool network = mg_network_exists(&claim->proof.network);
+    if (network) MG_TRY(check_witness(a, "the model", &claim->proof, 1));
+    if (mg_network_exists(&claim->uai))
+        MG_TRY(check_witness(a, "model.uai", &(mg_proof){.network = claim->uai}, 1));
+    for (int part = 0; part < MG_ROW_FILES; part++)
+        if (claim->rows[part].count) MG_TRY(check_rows(a, (margent_part)part));
+    if (a->faults > faults) return MARGENT_OK;
+    if (!has_the_answer(a)) {
+        find(a, false, "the folder has the answer that its report calls for");
+        return MARGENT_OK;
+    }
+    if (a->witnesses) compare_figure(a, "entropy", claim->entropy, a->entropy);
+    if (a->claims->task == MARGENT_BOUNDS) return check_ranges(a);
+    if (a->claims->task != MARGENT_FIT) return MARGENT_OK;
+    if (claim->record_weights) return check_nearest(a);
+    return network ? check_maximal(a) : MARGENT_OK;
+}
+
+static void check_copy(audit *a, const char *file, const double *cells)
+{
+    bool same = true;
+    for (size_t c = 0; cells && c < a->met.layout->cell_count; c++)
+        same &= isnan(a->met.p[c]) || fabs(cells[c] - a->met.p[c]) <= a->options.tolerance;
+    if (!same) find(a, false, "%s agrees with the verdict's tables", file);
+}
+
+/* Only an integer program proves something of all whole-number populations, and it leaves no file.
+ */
+static margent_error populate_again(audit *a, double distance)
+{
+    margent_options options = a->options;
+    margent_result *result;
+    options.repair = a->claim->status == MARGENT_REPAIRED;
+    MG_TRY(margent_solve(a->ctx, a->claim->problem, MARGENT_POPULATE, &options, &result));
+    bool holds = result->status == a->claim->status &&
+                 (!options.repair || distance <= (1 + 2 * MG_AGREEMENT) * result->distance);
+    bool stopped = result->status == MARGENT_UNDECIDED;
+    margent_result_free(result);
+    if (stopped)
+        return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "the search for populations was cut short");
+    find(a, holds, "a new search finds no %s population",
+         options.repair ? "closer" : "whole-number");
+    return MARGENT_OK;
+}
+
+static margent_error check_repair(audit *a)
+{
+    const double *repaired = a->met.p;
+    mg_verdict verdict;
+    MG_TRY(mg_verify(a->ctx, &a->given, NULL, &a->options,
+                     &(mg_proof){.certificate = a->claim->proof.certificate}, repaired, &verdict));
+    double distance = verdict.distance, bound = verdict.certificate.bound;
+    if (isnan(distance)) {
+        find(a, false, "the repaired tables have every known cell, and leave held ones alone");
+        return MARGENT_OK;
+    }
+    double rounding = 2 * verdict.certificate.rounding;
+    if (!(fabs(a->claim->distance - distance) <= rounding))
+        compare_figure(a, "distance", a->claim->distance, distance);
+    bool meet = distance <= (1 + 2 * MG_AGREEMENT) * bound + rounding;
+    if (!meet && a->claims->task == MARGENT_POPULATE) return populate_again(a, distance);
+    find(a, meet,
+         "the repair is the closest (its %s distance is %s, and the certificate's bound %s)",
+         mg_norm_name(a->options.norm), mg_figure(distance).text, mg_figure(bound).text);
+    return MARGENT_OK;
+}
+
+static bool keeps_to_conflict(const mg_claim *claim)
+{
+    const mg_layout *layout = &claim->problem->layout;
+    for (int t = 0; t < layout->table_count; t++)
+        for (size_t i = 0; !claim->in_conflict[t] && i < layout->tables[t].cell_count; i++)
+            if (claim->proof.certificate[layout->tables[t].first_cell + i] != 0) return false;
+    return true;
+}
+
+static margent_error check_irreducible(audit *a)
+{
+    bool holds;
+    if (!a->claim->irreducible) return MARGENT_OK;
+    margent_options options = a->options; /* tables may conflict at one tolerance and not another */
+    if (a->claims->tolerance >= MG_LEAST_TOLERANCE)
+        options.tolerance = fmin(options.tolerance, a->claims->tolerance);
+    MG_TRY(mg_is_irreducible(a->ctx, a->claim, &a->given, &options, &holds));
+    find(a, holds, "the conflict needs each of its tables");
+    return MARGENT_OK;
+}
+
+static margent_error check_certificate(audit *a)
+{
+    const mg_claim *claim = a->claim;
+    mg_certificate_facts facts;
+    margent_options options = a->options; /* here the allowance goes the other way */
+    options.tolerance /= TOLERANCE_ALLOWANCE * TOLERANCE_ALLOWANCE;
+    MG_TRY(mg_examine_certificate(a->ctx, &a->given, NULL, &options, claim->proof.certificate,
+                                  &facts));
+    if (!find(a, facts.decisive, "a certificate shows that no distribution has the tables"))
+        return MARGENT_OK;
+    if (claim->lower_bound > facts.bound)
+        compare_figure(a, "lower bound", claim->lower_bound, facts.bound);
+    if (claim->in_conflict && claim->status == MARGENT_INCONSISTENT)
+        find(a, keeps_to_conflict(claim), "it weighs only the tables of the conflict");
+    return check_irreducible(a);
+}
+
+static margent_error check_answer(audit *a)
+{
+    mg_claim *claim = a->claim;
+    if (claim->problem->total == 0) return MARGENT_OK; /* a zone where nobody lives */
+    if (claim->status == MARGENT_REPAIRED) {
+        a->met.p = claim->repaired ? claim->repaired : claim->restated;
+        if (!a->met.p) {
+            find(a, false, "the folder has the repaired tables");
+            return MARGENT_OK;
+        }
+        MG_TRY(check_repair(a));
+        MG_TRY(check_irreducible(a));
+    }
+    check_copy(a, "tables/", claim->repaired);
+    check_copy(a, "marginals.json", claim->restated);
+    return check_witnesses(a);
+}
+
+static margent_error check_zone(audit *a, mg_claim *claim)
+{
+    a->claim = claim;
+    a->options.tolerance = TOLERANCE_ALLOWANCE * mg_tolerance(&a->asked, claim->problem->total);
+    a->met = a->given = mg_margins_for(claim->problem, &a->options);
+    a->witnesses = 0;
+    if (!claim->stated || (claim->problem->zone_fault && claim->status != MARGENT_UNDECIDED)) {
+        find(a, false, "the folder has a verdict that suits this zone");
+        return MARGENT_OK;
+    }
+    switch (claim->status) {
+    case MARGENT_CONSISTENT:
+    case MARGENT_REPAIRED:
+        return check_answer(a);
+    case MARGENT_INCONSISTENT:
+        return check_certificate(a);
+    case MARGENT_NO_POPULATION:
+        return populate_again(a, NAN);
+    default:
+        a->unproved++;
+        find(a, false, "the verdict has a proof (it is \"%s\")",
+             margent_status_name(claim->status));
+        return MARGENT_OK;
+    }
+}
+
+/* The report has the loosest of the zones' tolerances. */
+static bool was_made_with_other_tolerance(const audit *a)
+{
+    double own = 0;
+    for (size_t z = 0; z < a->claims->zone_count; z++)
+        own = fmax(own, mg_tolerance(&a->asked, a->claims->zones[z].problem->total));
+    return fabs(a->claims->tolerance - own) > MG_AGREEMENT * own && a->claims->tolerance > 0;
+}
+
+static void put_verdict(mg_writer *writer, const audit *a)
+{
+    const mg_claims *claims = a->claims;
+    if (a->faults)
+        mg_put(writer, "Not verified: the folder does not prove its verdict for this problem.\n");
+    else if (claims->problem->zone_count)
+        mg_putf(writer, "Verified: the proofs hold in all %zu zones.\n", claims->zone_count);
+    else
+        mg_putf(writer, "Verified: the folder proves the verdict \"%s\".\n",
+                margent_status_name(claims->zones->status));
+    mg_put_bytes(writer, a->lines.data, a->lines.length);
+    if (a->faults > MOST_FAULTS)
+        mg_putf(writer, "  And %zu more faults.\n", a->faults - MOST_FAULTS);
+    if (a->faults && a->faults == a->unproved)
+        mg_put(writer, "\nAn approximate or undecided result claims no proof.\n");
+    else if (a->faults && was_made_with_other_tolerance(a))
+        mg_putf(writer, "\nThe result was made with --tol %s; give that too if you accept it.\n",
+                mg_figure(claims->tolerance).text);
+    else if (a->faults)
+        mg_put(writer, "\nIf the result was made with options such as --hold or --prior, give them "
+                       "here too.\n");
+    else if (claims->task == MARGENT_BOUNDS && !claims->has_end_proofs)
+        mg_put(writer, "\nbounds.csv was not checked, as the folder has no bounds.json; "
+                       "`margent bounds` writes both.\n");
+    else if (claims->task == MARGENT_FIT && claims->problem->distinct.count &&
+             !claims->problem->records.count)
+        mg_put(writer, "\nNo proof covers that these rows are the closest to the prior's; "
+                       "`margent fit` computes them again.\n");
+}
+
+static margent_error check_folder(audit *a, mg_claims *claims)
+{
+    margent_error err = mg_claims_read_json(claims);
+    if (!err) err = mg_claims_read_csv(claims);
+    if (!err) err = mg_claims_read_end_proofs(claims);
+    if (err == MARGENT_ERROR_INPUT) {
+        find(a, false, "the files are well formed and belong to this problem: %s", a->ctx->message);
+        return MARGENT_OK;
+    }
+    MG_TRY(err);
+    a->options.norm = claims->norm;
+    MG_TRY(mg_doubles(a->ctx, claims->problem->layout.cell_count, &a->cells));
+    for (size_t z = 0; z < claims->zone_count; z++) {
+        if (mg_should_stop(a->ctx))
+            return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "stopped before every proof was checked");
+        MG_TRY(check_zone(a, &claims->zones[z]));
+    }
+    return MARGENT_OK;
+}
+
+margent_error margent_verify(margent_context *ctx, const margent_problem *problem,
+                             const margent_options *options, const char *folder, bool *holds,
+                             char **text)
+{
+    MG_CHARGE_TO(ctx);
+    mg_claims claims;
+    mg_writer writer = {0};
+    audit a = {.ctx = ctx, .claims = &claims};
+    a.options = options ? *options : margent_options_default();
+    *holds = false;
+    *text = NULL;
+    MG_TRY(mg_check_options(ctx, problem, MARGENT_CHECK, &a.options));
+    a.asked = a.options;
+    margent_error err = mg_claims_open(ctx, problem, folder, &claims);
+    if (!err) err = check_folder(&a, &claims);
+    if (!err) put_verdict(&writer, &a);
+    mg_writer_drop(&a.lines, &writer);
+    free(a.cells);
+    mg_claims_free(&claims);
+    err = mg_writer_take(ctx, &writer, err, text);
+    *holds = !err && !a.faults;
+    return err;
+}

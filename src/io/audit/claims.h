@@ -1,0 +1,76 @@
+/* What a result folder says, matched by label with a problem. None of it is believed yet. */
+#ifndef MG_IO_AUDIT_CLAIMS_H
+#define MG_IO_AUDIT_CLAIMS_H
+
+#include <limits.h>
+
+#include "io/read/file.h"
+#include "io/read/label.h"
+#include "io/read/store.h"
+#include "margent/result.h"
+#include "proof/end_proof.h"
+#include "proof/proof.h"
+
+/* The parts before the bounds are distributions. */
+enum { MG_ROW_FILES = MARGENT_PART_BOUNDS };
+
+/* One zone's. Figures that are not stated are NaN, and arrays are NULL. */
+typedef struct mg_claim {
+    const margent_problem *problem;
+    bool stated;
+    margent_status status;
+    double distance, lower_bound, entropy;
+    bool *in_conflict; /* per table */
+    bool irreducible;
+    mg_proof proof; /* the network, the certificate and the faces */
+    mg_network uai;
+    mg_rows rows[MG_ROW_FILES]; /* with the weights as written */
+    double *repaired;           /* per cell, as a probability: from tables/ ... */
+    double *restated;           /* ... and from marginals.json */
+    double *record_weights;
+    double *ends; /* of bounds.csv, as probabilities: every min, and then every max */
+    mg_end_proof *end_proofs;
+} mg_claim;
+
+typedef struct mg_claims {
+    margent_context *ctx;
+    const margent_problem *problem;
+    const char *folder;
+    margent_task task;
+    margent_norm norm;
+    double tolerance;
+    mg_claim *zones;
+    size_t zone_count;     /* 1 without zones */
+    int *over, over_count; /* the variables of bounds.csv */
+    size_t over_cells;
+    bool has_end_proofs; /* the folder has bounds.json */
+
+    mg_index labels; /* the problem's: group v has the states of variable v */
+    int *assignment; /* scratch */
+    char path[PATH_MAX + NAME_MAX];
+    mg_store store;
+    mg_pool pool;
+} mg_claims;
+
+enum { MG_VARIABLE_LABELS = -1, MG_TABLE_LABELS = -2, MG_ZONE_LABELS = -3 };
+
+/* The caller frees the claims, also after a failure. */
+margent_error mg_claims_open(margent_context *ctx, const margent_problem *problem,
+                             const char *folder, mg_claims *claims);
+void mg_claims_free(mg_claims *claims);
+
+/* Reads a file of the folder. If there is none, text->data is NULL. */
+margent_error mg_claims_file(mg_claims *claims, const char *name, mg_text *text);
+
+/* Finds a label of a file among the problem's. */
+margent_error mg_claims_find(const mg_claims *claims, int group, const char *label, int *number);
+
+/* Gives *cells a NaN for each cell of the problem, unless it is set already. */
+margent_error mg_claims_cells(mg_claims *claims, double **cells);
+
+/* These fail with MARGENT_ERROR_INPUT if a file is malformed or belongs to another problem. */
+margent_error mg_claims_read_json(mg_claims *claims);
+margent_error mg_claims_read_csv(mg_claims *claims);
+margent_error mg_claims_read_end_proofs(mg_claims *claims); /* after the other two */
+
+#endif

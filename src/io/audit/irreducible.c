@@ -1,0 +1,78 @@
+#include "io/audit/irreducible.h"
+
+#include <math.h>
+
+#include "proof/selection.h"
+#include "space/open.h"
+#include "task/inquiry.h"
+
+/* Tables of counts have no total to miss unless the user states one, so a table that is left alone
+ * brings its own. */
+static margent_error take_own_total(margent_context *ctx, const margent_problem *problem, int table,
+                                    mg_selection *part)
+{
+    bool complete;
+    double sum = mg_table_sum(&part->margins, 0, &complete);
+    if (!problem->total_inferred || problem->tables[table].unit != MG_UNIT_COUNT ||
+        (!complete && sum <= 1))
+        return MARGENT_OK;
+    double *p = MG_NEW(&part->pool, double, part->layout.cell_count);
+    MG_TRY(mg_pool_check(ctx, &part->pool));
+    for (size_t c = 0; c < part->layout.cell_count; c++)
+        p[c] = sum > 0 ? part->margins.p[c] / sum : part->margins.p[c] < 0 ? -1 : NAN;
+    part->margins.p = p;
+    return MARGENT_OK;
+}
+
+static margent_error decide(mg_inquiry inquiry, const margent_problem *problem, const int *tables,
+                            int count, margent_status wanted, bool *holds)
+{
+    margent_context *ctx = inquiry.ctx;
+    margent_error err = MARGENT_OK;
+    mg_selection part;
+    MG_CHECK(mg_select(ctx, &inquiry.margins, tables, count, &part));
+    if (count == 1 && wanted == MARGENT_CONSISTENT)
+        MG_CHECK(take_own_total(ctx, problem, *tables, &part));
+    inquiry.margins = part.margins;
+    MG_CHECK(mg_map_oracle_open(ctx, &part.layout, &part.margins.space, MARGENT_INFERENCE_AUTO,
+                                &inquiry.oracle));
+    MG_CHECK(mg_inquiry_decide(&inquiry, MG_ANY_WITNESS));
+    *holds = inquiry.verdict.status == wanted;
+    if (!*holds && mg_should_stop(ctx))
+        err = mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped before the conflict was checked");
+done:
+    mg_proof_free(&inquiry.proof);
+    mg_oracle_free(inquiry.oracle);
+    mg_selection_free(&part);
+    return err;
+}
+
+margent_error mg_is_irreducible(margent_context *ctx, const mg_claim *claim,
+                                const mg_margins *margins, const margent_options *options,
+                                bool *holds)
+{
+    const mg_layout *layout = margins->layout;
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    int *tables = MG_NEW(&pool, int, layout->table_count), count = 0;
+    double *p = MG_COPY(&pool, double, margins->p, layout->cell_count);
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    for (int t = 0; t < layout->table_count; t++)
+        if (claim->in_conflict[t]) tables[count++] = t;
+    for (size_t c = 0; c < layout->cell_count; c++) /* what no repair can mend is the held cells */
+        if (isinf(claim->lower_bound) && margins->sigma[c] > 0) p[c] = NAN;
+    mg_inquiry inquiry = {.ctx = ctx, .margins = *margins, .options = *options};
+    inquiry.margins.p = p;
+    *holds = count > 0;
+    if (*holds && claim->status != MARGENT_INCONSISTENT) /* else the certificate has shown it */
+        MG_CHECK(decide(inquiry, claim->problem, tables, count, MARGENT_INCONSISTENT, holds));
+    for (int i = 0; *holds && count > 1 && i < count; i++) {
+        int dropped = tables[i]; /* the first place holds the table that is left out */
+        tables[i] = tables[0];
+        tables[0] = dropped;
+        MG_CHECK(decide(inquiry, claim->problem, tables + 1, count - 1, MARGENT_CONSISTENT, holds));
+    }
+done:
+    mg_pool_free(&pool);
+    return err;
+}

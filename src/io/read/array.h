@@ -1,0 +1,12 @@
+/* Tables that a caller holds in arrays. */
+#ifndef MG_IO_READ_ARRAY_H
+#define MG_IO_READ_ARRAY_H
+
+#include "io/read/store.h"
+#include "margent/problem.h"
+
+/* Checks the table's shape, and copies it with all that it points to. */
+margent_error mg_array_copy(margent_context *ctx, mg_store *store, const margent_table *table,
+                            margent_table **copy);
+
+#endif

@@ -1,0 +1,241 @@
+#include "io/read/column.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/stop.h"
+#include "io/read/number.h"
+#include "io/read/words.h"
+
+static const double FIELD_COST = 30; /* nanoseconds */
+enum { RECENT = 1024, NUMERIC_SAMPLE = 10000 };
+
+/* A column has few spellings, so most fields are found here without being folded. */
+typedef struct recent {
+    const char *field;
+    int axis, code;
+} recent;
+
+typedef struct coder {
+    const mg_sheet *sheet;
+    mg_coding coding;
+    mg_store *store;
+    mg_index index;
+    recent recent[RECENT];
+} coder;
+
+/* An axis's array of labels doubles whenever its count reaches a power of two. */
+static margent_error add_label(margent_context *ctx, mg_store *store, mg_axis *axis,
+                               const char *label)
+{
+    if (!(axis->count & (axis->count - 1))) {
+        const char **grown;
+        MG_TRY(MG_TAKE(ctx, store, grown, axis->count ? 2 * (size_t)axis->count : 1));
+        for (int i = 0; i < axis->count; i++) grown[i] = axis->labels[i];
+        axis->labels = grown;
+    }
+    axis->labels[axis->count++] = label;
+    return MARGENT_OK;
+}
+
+static margent_error look_up(margent_context *ctx, coder *c, mg_axis *axis, size_t row,
+                             recent *entry)
+{
+    const char *label = mg_without_apostrophe(entry->field);
+    if (!*label && c->coding == MG_CODE_RECORDS) label = "NA";
+    entry->code = *label ? MG_TOTAL : MG_BLANK;
+    if (!*label || (c->coding == MG_CODE_WITH_TOTALS && mg_is_total(entry->field)))
+        return MARGENT_OK;
+    const char *fault = mg_label_fault(label);
+    if (fault) return mg_fail_at(ctx, c->sheet->path, c->sheet->lines[row], "a label %s", fault);
+    MG_TRY(mg_index_put(ctx, &c->index, entry->axis, label, axis->count, &entry->code));
+    if (entry->code < axis->count) return MARGENT_OK;
+    if (axis->count == MG_MOST_STATES)
+        return mg_fail_at(ctx, c->sheet->path, c->sheet->lines[row],
+                          "a column has more states than the limit of %d", MG_MOST_STATES);
+    return add_label(ctx, c->store, axis, label);
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    while (*a && *a == *b) a++, b++;
+    return *a == *b;
+}
+
+static margent_error code_row(margent_context *ctx, coder *c, size_t row, const int *columns,
+                              int count, mg_axis *axes, int *codes)
+{
+    for (int i = 0; i < count; i++) {
+        const char *field = mg_field(c->sheet, row, columns[i]);
+        uint32_t hash = (uint32_t)i;
+        for (const char *at = field; *at; at++) hash = hash * 33 + (unsigned char)*at;
+        recent *entry = &c->recent[(hash * 0x9e3779b1U >> 16) % RECENT];
+        if (!entry->field || entry->axis != i || !same_text(entry->field, field)) {
+            *entry = (recent){.field = field, .axis = i};
+            MG_TRY(look_up(ctx, c, &axes[i], row, entry));
+        }
+        codes[i] = entry->code;
+        if (codes[i] != MG_BLANK) continue;
+        if (i == 0 || codes[i - 1] != MG_TOTAL)
+            return mg_fail_at(ctx, c->sheet->path, c->sheet->lines[row],
+                              "the label%s%s is empty; write one in every row, also where it "
+                              "repeats the one above",
+                              axes[i].name ? " for " : "", axes[i].name ? axes[i].name : "");
+        codes[i] = MG_TOTAL;
+    }
+    return MARGENT_OK;
+}
+
+margent_error mg_code_columns(margent_context *ctx, mg_store *store, const mg_sheet *sheet,
+                              const int *columns, int count, mg_coding coding, mg_axis *axes,
+                              int *codes)
+{
+    for (int i = 0; i < count; i++) {
+        const char *name = mg_column_name(sheet, columns[i]);
+        axes[i] = (mg_axis){.name = mg_is_no_name(name) ? NULL : name};
+        if (axes[i].name && mg_label_fault(name))
+            return mg_fail_at(ctx, sheet->path, sheet->header_line, "the name of a column %s",
+                              mg_label_fault(name));
+    }
+    margent_error err = MARGENT_OK;
+    coder c = {.sheet = sheet, .coding = coding, .store = store};
+    mg_pacer pacer = {.ctx = ctx};
+    for (size_t r = 0; r < sheet->height && !err; r++) {
+        err = mg_pace(&pacer, FIELD_COST * count);
+        if (!err) err = code_row(ctx, &c, r, columns, count, axes, codes + r * (size_t)count);
+    }
+    mg_index_free(&c.index);
+    return err;
+}
+
+bool mg_is_numeric(const mg_sheet *sheet, int column)
+{
+    size_t numbers = 0, texts = 0, step = 1 + sheet->height / NUMERIC_SAMPLE;
+    for (size_t r = 0; r < sheet->height; r += step) {
+        const char *field = mg_field(sheet, r, column);
+        bool code = field[0] == '0' && field[1] >= '0' && field[1] <= '9';
+        if (!code && mg_is_number(field))
+            numbers++;
+        else
+            texts += !mg_is_unknown(field);
+    }
+    return numbers >= texts;
+}
+
+margent_error mg_split_classes(margent_context *ctx, mg_store *store, const mg_sheet *sheet,
+                               int column, mg_classes *classes)
+{
+    if (!classes->of_row) MG_TRY(MG_TAKE(ctx, store, classes->of_row, sheet->height));
+    margent_error err = MARGENT_OK;
+    mg_index index = {0};
+    for (size_t r = 0; r < sheet->height && !err; r++)
+        err = mg_index_put(ctx, &index, classes->of_row[r], mg_field(sheet, r, column),
+                           (int)index.count, &classes->of_row[r]);
+    classes->count = index.count;
+    mg_index_free(&index);
+    return err;
+}
+
+/* The first field of some kind. */
+typedef struct sighting {
+    const char *field;
+    unsigned line;
+} sighting;
+
+typedef struct survey {
+    sighting point, comma, either; /* can be read only with that decimal mark, or in two ways */
+    sighting percent, bare;
+} survey;
+
+static void see(sighting *first, sighting here)
+{
+    if (!first->field) *first = here;
+}
+
+static void survey_field(survey *s, sighting here)
+{
+    const char *news = s->point.field ? ",%" : s->comma.field ? ".%" : ".,%";
+    if (s->bare.field && !strpbrk(here.field, news)) return;
+    const char *mark = strpbrk(here.field, ".,%");
+    bool point = mg_is_number_with(here.field, '.'), comma = mg_is_number_with(here.field, ',');
+    if (!point && !comma) return;
+    if (mark && *mark != '%')
+        see(point && comma ? &s->either : point ? &s->point : &s->comma, here);
+    if (strchr(here.field, '%'))
+        see(&s->percent, here);
+    else if (strcmp(here.field, "0") != 0)
+        see(&s->bare, here);
+}
+
+static margent_error choose_decimal(margent_context *ctx, const mg_sheet *sheet, const survey *s,
+                                    bool shares, char *decimal)
+{
+    if (s->point.field && s->comma.field)
+        return mg_fail_at(ctx, sheet->path, s->comma.line,
+                          "%s has a decimal comma, but %s on line %u has a decimal point",
+                          s->comma.field, s->point.field, s->point.line);
+    *decimal = s->comma.field ? ',' : '.';
+    if (s->point.field || s->comma.field || !s->either.field) return MARGENT_OK;
+    if (shares || s->percent.field)
+        *decimal = *strpbrk(s->either.field, ".,");
+    else if (sheet->separator != ',')
+        return mg_fail_at(ctx, sheet->path, s->either.line,
+                          "the mark in %s may group thousands or start the decimals; say which "
+                          "starts the decimals with --decimal . or --decimal ,",
+                          s->either.field);
+    return MARGENT_OK;
+}
+
+margent_error mg_find_notation(margent_context *ctx, const mg_sheet *sheet, const int *columns,
+                               int count, bool shares, mg_notation *notation)
+{
+    survey s = {0};
+    mg_pacer pacer = {.ctx = ctx};
+    for (size_t r = 0; r < sheet->height; r++) {
+        MG_TRY(mg_pace(&pacer, FIELD_COST * count));
+        for (int i = 0; i < count; i++)
+            survey_field(&s, (sighting){mg_field(sheet, r, columns[i]), sheet->lines[r]});
+    }
+    if (s.percent.field && s.bare.field)
+        return mg_fail_at(ctx, sheet->path, s.bare.line,
+                          "%s has no percent sign, but %s on line %u has one", s.bare.field,
+                          s.percent.field, s.percent.line);
+    *notation = (mg_notation){sheet->decimal, s.percent.field != NULL};
+    return sheet->decimal ? MARGENT_OK : choose_decimal(ctx, sheet, &s, shares, &notation->decimal);
+}
+
+margent_error mg_read_value(margent_context *ctx, const mg_sheet *sheet, size_t row, int column,
+                            char decimal, double *value)
+{
+    const char *field = mg_field(sheet, row, column), *name = mg_column_name(sheet, column);
+    if (mg_parse_number(field, decimal, value)) {
+        if (fabs(*value) <= MG_MOST_MAGNITUDE) return MARGENT_OK;
+        return mg_fail_at(ctx, sheet->path, sheet->lines[row], "%s is beyond the limit of %g",
+                          field, MG_MOST_MAGNITUDE);
+    }
+    *value = NAN;
+    if (mg_is_unknown(field)) return MARGENT_OK;
+    return mg_fail_at(ctx, sheet->path, sheet->lines[row],
+                      "\"%s\" in the column \"%s\" is not a number%s", field, name,
+                      mg_is_value_name(field) ? "; if another table starts here, give it a file of "
+                                                "its own"
+                      : mg_is_number(field)   ? " with this --decimal"
+                                              : "");
+}
+
+margent_error mg_read_weights(margent_context *ctx, const mg_sheet *sheet, int column,
+                              double *weights)
+{
+    for (size_t r = 0; r < sheet->height; r++) weights[r] = 1;
+    if (column < 0) return MARGENT_OK;
+    mg_notation notation;
+    MG_TRY(mg_find_notation(ctx, sheet, &column, 1, false, &notation));
+    for (size_t r = 0; r < sheet->height; r++) {
+        MG_TRY(mg_read_value(ctx, sheet, r, column, notation.decimal, &weights[r]));
+        if (!(weights[r] >= 0))
+            return mg_fail_at(ctx, sheet->path, sheet->lines[r],
+                              "the weight is \"%s\", but it must be a number that is not negative",
+                              mg_field(sheet, r, column));
+    }
+    return MARGENT_OK;
+}

@@ -1,0 +1,221 @@
+/* CSV tables. Every layout becomes plain tables here. */
+#include <math.h>
+
+#include "io/read/readers.h"
+#include "io/read/shape.h"
+#include "io/read/totals.h"
+#include "io/read/words.h"
+
+/* One file's tables while they are read. */
+typedef struct reading {
+    margent_context *ctx;
+    mg_draft *draft;
+    const mg_origin *origin;
+    mg_shape shape;
+    mg_unit unit;
+    char decimal;
+    size_t unknown, margins;
+    mg_phrase variables;
+} reading;
+
+static const char *find_doubtful(const mg_sheet *sheet, const int *columns, int count,
+                                 const int *codes)
+{
+    for (size_t r = 0; r < sheet->height; r++)
+        for (int i = 0; i < count; i++)
+            if (*codes++ == MG_TOTAL && mg_is_one_of(mg_field(sheet, r, columns[i]), "all|sum|"))
+                return mg_field(sheet, r, columns[i]);
+    return NULL;
+}
+
+/* The labels down the side of a sheet, or along its top. */
+typedef struct side {
+    int count, *codes;
+    const char *doubtful;
+} side;
+
+static margent_error read_side(reading *r, const mg_sheet *sheet, const int *columns, int count,
+                               mg_axis *axes, side *s)
+{
+    mg_totals totals = r->draft->settings->totals;
+    *s = (side){.count = count};
+    MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, s->codes, sheet->height * (size_t)count));
+    MG_TRY(mg_code_columns(r->ctx, &r->draft->scratch, sheet, columns, count,
+                           totals == MG_TOTALS_STATES ? MG_CODE_STATES : MG_CODE_WITH_TOTALS, axes,
+                           s->codes));
+    if (totals == MG_TOTALS_AUTO) s->doubtful = find_doubtful(sheet, columns, count, s->codes);
+    return MARGENT_OK;
+}
+
+static int *copy_codes(int *to, const side *s, size_t row)
+{
+    for (int i = 0; i < s->count; i++) *to++ = s->codes[row * (size_t)s->count + (size_t)i];
+    return to;
+}
+
+static margent_error read_cells(reading *r, const mg_sheet *sheet, const side *down,
+                                const side *across, mg_plain *table)
+{
+    const mg_shape *shape = &r->shape;
+    mg_store *store = &r->draft->scratch;
+    size_t count = sheet->height * (size_t)shape->value_count;
+    MG_TRY(MG_TAKE(r->ctx, store, table->labels, count * (size_t)table->arity));
+    MG_TRY(MG_TAKE(r->ctx, store, table->lines, count));
+    MG_TRY(MG_TAKE(r->ctx, store, table->values, count));
+    if (shape->sigma >= 0) MG_TRY(MG_TAKE(r->ctx, store, table->sigma, count));
+    int *labels = table->labels;
+    for (size_t row = 0; row < sheet->height; row++)
+        for (int v = 0; v < shape->value_count; v++) {
+            size_t c = table->count++;
+            labels = copy_codes(copy_codes(labels, down, row), across, (size_t)v);
+            table->lines[c] = sheet->lines[row];
+            MG_TRY(
+                mg_read_value(r->ctx, sheet, row, shape->values[v], r->decimal, &table->values[c]));
+            if (table->sigma)
+                MG_TRY(
+                    mg_read_value(r->ctx, sheet, row, shape->sigma, r->decimal, &table->sigma[c]));
+            r->unknown += isnan(table->values[c]) != 0;
+        }
+    return MARGENT_OK;
+}
+
+static margent_error read_table(reading *r, const mg_sheet *sheet, const int *columns, int count)
+{
+    static const int levels[MG_MOST_HEADER_ROWS] = {0, 1, 2, 3, 4, 5, 6, 7};
+    int arity = count + r->shape.across.width;
+    if (arity > MG_MOST_ARITY)
+        return mg_fail_at(r->ctx, sheet->path, sheet->header_line,
+                          "the table has more variables than the limit of %d", MG_MOST_ARITY);
+    mg_plain table = {.origin = r->origin, .of_several = r->shape.stack >= 0, .unit = r->unit};
+    mg_axis *axes;
+    side down, across = {0};
+    MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, axes, (size_t)arity));
+    MG_TRY(read_side(r, sheet, columns, count, axes, &down));
+    if (arity > count)
+        MG_TRY(read_side(r, &r->shape.across, levels, arity - count, axes + count, &across));
+    if (arity > count && count > 0) {
+        axes[count - 1].across = &axes[count];
+        axes[count].across = &axes[count - 1];
+    }
+    MG_TRY(mg_plain_use_axes(r->ctx, r->draft, &table, axes, arity));
+    MG_TRY(mg_draft_add_axes(r->ctx, r->draft, r->origin, axes, arity));
+    MG_TRY(read_cells(r, sheet, &down, &across, &table));
+    for (int i = 0; i < arity && !table.of_several; i++)
+        mg_phrase_add(&r->variables, "%s%s", i ? " x " : "",
+                      axes[i].name ? axes[i].name
+                      : i < count  ? "the rows"
+                                   : "the columns");
+    return mg_add_with_totals(r->ctx, r->draft, &table,
+                              down.doubtful ? down.doubtful : across.doubtful, &r->margins);
+}
+
+/* Makes a sheet of each variable's rows. An empty name repeats the one above, as merged cells do.
+ */
+static margent_error unstack(reading *r, mg_sheet *sheet, int column, mg_sheet **parts,
+                             size_t *count)
+{
+    mg_store *store = &r->draft->scratch;
+    size_t width = (size_t)sheet->width;
+    for (size_t row = 1; row < sheet->height; row++)
+        if (!*mg_field(sheet, row, column))
+            sheet->fields[row * width + (size_t)column] = mg_field(sheet, row - 1, column);
+    mg_classes classes = {0};
+    MG_TRY(mg_split_classes(r->ctx, store, sheet, column, &classes));
+    *count = classes.count;
+    MG_TRY(MG_TAKE(r->ctx, store, *parts, classes.count));
+    for (size_t row = 0; row < sheet->height; row++) (*parts)[classes.of_row[row]].height++;
+    for (mg_sheet *part = *parts; part < *parts + classes.count; part++) {
+        size_t height = part->height;
+        *part = *sheet;
+        part->height = 0;
+        MG_TRY(MG_TAKE(r->ctx, store, part->fields, height * width));
+        MG_TRY(MG_TAKE(r->ctx, store, part->lines, height));
+    }
+    for (size_t row = 0; row < sheet->height; row++) {
+        mg_sheet *part = &(*parts)[classes.of_row[row]];
+        for (int c = 0; c < sheet->width; c++)
+            part->fields[part->height * width + (size_t)c] = mg_field(sheet, row, c);
+        part->lines[part->height++] = sheet->lines[row];
+    }
+    return MARGENT_OK;
+}
+
+static margent_error read_stacked(reading *r, mg_sheet *sheet)
+{
+    int *columns = r->shape.labels, variable = columns[r->shape.stack];
+    int level = columns[r->shape.stack + 1], others = r->shape.label_count - 2;
+    for (int i = r->shape.stack; i < others; i++) columns[i] = columns[i + 2];
+    columns[others] = level;
+    mg_sheet *parts;
+    size_t count;
+    MG_TRY(unstack(r, sheet, variable, &parts, &count));
+    for (const mg_sheet *part = parts; part < parts + count; part++) {
+        const char *name = sheet->names[level] = mg_field(part, 0, variable);
+        if (!*name) return mg_fail_at(r->ctx, sheet->path, part->lines[0], "the variable is empty");
+        bool total = mg_is_total(name) && r->draft->settings->totals != MG_TOTALS_STATES;
+        MG_TRY(read_table(r, part, columns, others + !total));
+        if (!total) mg_phrase_list(&r->variables, mg_column_name(sheet, level));
+    }
+    return MARGENT_OK;
+}
+
+static margent_error find_unit(reading *r, const mg_sheet *sheet)
+{
+    const mg_shape *shape = &r->shape;
+
+    if (!mg_is_crosstab(shape) || shape->value_count == 1 ||
+        !strcmp(sheet->names[shape->values[0]], sheet->names[shape->values[1]]))
+        mg_unit_of(sheet->names[shape->values[0]], &r->unit);
+    int *columns, count = shape->value_count;
+    MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, columns, (size_t)count + 1));
+    memcpy(columns, shape->values, (size_t)count * sizeof *columns);
+    if (shape->sigma >= 0) columns[count++] = shape->sigma;
+    mg_notation notation;
+    MG_TRY(mg_find_notation(r->ctx, sheet, columns, count, r->unit != MG_UNIT_COUNT, &notation));
+    r->decimal = notation.decimal;
+    if (notation.percent) r->unit = MG_UNIT_PERCENT;
+    return MARGENT_OK;
+}
+
+static margent_error add_note(const reading *r, const mg_sheet *sheet)
+{
+    static const char *const units[] = {[MG_UNIT_COUNT] = "counts",
+                                        [MG_UNIT_PROBABILITY] = "probabilities",
+                                        [MG_UNIT_PERCENT] = "percentages"};
+    const mg_shape *shape = &r->shape;
+    const char *value = sheet->names[shape->values[0]];
+    mg_phrase note = {0};
+    mg_phrase_add(&note, "%s%s%s", r->origin->role == MARGENT_PRIOR ? "the prior, " : "",
+                  shape->stack >= 0       ? "stacked tables of "
+                  : mg_is_crosstab(shape) ? "a cross-tab of "
+                                          : "",
+                  units[r->unit]);
+    if (!mg_is_crosstab(shape) && *value && !mg_is_value_name(value))
+        mg_phrase_add(&note, " (the column \"%s\")", value);
+    mg_phrase_add(&note, "%s%s", r->variables.length ? " by " : " in all", r->variables.text);
+    if (shape->sigma >= 0) mg_phrase_add(&note, ", with sigmas");
+    if (r->unknown) mg_phrase_add(&note, "; %zu unknown cell%s", r->unknown, mg_plural(r->unknown));
+    if (r->margins)
+        mg_phrase_add(&note, "; its totals give %zu more table%s", r->margins,
+                      mg_plural(r->margins));
+    if (shape->derived >= 0)
+        mg_phrase_add(&note, "; the column \"%s\" left out", sheet->names[shape->derived]);
+    if (shape->numbered) mg_phrase_add(&note, "; row numbers left out");
+    if (r->decimal == ',') mg_phrase_add(&note, "; decimal commas");
+    mg_sheet_describe(sheet, &note);
+    return mg_draft_note(r->ctx, r->draft, "%s: %s.", sheet->path, note.text);
+}
+
+margent_error mg_read_tables(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
+                             mg_sheet *sheet)
+{
+    reading r = {.ctx = ctx, .draft = draft, .origin = origin};
+    MG_TRY(mg_sheet_require_rows(ctx, sheet));
+    MG_TRY(mg_find_shape(ctx, draft, sheet, &r.shape));
+    MG_TRY(find_unit(&r, sheet));
+    if (r.shape.stack >= 0)
+        MG_TRY(read_stacked(&r, sheet));
+    else
+        MG_TRY(read_table(&r, sheet, r.shape.labels, r.shape.label_count));
+    return add_note(&r, sheet);
+}

@@ -1,0 +1,93 @@
+/* A problem while it is being read. Every reader adds plain tables to the draft, each with its own
+ * labels. Later steps match the labels, place the cells and apply the units, and know no format. */
+#ifndef MG_IO_READ_DRAFT_H
+#define MG_IO_READ_DRAFT_H
+
+#include "io/read/caps.h"
+#include "io/read/label.h"
+#include "io/read/settings.h"
+#include "margent/problem.h"
+
+/* The `variable` of an axis that the setting "by" names. */
+enum { MG_ZONE = -1 };
+
+/* Where tables came from. */
+typedef struct mg_origin {
+    const char *path; /* for messages */
+    const char *stem; /* the file's name without folder and extension */
+    margent_role role;
+} mg_origin;
+
+/* A variable as one source lists it. Its tables may share it. */
+typedef struct mg_axis {
+    const char *name;    /* NULL if the source gives none */
+    const char **labels; /* no two match */
+    int count;
+    const mg_origin *origin;
+    const struct mg_axis *across; /* in a cross-tab, the other axis */
+
+    int variable;  /* set by matching, as is ... */
+    int *state_of; /* ... the variable's state for each label; -1 if only a forbidden row has it */
+} mg_axis;
+
+typedef struct mg_plain {
+    const mg_origin *origin;
+    const char *name; /* NULL to name it after the file, or after its variables if `of_several` */
+    bool of_several;
+    bool is_margin; /* from Total rows, of which those left out are unknown */
+    mg_unit unit;
+    int arity;
+    mg_axis **axes;
+    size_t count;
+    int *labels;     /* count x arity, or NULL if every cell is here, in row-major order */
+    unsigned *lines; /* with `labels` */
+    double *values;  /* NaN is unknown; NULL for a list of combinations or records */
+    double *sigma;   /* NULL, or NaN where none is given */
+} mg_plain;
+
+typedef struct mg_draft {
+    const mg_settings *settings;
+    margent_problem *problem;
+    mg_store kept; /* in the problem's pool */
+    mg_store scratch;
+    mg_pool scratch_pool;
+
+    mg_axis **axes; /* in the order seen */
+    size_t axis_count, axis_capacity;
+    mg_plain *tables; /* the problem's tables come first, in its order */
+    size_t table_count, table_capacity;
+    const char **notes, **paths;
+    size_t note_count, note_capacity, path_count, path_capacity;
+    double stated_total; /* by a JSON problem; 0 if none has */
+
+    mg_index names; /* of the variables, in group 0 */
+    size_t named_axes;
+    int variable_count;
+    const char **zone_labels;
+    size_t zone_count; /* 1 without zones */
+} mg_draft;
+
+/* The draft must be closed even if this fails. */
+margent_error mg_draft_open(margent_context *ctx, const mg_settings *settings, mg_draft *draft);
+
+/* Frees the draft and returns `err`, or a new error. Without an error it hands over the problem. */
+margent_error mg_draft_close(margent_context *ctx, mg_draft *draft, margent_error err,
+                             margent_problem **problem);
+
+margent_error mg_draft_origin(margent_context *ctx, mg_draft *draft, const char *path,
+                              margent_role role, const mg_origin **origin);
+
+/* The axes and what a table points to must live as long as the draft. */
+margent_error mg_draft_add_axes(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
+                                mg_axis *axes, int count);
+margent_error mg_draft_add_table(margent_context *ctx, mg_draft *draft, const mg_plain *table);
+
+/* Points a table at `arity` axes that lie side by side. */
+margent_error mg_plain_use_axes(margent_context *ctx, mg_draft *draft, mg_plain *table,
+                                mg_axis *axes, int arity);
+
+margent_error mg_draft_add_path(margent_context *ctx, mg_draft *draft, const char *path);
+margent_error mg_draft_note(margent_context *ctx, mg_draft *draft, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

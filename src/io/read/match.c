@@ -1,0 +1,187 @@
+#include "io/read/match.h"
+
+#include <string.h>
+
+#include "io/read/naming.h"
+
+enum { MOST_STATE_NOTES = 20 };
+
+/* A variable's states while they are gathered. */
+typedef struct gathering {
+    mg_variable variable;
+    const char **sources; /* for each state, the first file that has it */
+    int count;
+    size_t room;
+    int axes;
+    bool as_written; /* some source tells 1 from 1.0 */
+} gathering;
+
+static bool is_zone(const mg_draft *draft, const char *name)
+{
+    return draft->settings->by && mg_same_label(name, draft->settings->by);
+}
+
+bool mg_draft_has_variable(const mg_draft *draft, const char *name)
+{
+    return is_zone(draft, name) || mg_index_find(&draft->names, 0, name) >= 0;
+}
+
+margent_error mg_match_variables(margent_context *ctx, mg_draft *draft)
+{
+    MG_TRY(mg_name_axes(ctx, draft));
+    for (; draft->named_axes < draft->axis_count; draft->named_axes++) {
+        mg_axis *axis = draft->axes[draft->named_axes];
+        axis->variable = MG_ZONE;
+        if (is_zone(draft, axis->name)) continue;
+        MG_TRY(mg_index_put(ctx, &draft->names, 0, axis->name, draft->variable_count,
+                            &axis->variable));
+        if (axis->variable == draft->variable_count && ++draft->variable_count > MG_MOST_VARIABLES)
+            return mg_fail_at(ctx, axis->origin->path, 0,
+                              "there are more variables than the limit of %d", MG_MOST_VARIABLES);
+    }
+    return MARGENT_OK;
+}
+
+/* One missing value makes pandas write a column of whole numbers as 1.0, 2.0 and so on. Between
+ * sources those match 1 and 2. */
+static margent_error key_of(margent_context *ctx, mg_draft *draft, const gathering *g,
+                            const char *label, const char **key)
+{
+    size_t length = g->as_written ? 0 : mg_whole_length(label);
+    char *whole;
+    *key = label;
+    if (!length) return MARGENT_OK;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, whole, length + 1));
+    *key = memcpy(whole, label, length);
+    return MARGENT_OK;
+}
+
+/* Codes such as 250 and 250.0 can be two states, which shows where one source has both. */
+static margent_error find_twins(margent_context *ctx, mg_draft *draft, const mg_axis *axis,
+                                gathering *g)
+{
+    bool floats = false;
+    for (int i = 0; i < axis->count && !floats; i++) floats = mg_whole_length(axis->labels[i]);
+    margent_error err = MARGENT_OK;
+    mg_index index = {0};
+    for (int i = 0, first; floats && i < axis->count && !g->as_written; i++) {
+        const char *key;
+        MG_CHECK(key_of(ctx, draft, g, axis->labels[i], &key));
+        MG_CHECK(mg_index_put(ctx, &index, 0, key, i, &first));
+        g->as_written = first != i;
+    }
+done:
+    mg_index_free(&index);
+    return err;
+}
+
+static margent_error gather(margent_context *ctx, mg_draft *draft, mg_index *index, mg_axis *axis,
+                            gathering *g)
+{
+    if (!g->count) {
+        MG_TRY(mg_store_text(ctx, &draft->kept, axis->name, &g->variable.name));
+        MG_TRY(MG_TAKE(ctx, &draft->kept, g->variable.states, g->room));
+        MG_TRY(MG_TAKE(ctx, &draft->scratch, g->sources, g->room));
+    }
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, axis->state_of, (size_t)axis->count));
+    for (int i = 0; i < axis->count; i++) {
+        int *state = &axis->state_of[i];
+        const char *key;
+        MG_TRY(key_of(ctx, draft, g, axis->labels[i], &key));
+        if (axis->origin->role == MARGENT_FORBIDDEN) {
+            *state = mg_index_find(index, axis->variable, key);
+            continue;
+        }
+        *state = g->count;
+        if (g->axes > 1) MG_TRY(mg_index_put(ctx, index, axis->variable, key, g->count, state));
+        if (*state < g->count) continue;
+        if (g->count == MG_MOST_STATES)
+            return mg_fail_at(ctx, axis->origin->path, 0, "%s has more states than the limit of %d",
+                              axis->name, MG_MOST_STATES);
+        g->sources[g->count] = axis->origin->path;
+        MG_TRY(mg_store_text(ctx, &draft->kept, axis->labels[i], &g->variable.states[g->count++]));
+    }
+    return MARGENT_OK;
+}
+
+/* What follows for the states that an axis lacks. */
+static const char *consequence(const mg_axis *axis)
+{
+    if (axis->origin->role == MARGENT_TABLES)
+        return "Rows that a table leaves out are 0 among counts, and unknown among probabilities.";
+    return axis->origin->role == MARGENT_PRIOR ? "A state that the prior lacks can get no weight."
+                                               : "A state that it does not allow is impossible.";
+}
+
+static margent_error note_lacking(margent_context *ctx, mg_draft *draft, const mg_axis *axis,
+                                  const gathering *g)
+{
+    bool *has;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, has, (size_t)g->count));
+    for (int i = 0; i < axis->count; i++) has[axis->state_of[i]] = true;
+    mg_phrase lacking = {0};
+    for (int s = 0; s < g->count; s++) {
+        if (has[s]) continue;
+        mg_phrase item = {0};
+        mg_phrase_add(&item, "\"%s\" (in %s)", g->variable.states[s], g->sources[s]);
+        mg_phrase_list(&lacking, item.text);
+    }
+    return mg_draft_note(ctx, draft, "%s has no %s %s. %s", axis->origin->path, g->variable.name,
+                         lacking.text, consequence(axis));
+}
+
+static margent_error note_slips(margent_context *ctx, mg_draft *draft, const gathering *variables)
+{
+    size_t slips = 0;
+    for (size_t a = 0; a < draft->axis_count; a++) {
+        const mg_axis *axis = draft->axes[a];
+        const gathering *g = &variables[axis->variable];
+        if (axis->count == g->count || axis->origin->role == MARGENT_FORBIDDEN) continue;
+        if (++slips <= MOST_STATE_NOTES) MG_TRY(note_lacking(ctx, draft, axis, g));
+    }
+    if (slips <= MOST_STATE_NOTES) return MARGENT_OK;
+    return mg_draft_note(ctx, draft, "States are lacking in %zu more place%s.",
+                         slips - MOST_STATE_NOTES, mg_plural(slips - MOST_STATE_NOTES));
+}
+
+static margent_error set_variables(margent_context *ctx, mg_draft *draft,
+                                   const gathering *variables)
+{
+    margent_problem *problem = draft->problem;
+    size_t count = (size_t)draft->variable_count;
+    int *states;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, states, count));
+    MG_TRY(MG_TAKE(ctx, &draft->kept, problem->variables, count));
+    for (size_t v = 0; v < count; v++) {
+        problem->variables[v] = variables[v].variable;
+        states[v] = variables[v].count;
+    }
+    const gathering *zones = &variables[MG_ZONE];
+    if (zones->count) {
+        problem->zone_column = zones->variable.name;
+        draft->zone_labels = zones->variable.states;
+        draft->zone_count = (size_t)zones->count;
+    }
+    return mg_layout_init(ctx, &problem->layout, draft->variable_count, states);
+}
+
+margent_error mg_match_states(margent_context *ctx, mg_draft *draft)
+{
+    MG_TRY(mg_match_variables(ctx, draft));
+    gathering *variables;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, variables, (size_t)draft->variable_count + 1));
+    variables -= MG_ZONE;
+    for (size_t a = 0; a < draft->axis_count; a++) {
+        variables[draft->axes[a]->variable].room += (size_t)draft->axes[a]->count;
+        variables[draft->axes[a]->variable].axes++;
+        MG_TRY(find_twins(ctx, draft, draft->axes[a], &variables[draft->axes[a]->variable]));
+    }
+    margent_error err = MARGENT_OK;
+    mg_index index = {0};
+    for (size_t a = 0; a < draft->axis_count && !err; a++)
+        err = gather(ctx, draft, &index, draft->axes[a], &variables[draft->axes[a]->variable]);
+    mg_index_free(&index);
+    MG_TRY(err);
+    MG_TRY(note_slips(ctx, draft, variables));
+    return set_variables(ctx, draft, variables);
+}

@@ -1,0 +1,165 @@
+#include "io/read/number.h"
+
+#include <float.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/read/label.h"
+
+enum { MOST_DIGITS = 120, HUGE_EXPONENT = 100000 };
+enum { EXACT_DIGITS = LDBL_MANT_DIG < 64 ? 15 : 19, EXACT_POWER = LDBL_MANT_DIG < 64 ? 22 : 27 };
+
+/* The digits of a number without its marks, to be multiplied by ten to the exponent. */
+typedef struct decimal_number {
+    char digits[MOST_DIGITS + 16];
+    int count;
+    long exponent;
+} decimal_number;
+
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool skip(const char **at, const char *prefix)
+{
+    if (**at != *prefix || strncmp(*at, prefix, strlen(prefix)) != 0) return false;
+    *at += strlen(prefix);
+    return true;
+}
+
+static bool skip_space(const char **at)
+{
+    return skip(at, " ") || skip(at, "\u00a0") || skip(at, "\u202f") || skip(at, "\u2009");
+}
+
+static bool skip_group_mark(const char **at, char decimal)
+{
+    return skip(at, decimal == '.' ? "," : ".") || skip(at, "'") || skip(at, "\u2019") ||
+           skip_space(at);
+}
+
+/* Returns whether the sign is a minus. */
+static bool skip_sign(const char **at)
+{
+    return !skip(at, "+") && (skip(at, "-") || skip(at, "\u2212"));
+}
+
+/* Returns how many digits there were. */
+static long take_digits(const char **at, decimal_number *number)
+{
+    const char *start = *at, *next = start;
+    int count = number->count;
+    for (; is_digit(*next); next++) {
+        if (count == MOST_DIGITS)
+            number->exponent++;
+        else if (count || *next != '0')
+            number->digits[count++] = *next;
+    }
+    number->count = count;
+    *at = next;
+    return next - start;
+}
+
+/* The groups after the first have three digits, or two before the last as in 1,23,456. */
+static bool take_groups(const char **at, char decimal, decimal_number *number)
+{
+    long length = 3;
+    for (const char *next = *at; skip_group_mark(&next, decimal) && is_digit(*next); *at = next) {
+        length = take_digits(&next, number);
+        if (length != 2 && length != 3) return false;
+    }
+    return length == 3;
+}
+
+static bool take_exponent(const char **at, decimal_number *number)
+{
+    if (!skip(at, "e") && !skip(at, "E")) return true;
+    bool negative = skip_sign(at);
+    if (!is_digit(**at)) return false;
+    long exponent = 0;
+    for (; is_digit(**at); ++*at)
+        if (exponent < HUGE_EXPONENT) exponent = exponent * 10 + (**at - '0');
+    number->exponent += negative ? -exponent : exponent;
+    return true;
+}
+
+/* Digits and power are exact in a long double, so their product is rounded once to it. Rounding
+ * that to a double is then right, unless it lies just midway between two. */
+static bool convert_quickly(const decimal_number *number, double *value)
+{
+    if (number->count > EXACT_DIGITS || labs(number->exponent) > EXACT_POWER) return false;
+    uint64_t whole = 0;
+    for (int i = 0; i < number->count; i++)
+        whole = whole * 10 + (uint64_t)(number->digits[i] - '0');
+    long double power = 1, factor = 10;
+    for (long e = labs(number->exponent); e > 0; e /= 2, factor *= factor)
+        if (e % 2) power *= factor;
+    long double wide = number->exponent < 0 ? whole / power : whole * power;
+    *value = (double)wide;
+    long double mirrored = 2 * wide - *value;
+    return wide == *value || (double)mirrored != mirrored;
+}
+
+/* Correctly rounded. strtod() sees no decimal mark, so the locale cannot matter. */
+static double to_double(decimal_number *number)
+{
+    double value = 0;
+    if (!number->count || convert_quickly(number, &value)) return value;
+    (void)snprintf(number->digits + number->count, sizeof number->digits - (size_t)number->count,
+                   "e%ld", number->exponent);
+    return strtod(number->digits, NULL);
+}
+
+static bool scan(const char *at, char decimal, decimal_number *number)
+{
+    number->count = 0;
+    number->exponent = 0;
+    bool may_group = *at != '0';
+    long length = take_digits(&at, number);
+    if (*at && may_group && length >= 1 && length <= 3 && !take_groups(&at, decimal, number))
+        return false;
+    if (*at == decimal) {
+        at++;
+        long fraction = take_digits(&at, number);
+        number->exponent -= fraction;
+        length += fraction;
+    }
+    if (!length || !take_exponent(&at, number)) return false;
+    if (!*at) return true;
+    skip_space(&at);
+    return strcmp(at, "%") == 0;
+}
+
+bool mg_parse_number(const char *text, char decimal, double *value)
+{
+    decimal_number number;
+    bool negative = skip_sign(&text);
+    if (!scan(text, decimal, &number)) return false;
+    *value = negative && number.count ? -to_double(&number) : to_double(&number);
+    return true;
+}
+
+bool mg_is_number_with(const char *text, char decimal)
+{
+    decimal_number number;
+    skip_sign(&text);
+    return scan(text, decimal, &number);
+}
+
+bool mg_is_number(const char *text)
+{
+    return mg_is_number_with(text, '.') || mg_is_number_with(text, ',');
+}
+
+bool mg_is_unknown(const char *text)
+{
+    if (skip(&text, "<=") || skip(&text, "<") || skip(&text, "\u2264")) {
+        skip_space(&text);
+        return mg_is_number(text);
+    }
+    return mg_is_one_of(text, "|na|n/a|n.a.|#n/a|nan|null|-|--|\u2013|\u2014|.|..|...|\u2026|:|"
+                              "x|c|*|**|***|[x]|[c]|(x)|(c)|suppressed|");
+}

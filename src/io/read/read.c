@@ -1,0 +1,132 @@
+/* The steps from an input's sources to a problem. */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "io/read/cells.h"
+#include "io/read/input.h"
+#include "io/read/match.h"
+#include "io/read/naming.h"
+#include "io/read/possible.h"
+#include "io/read/readers.h"
+#include "io/read/sigma.h"
+#include "io/read/space.h"
+#include "io/read/units.h"
+
+static margent_error read_file(margent_context *ctx, mg_draft *draft, const mg_source *source)
+{
+    const mg_origin *origin;
+    mg_sheet sheet;
+    mg_text json = {0};
+    bool tables = source->role == MARGENT_TABLES;
+    MG_TRY(mg_source_load(ctx, draft, source, &origin, &sheet, tables ? &json : NULL));
+    if (source->role == MARGENT_PRIOR) return mg_read_prior(ctx, draft, origin, &sheet);
+    if (!tables) return mg_read_combinations(ctx, draft, origin, &sheet);
+    if (!json.data) return mg_read_tables(ctx, draft, origin, &sheet);
+    margent_error err = mg_read_json_problem(ctx, draft, origin, &json);
+    mg_text_free(&json);
+    return err;
+}
+
+/* Hidden files and the lock files of spreadsheets are not tables. */
+static int is_table_file(const struct dirent *entry)
+{
+    const char *name = entry->d_name;
+    if (*name == '.' || strncmp(name, "~$", 2) == 0) return false;
+    for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (mg_is_one_of(dot + 1, "csv|tsv|csv.gz|tsv.gz|")) return true;
+    return false;
+}
+
+/* Unlike alphasort(), this order does not depend on the locale. */
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static margent_error read_entry(margent_context *ctx, mg_draft *draft, const char *folder,
+                                const char *name)
+{
+    char *path;
+    size_t length = strlen(folder);
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, path, length + strlen(name) + 2));
+    stpcpy(stpcpy(stpcpy(path, folder), folder[length - 1] == '/' ? "" : "/"), name);
+    return read_file(ctx, draft, &(mg_source){.role = MARGENT_TABLES, .name = path});
+}
+
+static margent_error read_folder(margent_context *ctx, mg_draft *draft, const char *folder)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_table_file, compare_entries);
+    if (count < 0) return mg_fail_errno(ctx, folder);
+    margent_error err =
+        count ? MARGENT_OK : mg_fail_at(ctx, folder, 0, "the folder has no CSV file");
+    for (int i = 0; i < count; i++) {
+        if (!err) err = read_entry(ctx, draft, folder, entries[i]->d_name);
+        free(entries[i]);
+    }
+    free(entries);
+    return err;
+}
+
+static bool is_folder(const mg_source *source)
+{
+    struct stat status;
+    return source->role == MARGENT_TABLES && !source->text && !source->frame &&
+           strcmp(source->name, "-") != 0 && stat(source->name, &status) == 0 &&
+           S_ISDIR(status.st_mode);
+}
+
+static margent_error read_sources(margent_context *ctx, mg_draft *draft, const margent_input *input,
+                                  margent_role role)
+{
+    for (const mg_source *source = input->first; source; source = source->next) {
+        if (source->role != role) continue;
+        if (source->array)
+            MG_TRY(mg_read_array(ctx, draft, source->array));
+        else if (is_folder(source))
+            MG_TRY(read_folder(ctx, draft, source->name));
+        else
+            MG_TRY(read_file(ctx, draft, source));
+    }
+    return MARGENT_OK;
+}
+
+margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
+{
+    MG_TRY(mg_match_states(ctx, draft));
+    if (!draft->variable_count)
+        return mg_fail_at(ctx, draft->tables[0].origin->path, 0, "the tables have no variable%s",
+                          draft->settings->by ? " but that of --by" : "");
+    MG_TRY(mg_place_tables(ctx, draft));
+    MG_TRY(mg_name_tables(ctx, draft));
+    MG_TRY(mg_settle_sigmas(ctx, draft));
+    MG_TRY(mg_build_space(ctx, draft));
+    MG_TRY(mg_require_possible(ctx, draft));
+    return mg_apply_units(ctx, draft);
+}
+
+static margent_error read_all(margent_context *ctx, mg_draft *draft, const margent_input *input)
+{
+    MG_TRY(read_sources(ctx, draft, input, MARGENT_TABLES));
+    if (!draft->table_count) return mg_fail(ctx, MARGENT_ERROR_INPUT, "the input has no table");
+    MG_TRY(read_sources(ctx, draft, input, MARGENT_ALLOWED));
+    MG_TRY(mg_match_variables(ctx, draft));
+    MG_TRY(read_sources(ctx, draft, input, MARGENT_PRIOR));
+    if (draft->settings->weight && !draft->problem->has_prior)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--weight names a column of the --prior file");
+    MG_TRY(mg_match_variables(ctx, draft));
+    MG_TRY(read_sources(ctx, draft, input, MARGENT_FORBIDDEN));
+    return mg_draft_finish(ctx, draft);
+}
+
+margent_error margent_input_read(margent_context *ctx, const margent_input *input,
+                                 margent_problem **problem)
+{
+    MG_CHARGE_TO(ctx);
+    mg_draft draft;
+    margent_error err = mg_draft_open(ctx, &input->settings, &draft);
+    if (!err) err = read_all(ctx, &draft, input);
+    return mg_draft_close(ctx, &draft, err, problem);
+}

@@ -1,0 +1,83 @@
+#include "io/read/settings.h"
+
+#include <string.h>
+
+#include "io/read/caps.h"
+#include "io/read/number.h"
+#include "io/read/phrase.h"
+
+/* Sets *choice to the value's place in a list that NULL ends. */
+static margent_error choose(margent_context *ctx, const char *name, const char *value,
+                            const char *const *choices, int *choice)
+{
+    mg_phrase known = {0};
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(value, choices[i]) == 0) {
+            *choice = i;
+            return MARGENT_OK;
+        }
+        mg_phrase_add(&known, "%s\"%s\"", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    return mg_fail(ctx, MARGENT_ERROR_USAGE, "--%s takes %s, not \"%s\"", name, known.text, value);
+}
+
+#define CHOOSE(...) MG_TRY(choose(ctx, name, value, (const char *[]){__VA_ARGS__, NULL}, &choice))
+
+static margent_error set_choice(margent_context *ctx, mg_settings *settings, const char *name,
+                                const char *value)
+{
+    int choice;
+    if (strcmp(name, "proportions") == 0) {
+        CHOOSE("false", "true");
+        settings->proportions = choice;
+    } else if (strcmp(name, "separator") == 0) {
+        if (strcmp(value, "\t") == 0 || strcmp(value, "\\t") == 0) value = "tab";
+        CHOOSE("auto", ",", ";", "|", "tab", "space");
+        settings->separator = "\0,;|\t "[choice];
+    } else if (strcmp(name, "decimal") == 0) {
+        CHOOSE("auto", ".", ",");
+        settings->decimal = "\0.,"[choice];
+    } else if (strcmp(name, "layout") == 0) {
+        CHOOSE("auto", "plain", "crosstab", "stacked");
+        settings->layout = (mg_csv_layout)choice;
+    } else if (strcmp(name, "totals") == 0) {
+        CHOOSE("auto", "margins", "states");
+        settings->totals = (mg_totals)choice;
+    } else {
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "the input has no setting \"%s\"", name);
+    }
+    return MARGENT_OK;
+}
+
+static margent_error set_total(margent_context *ctx, mg_settings *settings, const char *value)
+{
+    double total;
+    if (!mg_parse_number(value, '.', &total) || strchr(value, '%') || total <= 0 ||
+        total > MG_MOST_MAGNITUDE)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--total takes a positive number, not \"%s\"",
+                       value);
+    settings->total = total;
+    return MARGENT_OK;
+}
+
+static margent_error add_hold(margent_context *ctx, mg_settings *settings, mg_store *store,
+                              const char *value)
+{
+    mg_hold *hold;
+    MG_TRY(MG_TAKE(ctx, store, hold, 1));
+    MG_TRY(mg_store_text(ctx, store, value, &hold->name));
+    hold->next = settings->holds;
+    settings->holds = hold;
+    return MARGENT_OK;
+}
+
+margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_store *store,
+                              const char *name, const char *value)
+{
+    if (strcmp(name, "total") == 0) return set_total(ctx, settings, value);
+    if (strcmp(name, "hold") == 0) return add_hold(ctx, settings, store, value);
+    if (strcmp(name, "by") == 0) return mg_store_text(ctx, store, value, &settings->by);
+    if (strcmp(name, "weight") == 0) return mg_store_text(ctx, store, value, &settings->weight);
+    if (strcmp(name, "encoding") == 0) return mg_store_text(ctx, store, value, &settings->encoding);
+    return set_choice(ctx, settings, name, value);
+}

@@ -1,0 +1,280 @@
+#include "io/read/shape.h"
+
+#include <stdlib.h>
+
+#include "io/read/crosstab.h"
+#include "io/read/number.h"
+#include "io/read/words.h"
+
+/* The columns that are still to be placed, in order. */
+typedef struct finder {
+    margent_context *ctx;
+    mg_store *store;
+    const mg_sheet *sheet;
+    int *columns, count;
+} finder;
+
+static const char *name_at(const finder *f, int place)
+{
+    return f->sheet->names[f->columns[place]];
+}
+
+static int take(finder *f, int place)
+{
+    int column = f->columns[place];
+    f->count--;
+    for (int i = place; i < f->count; i++) f->columns[i] = f->columns[i + 1];
+    return column;
+}
+
+static bool is_numeric(const finder *f, int place)
+{
+    return mg_is_numeric(f->sheet, f->columns[place]);
+}
+
+static bool holds_values(const finder *f, int place)
+{
+    return mg_is_value_name(name_at(f, place)) && is_numeric(f, place);
+}
+
+/* The fewest leading columns, but at least `least`, that tell all rows apart; else `most`. */
+static margent_error key_length(const finder *f, int least, int most, int *length)
+{
+    mg_classes classes = {0};
+    for (*length = 0; *length < most; ++*length) {
+        if (*length >= least && classes.count == f->sheet->height) break;
+        if (*length == MG_MOST_ARITY) *length = most - 1;
+        MG_TRY(mg_split_classes(f->ctx, f->store, f->sheet, f->columns[*length], &classes));
+    }
+    return MARGENT_OK;
+}
+
+/* A variable's states recur from row to row. Values seldom do. */
+static margent_error count_distinct(const finder *f, int place, size_t *distinct)
+{
+    mg_classes classes = {0};
+    MG_TRY(mg_split_classes(f->ctx, f->store, f->sheet, f->columns[place], &classes));
+    *distinct = classes.count;
+    return MARGENT_OK;
+}
+
+static int find_stack(const finder *f, int count)
+{
+    for (int i = 0; i + 1 < count; i++)
+        if (mg_is_one_of(name_at(f, i), "variable|var|varname|dimension|margin|attribute|") &&
+            mg_is_one_of(name_at(f, i + 1),
+                         "level|levels|category|state|value|label|code|response|"))
+            return i;
+    return -1;
+}
+
+/* Where the numbers at the end of each row start. Levels are labels, even if they are numbers. */
+static int first_of_last_numeric(const finder *f)
+{
+    int first = f->count - 1, least = find_stack(f, first) + 2;
+    while (first > least && is_numeric(f, first - 1)) first--;
+    return first;
+}
+
+/* Whole numbers in a first column without a name may also be the states of a cross-tab's rows. */
+static margent_error drop_numbering(finder *f, mg_csv_layout layout, bool *dropped)
+{
+    int first = f->sheet->numbering;
+    if (!first || f->count - first < 2) return MARGENT_OK;
+    *dropped = layout == MG_LAYOUT_PLAIN || first_of_last_numeric(f) > first;
+    if (!*dropped && layout != MG_LAYOUT_CROSSTAB) {
+        size_t distinct;
+        MG_TRY(count_distinct(f, first, &distinct));
+        const char *last = name_at(f, f->count - 1);
+        bool recurs = 2 * distinct <= f->sheet->height && f->count - first > 2;
+        bool named = !mg_is_number(name_at(f, first));
+        *dropped = mg_suggests_values(last) || (named && (recurs || mg_is_number(last)));
+    }
+    for (int i = 0; *dropped && i < first; i++) take(f, 0);
+    return MARGENT_OK;
+}
+
+static margent_error fail_two_ways(const finder *f, int place, const char *remark)
+{
+    return mg_fail_at(f->ctx, f->sheet->path, f->sheet->header_line,
+                      "the column \"%s\" may be a variable, or a state in a cross-tab%s; say which "
+                      "with --layout plain or --layout crosstab",
+                      name_at(f, place), remark);
+}
+
+/* The number of label columns if the header itself shows a cross-tab, or 0. */
+static int marked_crosstab(const finder *f, int numeric)
+{
+    for (int i = 0; i + 1 < f->count; i++) {
+        if (strchr(name_at(f, i), '\\') && !mg_is_value_name(name_at(f, f->count - 1)))
+            return i + 1;
+        if (i > 0 && i >= numeric && f->sheet->banner && f->sheet->banner_column == f->columns[i] &&
+            !mg_suggests_values(name_at(f, f->count - 1)))
+            return i;
+    }
+    return 0;
+}
+
+/* In Y,N or S,E,W,N the last column may be a state and no count. */
+static bool is_lettered(const finder *f, int first)
+{
+    for (int i = first; i < f->count; i++)
+        if (!mg_is_one_of(name_at(f, i), "y|n|s|e|w|ne|nw|se|sw|")) return false;
+    return first < f->count - 1;
+}
+
+/* Numeric columns at the end are states in a cross-tab if the rows differ without them. Sets
+ * *labels to the number of columns before the states, or to 0 for a plain table. */
+static margent_error weigh_crosstab(const finder *f, bool demanded, int *labels)
+{
+    int numeric = first_of_last_numeric(f), last = f->count - 1, key;
+    *labels = marked_crosstab(f, numeric);
+    if (*labels) return MARGENT_OK;
+    bool named = mg_suggests_values(name_at(f, last)), lettered = is_lettered(f, numeric);
+    if (!demanded && (numeric == last || (named && !lettered))) return MARGENT_OK;
+    MG_TRY(key_length(f, numeric, last, &key));
+    size_t distinct, height = f->sheet->height;
+    for (int i = numeric; i < key; i++) {
+        MG_TRY(count_distinct(f, i, &distinct));
+        if (2 * distinct <= height + 1 || named) continue;
+        if (!demanded) return fail_two_ways(f, i, " that has a row twice");
+        key = i;
+    }
+    if (demanded || key < last) *labels = key;
+    if (demanded || key == last) return MARGENT_OK;
+    MG_TRY(count_distinct(f, key, &distinct));
+    bool constant = distinct == 1 && height > 2 && key + 1 == last;
+    bool only_total = key + 1 == last && mg_is_total(name_at(f, last));
+    return named || constant || only_total ? fail_two_ways(f, key, "") : MARGENT_OK;
+}
+
+/* Whether the first `length` columns tell all rows apart. */
+static margent_error is_key(const finder *f, int length, bool *key)
+{
+    int needed;
+    MG_TRY(key_length(f, length, length + 1, &needed));
+    *key = length > 0 && needed == length;
+    return MARGENT_OK;
+}
+
+/* Of counts with their shares beside them, the counts are read. */
+static margent_error drop_derived(finder *f, int *place, int *derived)
+{
+    mg_unit before, unit;
+    if (*place < 2 || *place != f->count - 1 || !holds_values(f, *place - 1)) return MARGENT_OK;
+    mg_unit_of(name_at(f, *place - 1), &before);
+    mg_unit_of(name_at(f, *place), &unit);
+    bool key = false;
+    if (before != unit) MG_TRY(is_key(f, *place - 1, &key));
+    if (!key) return MARGENT_OK;
+    *derived = take(f, unit < before ? *place - 1 : *place);
+    --*place;
+    return MARGENT_OK;
+}
+
+/* Numbers after the values, such as margins of error, would otherwise pass for a variable. */
+static margent_error check_after_values(const finder *f, int place)
+{
+    bool key = false;
+    if (place + 1 < f->count && is_numeric(f, f->count - 1)) MG_TRY(is_key(f, place, &key));
+    if (!key) return MARGENT_OK;
+    return mg_fail_at(f->ctx, f->sheet->path, f->sheet->header_line,
+                      "the numbers under \"%s\" follow the values under \"%s\". Call the column "
+                      "sigma if it holds standard errors, or remove it; --layout plain reads it as "
+                      "a variable, and --layout crosstab as a state",
+                      name_at(f, f->count - 1), name_at(f, place));
+}
+
+/* pandas calls a column without a name 0, and a year is a common name. */
+static margent_error check_header(const finder *f, int place, bool demanded)
+{
+    const char *name = name_at(f, place);
+    if (demanded || !mg_is_number(name)) return MARGENT_OK;
+    bool plausible = strcmp(name, "0") == 0 ||
+                     (strlen(name) == 4 && (!strncmp(name, "19", 2) || !strncmp(name, "20", 2)));
+    for (size_t r = 0; plausible && place > 0 && r < f->sheet->height; r++)
+        plausible = !mg_same_label(mg_field(f->sheet, r, f->columns[0]), name_at(f, 0));
+    if (plausible) return MARGENT_OK;
+    return mg_fail_at(f->ctx, f->sheet->path, f->sheet->header_line,
+                      "the header seems to be missing; add one such as age,sex,count, or take %s "
+                      "as a column's name with --layout plain",
+                      name);
+}
+
+static margent_error place_values(finder *f, bool demanded, mg_shape *shape)
+{
+    int place = f->count - 1;
+    while (place >= 0 && !holds_values(f, place)) place--;
+    if (place < 0) place = f->count - 1;
+    if (!mg_is_value_name(name_at(f, place)) && !is_numeric(f, place))
+        return mg_fail_at(f->ctx, f->sheet->path, f->sheet->lines[0],
+                          "no column holds values: the last one, \"%s\", has \"%s\". A table needs "
+                          "a column such as count or p; `margent tabulate` makes tables of records",
+                          name_at(f, place), mg_field(f->sheet, 0, f->columns[place]));
+    MG_TRY(check_header(f, place, demanded));
+    if (!demanded) MG_TRY(drop_derived(f, &place, &shape->derived));
+    if (!demanded) MG_TRY(check_after_values(f, place));
+    int column = take(f, place);
+    shape->values = f->columns + f->count;
+    shape->values[0] = column;
+    shape->value_count = 1;
+    shape->label_count = f->count;
+    return MARGENT_OK;
+}
+
+/* The setting applies to every file, so it yields where a file leaves no doubt. */
+static mg_csv_layout demanded_layout(const finder *f, mg_csv_layout layout)
+{
+    const char *last = name_at(f, f->count - 1);
+    bool plain = f->count < 3 || (mg_is_value_name(last) && last[1]);
+    if (layout == MG_LAYOUT_CROSSTAB && (plain || first_of_last_numeric(f) == f->count - 1))
+        return MG_LAYOUT_AUTO;
+    return layout == MG_LAYOUT_STACKED && f->count < 3 ? MG_LAYOUT_AUTO : layout;
+}
+
+static int take_sigma(finder *f)
+{
+    for (int i = f->count - 1; i >= 0 && (i > 0 || f->count > 2); i--)
+        if (mg_is_one_of(name_at(f, i), "sigma|") && is_numeric(f, i)) return take(f, i);
+    return -1;
+}
+
+/* No cross-tab has a state such as count or share before its last. */
+static bool may_be_crosstab(const finder *f, mg_csv_layout layout)
+{
+    if (layout != MG_LAYOUT_AUTO) return layout == MG_LAYOUT_CROSSTAB;
+    for (int i = 0; i + 1 < f->count; i++)
+        if (holds_values(f, i) && name_at(f, i)[1]) return false;
+    return f->count > 1;
+}
+
+/* For a sheet with one header row. Sets label_count if it is a cross-tab, and all else if not. */
+static margent_error place_columns(finder *f, mg_csv_layout *layout, mg_shape *shape)
+{
+    shape->sigma = take_sigma(f);
+    *layout = demanded_layout(f, *layout);
+    MG_TRY(drop_numbering(f, *layout, &shape->numbered));
+    if (may_be_crosstab(f, *layout))
+        MG_TRY(weigh_crosstab(f, *layout == MG_LAYOUT_CROSSTAB, &shape->label_count));
+    return shape->label_count ? MARGENT_OK : place_values(f, *layout != MG_LAYOUT_AUTO, shape);
+}
+
+margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *sheet, mg_shape *shape)
+{
+    finder f = {ctx, &draft->scratch, sheet, NULL, sheet->width};
+    MG_TRY(MG_TAKE(ctx, f.store, f.columns, (size_t)f.count));
+    for (int c = 0; c < f.count; c++) f.columns[c] = c;
+    *shape = (mg_shape){.labels = f.columns, .sigma = -1, .derived = -1};
+    mg_csv_layout layout = draft->settings->layout;
+    int levels = mg_count_header_rows(sheet, &shape->label_count);
+    if (levels == 1) MG_TRY(place_columns(&f, &layout, shape));
+    if (!shape->values) {
+        shape->values = f.columns + shape->label_count;
+        shape->value_count = f.count - shape->label_count;
+        MG_TRY(mg_read_across(ctx, f.store, sheet, levels, shape));
+    }
+    shape->stack = layout == MG_LAYOUT_PLAIN ? -1 : find_stack(&f, shape->label_count);
+    if (layout == MG_LAYOUT_STACKED && shape->stack < 0 && shape->label_count > 1)
+        shape->stack = shape->label_count - 2;
+    return MARGENT_OK;
+}

@@ -1,0 +1,28 @@
+/* Decides which columns of a sheet hold labels and which hold values. */
+#ifndef MG_IO_READ_SHAPE_H
+#define MG_IO_READ_SHAPE_H
+
+#include "io/read/column.h"
+
+typedef struct mg_shape {
+
+    int *labels, label_count;
+    int *values, value_count; /* several only in a cross-tab */
+    int sigma;                /* a column, or -1 */
+    int derived;              /* a column that repeats the values in another unit, or -1 */
+    bool numbered;            /* row numbers are left out */
+    int stack;                /* where `variable,level` start among the labels, or -1 */
+    mg_sheet across; /* in a cross-tab: a row for each value column, with its states as fields */
+} mg_shape;
+
+static inline bool mg_is_crosstab(const mg_shape *shape)
+{
+    return shape->across.width > 0;
+}
+
+/* Takes any further header rows out of the sheet's body, and the name of the columns' variable out
+ * of its corner. Fails if the sheet can be read in two ways. */
+margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *sheet,
+                            mg_shape *shape);
+
+#endif

@@ -1,0 +1,53 @@
+/* The rectangle of a CSV file: its header and body, without titles, footnotes or empty columns. */
+#ifndef MG_IO_READ_SHEET_H
+#define MG_IO_READ_SHEET_H
+
+#include "io/read/csv.h"
+#include "io/read/formula.h"
+
+typedef struct mg_sheet {
+    const char *path;
+    char separator;
+    char decimal;        /* 0 if it is to be found from the numbers */
+    bool may_be_guarded; /* a field may start with an apostrophe */
+    int width;
+    const char **names; /* as written; "" if a column has none */
+    unsigned header_line;
+    size_t height;
+    const char **fields; /* height x width, as written */
+    unsigned *lines;
+
+    const char *banner;       /* text over a later part of the header, or NULL ... */
+    int banner_column;        /* ... and where it starts */
+    size_t titles, footnotes; /* lines left out above and below */
+    int numbering;            /* how many leading columns look like row numbers */
+} mg_sheet;
+
+/* `of_numbers` says that every row of the body has a value, which helps to find the header. The
+ * store gets the memory. The body may be empty. */
+margent_error mg_sheet_read(margent_context *ctx, const mg_text *text, mg_dialect dialect,
+                            bool of_numbers, mg_store *store, mg_sheet *sheet);
+
+void mg_sheet_find_numbering(mg_sheet *sheet);
+
+/* Fails if the body is empty. */
+margent_error mg_sheet_require_rows(margent_context *ctx, const mg_sheet *sheet);
+
+/* The one column with this name, or a usage error that starts with `option`. */
+margent_error mg_sheet_find(margent_context *ctx, const mg_sheet *sheet, const char *option,
+                            const char *name, int *column);
+
+/* Adds to a note what was left out, and an unusual separator. */
+void mg_sheet_describe(const mg_sheet *sheet, mg_phrase *note);
+
+static inline const char *mg_field(const mg_sheet *sheet, size_t row, int column)
+{
+    return sheet->fields[row * (size_t)sheet->width + (size_t)column];
+}
+
+static inline const char *mg_column_name(const mg_sheet *sheet, int column)
+{
+    return mg_without_apostrophe(sheet->names[column]);
+}
+
+#endif

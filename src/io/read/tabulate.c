@@ -1,0 +1,169 @@
+/* Tables from raw records. */
+#include "io/read/column.h"
+#include "io/read/csv.h"
+#include "io/read/input.h"
+
+typedef struct counting {
+    margent_context *ctx;
+    mg_draft *draft;
+    const mg_origin *origin;
+    mg_sheet sheet;
+    int weight, zone;    /* columns, or -1 */
+    int *columns, count; /* those in use, each with an axis */
+    int *place_of;       /* for each column of the sheet, its place among them plus one */
+    mg_axis *axes;
+    mg_rows rows; /* distinct, over the columns in use */
+    double cells; /* in the tables so far */
+} counting;
+
+static int use_column(counting *c, int column)
+{
+    if (!c->place_of[column]) {
+        c->columns[c->count++] = column;
+        c->place_of[column] = c->count;
+    }
+    return c->place_of[column] - 1;
+}
+
+/* Adds a table over these places, and the zone, whose cells are counted later. */
+static margent_error plan_table(counting *c, const int *places, int count)
+{
+    mg_plain table = {.origin = c->origin, .of_several = true};
+    if (count >= MG_MOST_ARITY || c->draft->table_count == MG_MOST_MADE_TABLES)
+        return mg_fail_at(c->ctx, c->sheet.path, 0,
+                          "the limits are %d tables, each of fewer than %d variables",
+                          MG_MOST_MADE_TABLES, MG_MOST_ARITY);
+    MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, table.axes, (size_t)count + 1));
+    if (c->zone >= 0) table.axes[table.arity++] = &c->axes[use_column(c, c->zone)];
+    for (int i = 0; i < count; i++) table.axes[table.arity++] = &c->axes[places[i]];
+    return mg_draft_add_table(c->ctx, c->draft, &table);
+}
+
+static margent_error plan_listed(counting *c, const char *list)
+{
+    const char **names;
+    int count, *places, kept = 0;
+    MG_TRY(mg_split_list(c->ctx, list, &c->draft->scratch_pool, &names, &count));
+    MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, places, (size_t)count));
+    for (int i = 0, column; i < count; i++) {
+        MG_TRY(mg_sheet_find(c->ctx, &c->sheet, "--over", names[i], &column));
+        if (column != c->zone) places[kept++] = use_column(c, column);
+    }
+    return plan_table(c, places, kept);
+}
+
+static margent_error plan_all(counting *c, int size)
+{
+    int *free_places, *chosen, *places, count = 0;
+    MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, free_places, (size_t)c->sheet.width));
+    for (int column = c->sheet.numbering; column < c->sheet.width; column++)
+        if (column != c->weight && column != c->zone) free_places[count++] = use_column(c, column);
+    if (size > count)
+        return mg_fail(c->ctx, MARGENT_ERROR_USAGE, "--all %d: %s has only %d variable%s", size,
+                       c->sheet.path, count, mg_plural((size_t)count));
+    MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, chosen, (size_t)size));
+    MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, places, (size_t)size));
+    for (int i = 0; i < size; i++) chosen[i] = i;
+    for (;;) {
+        for (int i = 0; i < size; i++) places[i] = free_places[chosen[i]];
+        MG_TRY(plan_table(c, places, size));
+        int moved = size - 1;
+        while (moved >= 0 && chosen[moved] == count - size + moved) moved--;
+        if (moved < 0) return MARGENT_OK;
+        chosen[moved]++;
+        for (int i = moved + 1; i < size; i++) chosen[i] = chosen[i - 1] + 1;
+    }
+}
+
+static margent_error read_rows(counting *c)
+{
+    const mg_sheet *sheet = &c->sheet;
+    c->rows.width = c->count;
+    MG_TRY(mg_rows_reserve(c->ctx, &c->rows, sheet->height));
+    c->rows.count = sheet->height;
+    MG_TRY(mg_code_columns(c->ctx, &c->draft->scratch, sheet, c->columns, c->count, MG_CODE_RECORDS,
+                           c->axes, c->rows.states));
+    MG_TRY(mg_read_weights(c->ctx, sheet, c->weight, c->rows.weight));
+    MG_TRY(mg_draft_add_axes(c->ctx, c->draft, c->origin, c->axes, c->count));
+    return mg_rows_merge(c->ctx, &c->rows, NULL);
+}
+
+static margent_error measure(counting *c, mg_plain *table)
+{
+    double cells = 1;
+    for (int i = 0; i < table->arity; i++) cells *= table->axes[i]->count;
+    c->cells += cells;
+    if (c->cells > MG_MOST_CELLS)
+        return mg_fail_at(c->ctx, c->sheet.path, 0,
+                          "the tables would have more cells than the limit of %d; leave out any "
+                          "column of identifiers or measurements",
+                          MG_MOST_CELLS);
+    table->count = (size_t)cells;
+    return MARGENT_OK;
+}
+
+static margent_error count_table(counting *c, mg_plain *table)
+{
+    if (mg_should_stop(c->ctx))
+        return mg_fail(c->ctx, MARGENT_ERROR_STOPPED, "stopped while counting %s", c->sheet.path);
+    MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, table->values, table->count));
+    for (size_t r = 0; r < c->rows.count; r++) {
+        const int *row = mg_row(&c->rows, r);
+        size_t cell = 0;
+        for (int i = 0; i < table->arity; i++)
+            cell = cell * (size_t)table->axes[i]->count + (size_t)row[table->axes[i] - c->axes];
+        table->values[cell] += c->rows.weight[r];
+    }
+    return MARGENT_OK;
+}
+
+static margent_error add_note(const counting *c)
+{
+    mg_phrase note = {0};
+    if (c->weight >= 0)
+        mg_phrase_add(&note, ", weighted by \"%s\"", mg_column_name(&c->sheet, c->weight));
+    mg_sheet_describe(&c->sheet, &note);
+    return mg_draft_note(c->ctx, c->draft, "%s: %zu record%s%s.", c->sheet.path, c->sheet.height,
+                         mg_plural(c->sheet.height), note.text);
+}
+
+static margent_error count_sheet(counting *c, const char *const *over, int over_count, int all)
+{
+    margent_context *ctx = c->ctx;
+    mg_draft *draft = c->draft;
+    const mg_settings *settings = draft->settings;
+
+    MG_TRY(mg_sheet_require_rows(ctx, &c->sheet));
+    if (settings->weight)
+        MG_TRY(mg_sheet_find(ctx, &c->sheet, "--weight", settings->weight, &c->weight));
+    if (settings->by) MG_TRY(mg_sheet_find(ctx, &c->sheet, "--by", settings->by, &c->zone));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, c->columns, (size_t)c->sheet.width));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, c->place_of, (size_t)c->sheet.width));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, c->axes, (size_t)c->sheet.width));
+    for (int i = 0; i < over_count; i++) MG_TRY(plan_listed(c, over[i]));
+    if (all > 0) MG_TRY(plan_all(c, all));
+    MG_TRY(read_rows(c));
+    for (size_t t = 0; t < draft->table_count; t++) MG_TRY(measure(c, &draft->tables[t]));
+    for (size_t t = 0; t < draft->table_count; t++) MG_TRY(count_table(c, &draft->tables[t]));
+    MG_TRY(add_note(c));
+    return mg_draft_finish(ctx, draft);
+}
+
+margent_error margent_tabulate(margent_context *ctx, const margent_input *input,
+                               const char *const *over, int over_count, int all,
+                               margent_problem **problem)
+{
+    MG_CHARGE_TO(ctx);
+    *problem = NULL;
+    const mg_source *first = input->first;
+    while (first && first->role != MARGENT_RECORDS) first = first->next;
+    if (!first || (over_count <= 0 && all <= 0))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "tabulate needs records, and --over or --all");
+    mg_draft draft;
+    counting c = {.ctx = ctx, .draft = &draft, .weight = -1, .zone = -1};
+    margent_error err = mg_draft_open(ctx, &input->settings, &draft);
+    if (!err) err = mg_source_load(ctx, &draft, first, &c.origin, &c.sheet, NULL);
+    if (!err) err = count_sheet(&c, over, over_count, all);
+    mg_rows_free(&c.rows);
+    return mg_draft_close(ctx, &draft, err, problem);
+}

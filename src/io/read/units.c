@@ -1,0 +1,246 @@
+#include "io/read/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "proof/options.h"
+
+/* A table's sum, which is NaN if a cell is unknown, and the variance of that sum, which is NaN
+ * without sigmas. */
+typedef struct table_sum {
+    double sum, variance;
+} table_sum;
+
+/* Scratch space with a place per table. */
+typedef struct workspace {
+    const mg_draft *draft;
+    table_sum *sums;
+    double *sorted;
+    const char *rule; /* how the last total was chosen, or NULL if it was given */
+} workspace;
+
+static void sum_tables(const margent_problem *problem, table_sum *sums)
+{
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        const mg_table *table = &problem->layout.tables[t];
+        long double sum = 0;
+        double variance = 0;
+        bool complete = true;
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+            complete &= !isnan(problem->p[c]);
+            if (complete) sum += problem->p[c];
+            variance += problem->sigma[c] * problem->sigma[c];
+        }
+        sums[t] = (table_sum){complete ? (double)sum : NAN, variance};
+    }
+}
+
+static bool is_count(const margent_problem *problem, int t)
+{
+    return problem->tables[t].unit == MG_UNIT_COUNT;
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+/* The lower median of the positive totals, or NaN. A table of zeros cannot set the scale. */
+static double lower_median(const margent_problem *problem, const workspace *w, bool only_held)
+{
+    size_t count = 0;
+    for (int t = 0; t < problem->layout.table_count; t++)
+        if (is_count(problem, t) && w->sums[t].sum > 0 && (!only_held || w->sums[t].variance == 0))
+            w->sorted[count++] = w->sums[t].sum;
+    qsort(w->sorted, count, sizeof *w->sorted, compare_doubles);
+    return count ? w->sorted[(count - 1) / 2] : NAN;
+}
+
+static double inverse_variance_mean(const margent_problem *problem, const workspace *w)
+{
+    long double sum = 0, weight = 0;
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        table_sum s = w->sums[t];
+        if (!is_count(problem, t) || isnan(s.sum) || !(s.variance > 0)) continue;
+        sum += (long double)s.sum / s.variance;
+        weight += 1.0L / s.variance;
+    }
+    return weight > 0 ? (double)(sum / weight) : NAN;
+}
+
+/* Positive, or NaN. A held table has variance 0, so it would also decide the weighted mean. */
+static double choose_total(const margent_problem *problem, workspace *w)
+{
+    w->rule = NULL;
+    if (w->draft->settings->total) return w->draft->settings->total;
+    if (w->draft->stated_total) return w->draft->stated_total;
+    w->rule = "the held tables' total";
+    double total = lower_median(problem, w, true);
+    if (total > 0) return total;
+    w->rule = "their mean, weighted by inverse variance";
+    total = inverse_variance_mean(problem, w);
+    if (total > 0) return total;
+    w->rule = "their lower median";
+    return lower_median(problem, w, false);
+}
+
+/* Under --proportions, a table with unknown cells takes the total of a complete one beside it in
+ * its file, such as that of its Total row. */
+static double own_total(const margent_problem *problem, const workspace *w, int t)
+{
+    const mg_plain *tables = w->draft->tables;
+    for (int u = t; u < problem->layout.table_count && (u == t || tables[u].is_margin); u++)
+        if (!isnan(w->sums[u].sum) && tables[u].origin == tables[t].origin) return w->sums[u].sum;
+    for (int u = t; tables[u].is_margin && u > 0 && tables[u - 1].origin == tables[t].origin; u--)
+        if (!isnan(w->sums[u - 1].sum)) return w->sums[u - 1].sum;
+    return NAN;
+}
+
+/* What a table is divided by, or NaN. */
+static double choose_scale(const margent_problem *problem, const workspace *w, int t)
+{
+    mg_unit unit = problem->tables[t].unit;
+    double as_written = unit == MG_UNIT_COUNT ? problem->total : unit == MG_UNIT_PERCENT ? 100 : 1;
+    if (!w->draft->settings->proportions) return as_written;
+    double own = own_total(problem, w, t);
+    if (own > 0) return own;
+    /* A table of zeros stays one, and so shows up as inconsistent. */
+    return isnan(own) && unit == MG_UNIT_COUNT ? NAN : as_written;
+}
+
+static margent_error fail_without_total(margent_context *ctx, const margent_problem *problem,
+                                        const workspace *w, int t)
+{
+    const char *path = w->draft->tables[t].origin->path, *name = problem->tables[t].name;
+    if (!isnan(w->sums[t].sum))
+        return mg_fail_at(ctx, path, 0, "the counts of %s add up to %.15g, which is not positive",
+                          name, w->sums[t].sum);
+    if (w->draft->settings->proportions)
+        return mg_fail_at(ctx, path, 0,
+                          "%s has unknown cells, so --proportions cannot find its total; add a "
+                          "Total row",
+                          name);
+    return mg_fail_at(ctx, path, 0,
+                      "%s has unknown cells, and no complete table gives a total; add a Total row, "
+                      "or give it with --total",
+                      name);
+}
+
+static margent_error divide_table(margent_context *ctx, margent_problem *problem,
+                                  const workspace *w, int t)
+{
+    double scale = problem->scale[t] = choose_scale(problem, w, t);
+    if (isnan(scale)) return fail_without_total(ctx, problem, w, t);
+    const mg_table *table = &problem->layout.tables[t];
+    for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+        bool held = problem->sigma[c] == 0;
+        double p = problem->p[c] /= scale;
+        double sigma = problem->sigma[c] = isnan(problem->sigma[c]) ? 1 : problem->sigma[c] / scale;
+        if (fabs(p) > MG_MOST_MAGNITUDE || sigma > MG_MOST_MAGNITUDE ||
+            (!held && sigma < 1 / MG_MOST_MAGNITUDE))
+            return mg_fail_at(ctx, w->draft->tables[t].origin->path, 0,
+                              "a value or sigma of %s is out of all proportion to the total, %g",
+                              problem->tables[t].name, scale);
+    }
+    return MARGENT_OK;
+}
+
+static margent_error divide(margent_context *ctx, margent_problem *problem, workspace *w)
+{
+    problem->total = choose_total(problem, w);
+    problem->total_inferred = w->rule && !isnan(problem->total);
+    for (int t = 0; t < problem->layout.table_count; t++) MG_TRY(divide_table(ctx, problem, w, t));
+    return MARGENT_OK;
+}
+
+static margent_error note_totals(margent_context *ctx, mg_draft *draft, const workspace *w)
+{
+    const margent_problem *problem = draft->problem;
+    int least = -1, most = -1;
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        if (!is_count(problem, t) || isnan(w->sums[t].sum)) continue;
+        if (least < 0 || w->sums[t].sum < w->sums[least].sum) least = t;
+        if (most < 0 || w->sums[t].sum > w->sums[most].sum) most = t;
+    }
+    if (!w->rule || least < 0 || draft->settings->proportions ||
+        w->sums[most].sum - w->sums[least].sum <=
+            mg_tolerance(&(margent_options){0}, problem->total) * problem->total)
+        return MARGENT_OK;
+    return mg_draft_note(ctx, draft,
+                         "The totals run from %.15g (%s) to %.15g (%s). All counts are divided by "
+                         "%.15g, %s; --proportions divides each table by its own.",
+                         w->sums[least].sum, problem->tables[least].name, w->sums[most].sum,
+                         problem->tables[most].name, problem->total, w->rule);
+}
+
+/* Whether a complete table counts nobody, and no other count says otherwise. */
+static bool is_empty(const margent_problem *zone, const workspace *w)
+{
+    bool complete = false;
+    for (int t = 0; t < zone->layout.table_count; t++) {
+        if (!is_count(zone, t)) continue;
+        const mg_table *table = &zone->layout.tables[t];
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
+            if (fabs(zone->p[c]) > 0) return false;
+        complete |= w->sums[t].sum == 0;
+    }
+    return complete;
+}
+
+static void leave_unknown(margent_problem *zone, double total)
+{
+    zone->total = total;
+    for (int t = 0; t < zone->layout.table_count; t++) zone->scale[t] = 0;
+    for (size_t c = 0; c < zone->layout.cell_count; c++) {
+        zone->p[c] = NAN;
+        zone->sigma[c] = 1;
+    }
+}
+
+/* A zone without a total keeps the reason, so that the others can still be answered. */
+static margent_error divide_zone(margent_context *ctx, mg_draft *draft, margent_problem *zone,
+                                 workspace *w)
+{
+    sum_tables(zone, w->sums);
+    if (is_empty(zone, w)) {
+        leave_unknown(zone, 0);
+    } else if (divide(ctx, zone, w)) {
+        leave_unknown(zone, NAN);
+        return mg_store_text(ctx, &draft->kept, margent_context_message(ctx), &zone->zone_fault);
+    }
+    return MARGENT_OK;
+}
+
+static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace *w)
+{
+    margent_problem *problem = draft->problem, *zones;
+    MG_TRY(MG_TAKE(ctx, &draft->kept, zones, draft->zone_count));
+    for (size_t z = 0; z < draft->zone_count; z++) {
+        margent_problem *zone = &zones[z];
+        *zone = *problem;
+        zone->pool = (mg_pool){0};
+        zone->p += z * problem->layout.cell_count;
+        zone->sigma += z * problem->layout.cell_count;
+        zone->scale += z * (size_t)problem->layout.table_count;
+        zone->zone_label = draft->zone_labels[z];
+        MG_TRY(divide_zone(ctx, draft, zone, w));
+    }
+    problem->zones = zones;
+    problem->zone_count = draft->zone_count;
+    return MARGENT_OK;
+}
+
+margent_error mg_apply_units(margent_context *ctx, mg_draft *draft)
+{
+    margent_problem *problem = draft->problem;
+    size_t tables = (size_t)problem->layout.table_count;
+    workspace w = {.draft = draft};
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, w.sums, tables));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, w.sorted, tables));
+    MG_TRY(MG_TAKE(ctx, &draft->kept, problem->scale, tables * draft->zone_count));
+    if (problem->zone_column) return make_zones(ctx, draft, &w);
+    sum_tables(problem, w.sums);
+    MG_TRY(divide(ctx, problem, &w));
+    return note_totals(ctx, draft, &w);
+}

@@ -1,0 +1,11 @@
+/* Puts all tables on the scale of probabilities, by the rules under "Units" in docs/input.md. */
+#ifndef MG_IO_READ_UNITS_H
+#define MG_IO_READ_UNITS_H
+
+#include "io/read/draft.h"
+
+/* Divides the placed cells and sets `scale` and `total`. It makes the zones, which copy the
+ * problem, so it is the last step. */
+margent_error mg_apply_units(margent_context *ctx, mg_draft *draft);
+
+#endif

@@ -1,0 +1,47 @@
+/* The figures that a report states. */
+#ifndef MG_IO_WRITE_FIGURES_H
+#define MG_IO_WRITE_FIGURES_H
+
+#include "io/write/writer.h"
+#include "task/result.h"
+
+typedef enum mg_figure_id {
+    MG_TOTAL,
+    MG_MAX_ERROR,
+    MG_STANDARD_ERROR,
+    MG_ENTROPY,
+    MG_DISTANCE,
+    MG_LOWER_BOUND,
+    MG_SUPPORT_SIZE,
+    MG_POPULATION_SIZE,
+    MG_EFFECTIVE_SAMPLE_SIZE,
+    MG_MIN_WEIGHT,
+    MG_MAX_WEIGHT,
+    MG_FIGURE_COUNT
+} mg_figure_id;
+
+typedef struct mg_figure_name {
+    const char *key;     /* in report.json */
+    const char *caption; /* for a person */
+} mg_figure_name;
+
+extern const mg_figure_name MG_FIGURE_NAMES[MG_FIGURE_COUNT];
+
+/* NaN where a figure does not apply. */
+void mg_figures(const margent_result *result, double figures[static MG_FIGURE_COUNT]);
+
+/* The command's words, such as "fit" and "l2". */
+const char *mg_task_name(margent_task task);
+const char *mg_norm_name(margent_norm norm);
+
+/* The cells of a fit's factors that are 0 although no table, lookup or prior says so. */
+typedef struct mg_forced_zeros {
+    size_t count;
+    int factor; /* where the first is */
+    size_t cell;
+} mg_forced_zeros;
+
+margent_error mg_find_forced_zeros(margent_context *ctx, const margent_result *result,
+                                   mg_forced_zeros *zeros);
+
+#endif

@@ -1,0 +1,117 @@
+#include "io/write/json.h"
+
+#include <math.h>
+
+void mg_json_begin(mg_writer *writer, const char *kind)
+{
+    mg_putf(writer, "{\"format\": \"margent-%s\", \"version\": %d", kind, MG_FORMAT_VERSION);
+}
+
+void mg_json_end(mg_writer *writer)
+{
+    mg_put(writer, "}\n");
+}
+
+static void put_key(mg_writer *writer, const char *before, const char *key)
+{
+    mg_put(writer, before);
+    mg_put(writer, key);
+    mg_put(writer, "\": ");
+}
+
+void mg_json_member(mg_writer *writer, const char *key)
+{
+    put_key(writer, ",\n \"", key);
+}
+
+void mg_json_field(mg_writer *writer, const char *key)
+{
+    put_key(writer, ", \"", key);
+}
+
+void mg_json_line(mg_writer *writer, size_t index)
+{
+    mg_put(writer, index ? ",\n  " : "\n  ");
+}
+
+void mg_json_string(mg_writer *writer, const char *text)
+{
+    mg_put(writer, "\"");
+    mg_put_escaped(writer, text, MG_JSON);
+    mg_put(writer, "\"");
+}
+
+void mg_json_strings(mg_writer *writer, const char *const *texts, size_t count)
+{
+    mg_put(writer, "[");
+    for (size_t i = 0; i < count; i++) {
+        if (i) mg_put(writer, ", ");
+        mg_json_string(writer, texts[i]);
+    }
+    mg_put(writer, "]");
+}
+
+void mg_json_number(mg_writer *writer, double x)
+{
+    if (isfinite(x))
+        mg_put_number(writer, x);
+    else
+        mg_put(writer, "null");
+}
+
+void mg_json_numbers(mg_writer *writer, const double *values, size_t count)
+{
+    mg_put(writer, "[");
+    for (size_t i = 0; i < count; i++) {
+        if (i) mg_put(writer, ", ");
+        mg_json_number(writer, values[i]);
+    }
+    mg_put(writer, "]");
+}
+
+void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout)
+{
+    mg_json_member(writer, "variables");
+    mg_put(writer, "[");
+    for (int v = 0; v < layout->variable_count; v++) {
+        mg_json_line(writer, (size_t)v);
+        mg_put(writer, "{\"name\": ");
+        mg_json_string(writer, variables[v].name);
+        mg_json_field(writer, "states");
+        mg_json_strings(writer, variables[v].states, (size_t)layout->states[v]);
+        mg_put(writer, "}");
+    }
+    mg_put(writer, "]");
+}
+
+void mg_json_open_table(mg_writer *writer, const char *name, const mg_variable *variables,
+                        const mg_layout *layout, int table)
+{
+    mg_put(writer, "{");
+    if (name) {
+        mg_put(writer, "\"name\": ");
+        mg_json_string(writer, name);
+        mg_put(writer, ", ");
+    }
+    mg_put(writer, "\"scope\": [");
+    for (int i = 0; i < layout->tables[table].arity; i++) {
+        if (i) mg_put(writer, ", ");
+        mg_json_string(writer, variables[mg_scope(layout, table)[i]].name);
+    }
+    mg_put(writer, "]");
+}
+
+void mg_json_factors(mg_writer *writer, const mg_variable *variables, const mg_network *network)
+{
+    const mg_layout *layout = &network->layout;
+    mg_put(writer, "[");
+    for (int t = 0; t < layout->table_count; t++) {
+        const mg_table *table = &layout->tables[t];
+        mg_json_line(writer, (size_t)t);
+        mg_json_open_table(writer, NULL, variables, layout, t);
+        mg_json_field(writer, "log");
+        mg_json_numbers(writer, network->log + table->first_cell, table->cell_count);
+        mg_put(writer, "}");
+    }
+    mg_put(writer, "]");
+}

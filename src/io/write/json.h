@@ -1,0 +1,34 @@
+/* JSON as it is written: streamed, with the shortest numbers. */
+#ifndef MG_IO_WRITE_JSON_H
+#define MG_IO_WRITE_JSON_H
+
+#include "io/write/writer.h"
+#include "task/problem.h"
+
+enum { MG_FORMAT_VERSION = 1 };
+
+/* Opens the top object with its format, "margent-KIND", and version. */
+void mg_json_begin(mg_writer *writer, const char *kind);
+void mg_json_end(mg_writer *writer);
+
+/* Starts a further member: of the top object on a line of its own, or of an inner one. */
+void mg_json_member(mg_writer *writer, const char *key);
+void mg_json_field(mg_writer *writer, const char *key);
+/* Starts element `index` of an array, on a line of its own. */
+void mg_json_line(mg_writer *writer, size_t index);
+
+void mg_json_string(mg_writer *writer, const char *text);
+void mg_json_strings(mg_writer *writer, const char *const *texts, size_t count);
+/* What is not finite is null. */
+void mg_json_number(mg_writer *writer, double x);
+void mg_json_numbers(mg_writer *writer, const double *values, size_t count);
+
+/* The member "variables". */
+void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout);
+/* Opens a table's object with its "name", unless that is NULL, and its "scope". */
+void mg_json_open_table(mg_writer *writer, const char *name, const mg_variable *variables,
+                        const mg_layout *layout, int table);
+/* An array of factors, each with "scope" and "log". */
+void mg_json_factors(mg_writer *writer, const mg_variable *variables, const mg_network *network);
+
+#endif

@@ -1,0 +1,18 @@
+/* The sections of report.html. Each shows a bounded excerpt, so the page stays small. */
+#ifndef MG_IO_WRITE_PAGE_H
+#define MG_IO_WRITE_PAGE_H
+
+#include "io/write/words.h"
+
+static inline void mg_put_html(mg_writer *writer, const char *text)
+{
+    mg_put_escaped(writer, text, MG_HTML);
+}
+
+/* `marked` has a place per cell, and is true for those at fault. */
+void mg_put_heat_maps(mg_writer *writer, const margent_result *result, const bool *marked);
+margent_error mg_put_graph(margent_context *ctx, mg_writer *writer, const margent_result *result);
+void mg_put_convergence(mg_writer *writer, const mg_trace *trace);
+void mg_put_histogram(mg_writer *writer, const margent_result *result);
+
+#endif

@@ -1,0 +1,277 @@
+/* A result's distributions, weights, bounds and zones as frames. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/write/tables.h"
+#include "margent/result.h"
+
+static const double MOST_JOINT_CELLS = 1e5, MOST_JOINT_CELLS_OF_ALL_ZONES = 2e7;
+
+/* How a frame is made. `has` and `fill` are asked of each zone. */
+typedef struct part_kind {
+    bool (*has)(const margent_result *zone);
+    void (*columns)(margent_frame *frame, const margent_result *result);
+    margent_error (*fill)(margent_context *ctx, margent_frame *frame, const margent_result *zone);
+} part_kind;
+
+static void add_all_variables(margent_frame *frame, const margent_problem *problem)
+{
+    mg_frame_add_variables(frame, problem->variables, problem->layout.states, NULL,
+                           problem->layout.variable_count);
+}
+
+/* A row's codes after that of its zone, if the frame has one. */
+static int *last_codes(const margent_frame *frame, size_t row, int count)
+{
+    return mg_frame_codes(frame, row) + frame->code_width - count;
+}
+
+static margent_error add_rows(margent_context *ctx, margent_frame *frame, const mg_rows *rows)
+{
+    size_t first = frame->row_count;
+    MG_TRY(mg_frame_grow(ctx, frame, rows->count));
+    for (size_t r = 0; r < rows->count; r++) {
+        memcpy(last_codes(frame, first + r, rows->width), mg_row(rows, r),
+               (size_t)rows->width * sizeof(int));
+        *mg_frame_numbers(frame, first + r) = mg_denoise(rows->weight[r]);
+    }
+    return MARGENT_OK;
+}
+
+static double joint_cells(const margent_result *zone)
+{
+    const mg_layout *layout = &zone->problem->layout;
+    if (zone->proof.rows.count) return (double)zone->proof.rows.count;
+    double cells = 1;
+    for (int v = 0; v < layout->variable_count && cells <= MOST_JOINT_CELLS; v++)
+        cells *= layout->states[v];
+    return cells;
+}
+
+static bool has_support(const margent_result *zone)
+{
+    return zone->proof.rows.count && mg_shows_distribution(zone);
+}
+
+static bool has_joint(const margent_result *zone)
+{
+    return zone->task == MARGENT_FIT && (has_support(zone) || mg_shows_network(zone));
+}
+
+static bool joint_is_small(const margent_result *result)
+{
+    double all = 0;
+    for (size_t z = 0; z < mg_zone_count(result); z++) {
+        double cells = has_joint(mg_zone(result, z)) ? joint_cells(mg_zone(result, z)) : 0;
+        if (cells > MOST_JOINT_CELLS) return false;
+        all += cells;
+    }
+    return all <= MOST_JOINT_CELLS_OF_ALL_ZONES;
+}
+
+static void support_columns(margent_frame *frame, const margent_result *result)
+{
+    add_all_variables(frame, result->problem);
+    mg_frame_add_numbers(frame, "p");
+}
+
+static void joint_columns(margent_frame *frame, const margent_result *result)
+{
+    bool counts = false;
+    for (size_t z = 0; z < mg_zone_count(result); z++)
+        counts |= !isnan(mg_zone(result, z)->problem->total);
+    support_columns(frame, result);
+    if (counts) mg_frame_add_numbers(frame, "count");
+}
+
+/* Adds each possible assignment of a network, with its probability. */
+static margent_error add_assignments(margent_context *ctx, margent_frame *frame,
+                                     const mg_network *network, size_t cells)
+{
+    const mg_layout *layout = &network->layout;
+    size_t first = frame->row_count, end = first;
+    double best = -INFINITY, sum = 0;
+    MG_TRY(mg_frame_grow(ctx, frame, cells));
+    for (size_t cell = 0; cell < cells; cell++) {
+        int *assignment = last_codes(frame, end, layout->variable_count);
+        mg_cell_codes(layout->states, NULL, layout->variable_count, cell, assignment);
+        double score = *mg_frame_numbers(frame, end) = mg_score(layout, network->log, assignment);
+        best = fmax(best, score);
+        end += score > -INFINITY;
+    }
+    for (size_t row = first; row < end; row++) {
+        double *p = mg_frame_numbers(frame, row);
+        sum += *p = exp(*p - best);
+    }
+    for (size_t row = first; row < end; row++) *mg_frame_numbers(frame, row) /= sum;
+    frame->row_count = end;
+    return MARGENT_OK;
+}
+
+static margent_error fill_joint(margent_context *ctx, margent_frame *frame,
+                                const margent_result *zone)
+{
+    size_t first = frame->row_count;
+    MG_TRY(zone->proof.rows.count
+               ? add_rows(ctx, frame, &zone->proof.rows)
+               : add_assignments(ctx, frame, &zone->proof.network, (size_t)joint_cells(zone)));
+    for (size_t row = first; row < frame->row_count; row++) {
+        double *numbers = mg_frame_numbers(frame, row), p = numbers[0];
+        double slack = fmin(mg_slack(zone, 0), 1e-10 * p), total = zone->problem->total;
+        numbers[0] = mg_tidy(p, slack);
+        if (frame->number_width > 1) numbers[1] = mg_tidy(p * total, slack * total);
+    }
+    return MARGENT_OK;
+}
+
+static margent_error fill_support(margent_context *ctx, margent_frame *frame,
+                                  const margent_result *zone)
+{
+    return add_rows(ctx, frame, &zone->proof.rows);
+}
+
+static bool has_population(const margent_result *zone)
+{
+    bool best_so_far =
+        zone->status == MARGENT_UNDECIDED && zone->repaired && zone->population.count;
+    return zone->task == MARGENT_POPULATE && (mg_is_answered(zone) || best_so_far);
+}
+
+static void population_columns(margent_frame *frame, const margent_result *result)
+{
+    add_all_variables(frame, result->problem);
+    mg_frame_add_numbers(frame, "count");
+}
+
+static margent_error fill_population(margent_context *ctx, margent_frame *frame,
+                                     const margent_result *zone)
+{
+    return add_rows(ctx, frame, &zone->population);
+}
+
+static bool has_weights(const margent_result *zone)
+{
+    return zone->record_weights && mg_shows_distribution(zone);
+}
+
+/* With zones the records repeat, so each column is coded by the record's number. */
+static void weights_columns(margent_frame *frame, const margent_result *result)
+{
+    const mg_records *records = &result->problem->records;
+    size_t width = (size_t)records->column_count;
+    frame->of_records = true;
+    for (size_t c = 0; c < width; c++) {
+        if (!result->zones) {
+            mg_frame_add_texts(frame, records->column_names[c], records->fields + c, width);
+            continue;
+        }
+        const char **levels = MG_NEW(&frame->pool, const char *, records->count);
+        for (size_t r = 0; levels && r < records->count; r++)
+            levels[r] = records->fields[r * width + c];
+        mg_frame_add_labels(frame, records->column_names[c], levels, records->count);
+    }
+    mg_frame_add_numbers(frame, "fitted_weight");
+}
+
+static margent_error fill_weights(margent_context *ctx, margent_frame *frame,
+                                  const margent_result *zone)
+{
+    size_t first = frame->row_count, count = zone->problem->records.count;
+    MG_TRY(mg_frame_grow(ctx, frame, count));
+    for (size_t r = 0; r < count; r++) {
+        for (int c = 1; c < frame->code_width; c++) mg_frame_codes(frame, first + r)[c] = (int)r;
+        *mg_frame_numbers(frame, first + r) = mg_denoise(zone->record_weights[r]);
+    }
+    return MARGENT_OK;
+}
+
+static bool has_bounds(const margent_result *zone)
+{
+    return zone->low && mg_shows_distribution(zone);
+}
+
+static void bounds_columns(margent_frame *frame, const margent_result *result)
+{
+    mg_frame_add_variables(frame, result->problem->variables, result->problem->layout.states,
+                           result->options.over, result->options.over_count);
+    mg_frame_add_numbers(frame, "min");
+    mg_frame_add_numbers(frame, "max");
+}
+
+static margent_error fill_bounds(margent_context *ctx, margent_frame *frame,
+                                 const margent_result *zone)
+{
+    const int *states = zone->problem->layout.states, *over = zone->options.over;
+    int arity = zone->options.over_count;
+    size_t first = frame->row_count, cells = (size_t)mg_scope_cells(states, over, arity);
+    double scale = mg_common_scale(zone->problem), slack = mg_slack(zone, 0) * scale;
+    MG_TRY(mg_frame_grow(ctx, frame, cells));
+    for (size_t cell = 0; cell < cells; cell++) {
+        double *numbers = mg_frame_numbers(frame, first + cell);
+        mg_cell_codes(states, over, arity, cell, last_codes(frame, first + cell, arity));
+        numbers[0] = mg_tidy(zone->low[cell] * scale, slack);
+        numbers[1] = mg_tidy(zone->high[cell] * scale, slack);
+    }
+    return MARGENT_OK;
+}
+
+static bool is_zone(const margent_result *zone)
+{
+    return zone->problem->zone_label != NULL;
+}
+
+static void zones_columns(margent_frame *frame, const margent_result *result)
+{
+    (void)result;
+    enum { STATUSES = MARGENT_NO_POPULATION + 1 };
+    const char **names = MG_NEW(&frame->pool, const char *, STATUSES);
+    for (int s = 0; names && s < STATUSES; s++) names[s] = margent_status_name((margent_status)s);
+    mg_frame_add_labels(frame, "status", names, STATUSES);
+    mg_frame_add_numbers(frame, "distance");
+}
+
+static margent_error fill_zones(margent_context *ctx, margent_frame *frame,
+                                const margent_result *zone)
+{
+    size_t row = frame->row_count;
+    MG_TRY(mg_frame_grow(ctx, frame, 1));
+    *last_codes(frame, row, 1) = (int)zone->status;
+    *mg_frame_numbers(frame, row) =
+        zone->status == MARGENT_CONSISTENT ? 0 : mg_tidy(zone->distance, 1e-12 * zone->distance);
+    return MARGENT_OK;
+}
+
+static const part_kind KINDS[] = {
+    [MARGENT_PART_JOINT] = {has_joint, joint_columns, fill_joint},
+    [MARGENT_PART_SUPPORT] = {has_support, support_columns, fill_support},
+    [MARGENT_PART_POPULATION] = {has_population, population_columns, fill_population},
+    [MARGENT_PART_WEIGHTS] = {has_weights, weights_columns, fill_weights},
+    [MARGENT_PART_BOUNDS] = {has_bounds, bounds_columns, fill_bounds},
+    [MARGENT_PART_ZONES] = {is_zone, zones_columns, fill_zones},
+};
+
+margent_error margent_result_frame(margent_context *ctx, const margent_result *result,
+                                   margent_part part, margent_frame **frame)
+{
+    MG_CHARGE_TO(ctx);
+    const margent_problem *problem = result->problem;
+    margent_error err = MARGENT_OK;
+    *frame = NULL;
+    if ((size_t)part >= sizeof KINDS / sizeof *KINDS)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no part %d", (int)part);
+    if (part == MARGENT_PART_JOINT && !joint_is_small(result)) return MARGENT_OK;
+    for (size_t z = 0; !err && z < mg_zone_count(result); z++) {
+        if (!KINDS[part].has(mg_zone(result, z))) continue;
+        if (!*frame) {
+            int most_columns = problem->layout.variable_count + problem->records.column_count + 3;
+            MG_TRY(mg_frame_new(ctx, most_columns, frame));
+            mg_frame_add_zones(*frame, problem);
+            KINDS[part].columns(*frame, result);
+        }
+        size_t first = (*frame)->row_count;
+        err = KINDS[part].fill(ctx, *frame, mg_zone(result, z));
+        for (size_t row = first; result->zones && row < (*frame)->row_count; row++)
+            *mg_frame_codes(*frame, row) = (int)z;
+    }
+    return mg_frame_done(frame, err);
+}

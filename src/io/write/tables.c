@@ -1,0 +1,209 @@
+#include "io/write/tables.h"
+
+#include "io/write/documents.h"
+#include "io/write/json.h"
+#include "margent/result.h"
+
+mg_table_source mg_given_tables(const margent_problem *problem)
+{
+    mg_table_source source = {.problem = problem};
+    for (int t = 0; t < problem->layout.table_count; t++)
+        source.any_sigma |= problem->tables[t].has_sigma;
+    return source;
+}
+
+mg_table_source mg_repaired_tables(const margent_result *result)
+{
+    mg_table_source source = mg_given_tables(result->problem);
+    source.result = result;
+    return source;
+}
+
+static mg_table_source in_zone(mg_table_source source, size_t zone)
+{
+    if (mg_has_zones(source.problem)) source.problem = &source.problem->zones[zone];
+    if (source.result) source.result = mg_zone(source.result, zone);
+    return source;
+}
+
+static double cell_value(const mg_table_source *source, size_t cell, double scale)
+{
+    if (source->result) return mg_repaired_value(source->result, cell, scale);
+    return mg_denoise(source->problem->p[cell] * scale);
+}
+
+/* Among tables that have sigmas, a held one must show its 0, or they could not be read again. */
+static bool shows_sigma(const mg_table_source *source, int table)
+{
+    const mg_table_info *info = &source->problem->tables[table];
+    return info->has_sigma || (info->held && source->any_sigma);
+}
+
+void mg_frame_add_zones(margent_frame *frame, const margent_problem *problem)
+{
+    if (!mg_has_zones(problem)) return;
+    const char **labels = MG_NEW(&frame->pool, const char *, problem->zone_count);
+    for (size_t z = 0; labels && z < problem->zone_count; z++)
+        labels[z] = problem->zones[z].zone_label;
+    mg_frame_add_labels(frame, problem->zone_column, labels, problem->zone_count);
+}
+
+/* A variable may be called p or count. The readers know a second name for each. */
+static const char *value_name(const margent_frame *frame, mg_unit unit)
+{
+    if (unit == MG_UNIT_PERCENT) return "percent";
+    if (unit == MG_UNIT_COUNT) return mg_frame_has_column(frame, "count") ? "frequency" : "count";
+    return mg_frame_has_column(frame, "p") ? "probability" : "p";
+}
+
+static margent_error add_cells(margent_context *ctx, margent_frame *frame,
+                               const mg_table_source *source, int t, int zone)
+{
+    const margent_problem *problem = source->problem;
+    const mg_table *table = &problem->layout.tables[t];
+    size_t first = frame->row_count;
+    MG_TRY(mg_frame_grow(ctx, frame, table->cell_count));
+    for (size_t i = 0; i < table->cell_count; i++) {
+        int *codes = mg_frame_codes(frame, first + i);
+        double *numbers = mg_frame_numbers(frame, first + i);
+        size_t cell = table->first_cell + i;
+        if (frame->code_width > table->arity) *codes++ = zone;
+        mg_cell_codes(problem->layout.states, mg_scope(&problem->layout, t), table->arity, i,
+                      codes);
+        numbers[0] = cell_value(source, cell, problem->scale[t]);
+        if (frame->number_width > 1)
+            numbers[1] =
+                isnan(numbers[0]) ? NAN : mg_denoise(problem->sigma[cell] * problem->scale[t]);
+    }
+    return MARGENT_OK;
+}
+
+static margent_error table_columns(margent_context *ctx, const mg_table_source *source, int table,
+                                   margent_frame **frame)
+{
+    const margent_problem *problem = source->problem;
+    const mg_layout *layout = &problem->layout;
+    int arity = layout->tables[table].arity;
+    MG_TRY(mg_frame_new(ctx, arity + 3, frame));
+    mg_frame_add_zones(*frame, problem);
+    mg_frame_add_variables(*frame, problem->variables, layout->states, mg_scope(layout, table),
+                           arity);
+    mg_frame_add_numbers(*frame, value_name(*frame, problem->tables[table].unit));
+    if (shows_sigma(source, table)) mg_frame_add_numbers(*frame, "sigma");
+    return MARGENT_OK;
+}
+
+margent_error mg_table_frame(margent_context *ctx, const mg_table_source *source, int table,
+                             margent_frame **frame)
+{
+    const margent_problem *problem = source->problem;
+    margent_error err = MARGENT_OK;
+    *frame = NULL;
+    if (table < 0 || table >= problem->layout.table_count)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no table %d", table);
+    for (size_t z = 0; !err && z < (mg_has_zones(problem) ? problem->zone_count : 1); z++) {
+        mg_table_source zone = in_zone(*source, z);
+        if (zone.result && !mg_repaired_cells(zone.result)) continue;
+        if (!*frame) MG_TRY(table_columns(ctx, source, table, frame));
+        err = add_cells(ctx, *frame, &zone, table, (int)z);
+    }
+    return mg_frame_done(frame, err);
+}
+
+margent_error margent_result_table(margent_context *ctx, const margent_result *result, int table,
+                                   margent_frame **frame)
+{
+    MG_CHARGE_TO(ctx);
+    mg_table_source source = mg_repaired_tables(result);
+    return mg_table_frame(ctx, &source, table, frame);
+}
+
+margent_error margent_result_certificate(margent_context *ctx, const margent_result *result,
+                                         int table, margent_frame **frame)
+{
+    MG_CHARGE_TO(ctx);
+    *frame = NULL;
+    if (!result->conflict_weights) return MARGENT_OK;
+    return mg_frame_of_table(ctx, result->problem->variables, &result->problem->layout, table,
+                             "weight", result->conflict_weights, frame);
+}
+
+margent_error margent_problem_table(margent_context *ctx, const margent_problem *problem, int table,
+                                    margent_frame **frame)
+{
+    MG_CHARGE_TO(ctx);
+    mg_table_source source = mg_given_tables(problem);
+    return mg_table_frame(ctx, &source, table, frame);
+}
+
+static void put_sigma(mg_writer *writer, const double *sigma, size_t count, double scale)
+{
+    size_t alike = 1;
+    while (alike < count && sigma[alike] == sigma[0]) alike++;
+    bool list = alike < count;
+    mg_json_field(writer, "sigma");
+    for (size_t i = 0; i < (list ? count : 1); i++) {
+        mg_put(writer, i ? ", " : list ? "[" : "");
+        mg_json_number(writer, mg_denoise(sigma[i] * scale));
+    }
+    if (list) mg_put(writer, "]");
+}
+
+/* The format has one total, so a table on any other scale is written as probabilities. */
+static void put_table(mg_writer *writer, const mg_table_source *source, int t)
+{
+    const margent_problem *problem = source->problem;
+    const mg_table *table = &problem->layout.tables[t];
+    bool counts = problem->tables[t].unit == MG_UNIT_COUNT && problem->scale[t] == problem->total;
+    double scale = counts ? problem->total : 1;
+    mg_json_open_table(writer, problem->tables[t].name, problem->variables, &problem->layout, t);
+    mg_json_field(writer, counts ? "count" : "p");
+    for (size_t i = 0; i < table->cell_count; i++) {
+        mg_put(writer, i ? ", " : "[");
+        mg_json_number(writer, cell_value(source, table->first_cell + i, scale));
+    }
+    mg_put(writer, "]");
+    if (shows_sigma(source, t))
+        put_sigma(writer, problem->sigma + table->first_cell, table->cell_count, scale);
+    mg_put(writer, "}");
+}
+
+static void put_problem(mg_writer *writer, mg_table_source source)
+{
+    const margent_problem *problem = source.problem;
+    mg_json_begin(writer, "problem");
+    mg_json_variables(writer, problem->variables, &problem->layout);
+    if (!isnan(problem->total)) {
+        mg_json_member(writer, "total");
+        mg_json_number(writer, problem->total);
+    }
+    mg_json_member(writer, "tables");
+    mg_put(writer, "[");
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        mg_json_line(writer, (size_t)t);
+        put_table(writer, &source, t);
+    }
+    mg_put(writer, "]");
+    mg_json_end(writer);
+}
+
+margent_error mg_put_marginals(margent_context *ctx, mg_writer *writer,
+                               const margent_result *result)
+{
+    (void)ctx;
+    put_problem(writer, mg_repaired_tables(result));
+    return MARGENT_OK;
+}
+
+margent_error margent_problem_json(margent_context *ctx, const margent_problem *problem,
+                                   char **text)
+{
+    MG_CHARGE_TO(ctx);
+    mg_writer writer = {0};
+    *text = NULL;
+    if (mg_has_zones(problem))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "a JSON problem cannot hold zones; write the tables to a folder instead");
+    put_problem(&writer, mg_given_tables(problem));
+    return mg_writer_take(ctx, &writer, MARGENT_OK, text);
+}

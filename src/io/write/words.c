@@ -1,0 +1,230 @@
+#include "io/write/words.h"
+
+#include "io/write/figures.h"
+
+enum { MOST_NAMED_TABLES = 12 };
+
+void mg_put_states(mg_writer *writer, const margent_problem *problem, const int *scope, int arity,
+                   size_t cell)
+{
+    size_t stride = (size_t)mg_scope_cells(problem->layout.states, scope, arity);
+    if (!arity) mg_put(writer, "the total");
+    for (int i = 0; i < arity; i++) {
+        const mg_variable *variable = &problem->variables[scope[i]];
+        stride /= (size_t)problem->layout.states[scope[i]];
+        if (i) mg_put(writer, ", ");
+        mg_put_label(writer, variable->name);
+        mg_put(writer, "=");
+        mg_put_label(writer, variable->states[cell / stride]);
+        cell %= stride;
+    }
+}
+
+void mg_put_cell(mg_writer *writer, const margent_problem *problem, int table, size_t cell)
+{
+    const mg_layout *layout = &problem->layout;
+    mg_put_states(writer, problem, mg_scope(layout, table), layout->tables[table].arity, cell);
+    mg_put(writer, " in ");
+    mg_put_label(writer, problem->tables[table].name);
+}
+
+void mg_put_amount(mg_writer *writer, const margent_problem *problem, int table, double p,
+                   double other)
+{
+    double scale = problem->scale[table];
+    mg_put(writer, mg_figure_beside(p * scale, other * scale).text);
+    if (problem->tables[table].unit == MG_UNIT_PERCENT) mg_put(writer, "%");
+}
+
+void mg_put_separator(mg_writer *writer, size_t index, size_t count)
+{
+    if (index) mg_put(writer, index + 1 == count ? " and " : ", ");
+}
+
+bool mg_is_in_conflict(const margent_result *result, int table)
+{
+    int low = 0, high = result->conflict_count;
+    while (low < high) {
+        int middle = low + (high - low) / 2;
+        if (result->conflict[middle] < table)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < result->conflict_count && result->conflict[low] == table;
+}
+
+void mg_put_conflict(mg_writer *writer, const margent_result *result)
+{
+    size_t count = (size_t)result->conflict_count;
+    size_t named = count <= MOST_NAMED_TABLES ? count : MOST_NAMED_TABLES - 2;
+    for (size_t i = 0; i < named; i++) {
+        mg_put_separator(writer, i, count);
+        mg_put_label(writer, result->problem->tables[result->conflict[i]].name);
+    }
+    if (named < count) mg_putf(writer, " and %zu more tables", count - named);
+}
+
+static void put_subject(mg_writer *writer, const margent_result *result)
+{
+    const margent_problem *problem = result->problem;
+    bool bounded = mg_has_weight_bounds(result);
+    if (problem->records.count)
+        mg_put(writer, bounded ? "weighting of the records within the weight bounds"
+                               : "weighting of the records");
+    else if (problem->has_prior)
+        mg_put(writer, "distribution on the prior's cells");
+    else if (mg_network_exists(&problem->base))
+        mg_put(writer, "distribution on the possible combinations");
+    else
+        mg_put(writer, "distribution");
+}
+
+void mg_put_impossibility(mg_writer *writer, const margent_result *result)
+{
+    mg_put(writer, "no ");
+    put_subject(writer, result);
+    mg_put(writer, " has ");
+    if (result->lower_bound == INFINITY) mg_put(writer, "the held cells of ");
+    int count = result->conflict_count;
+    mg_put(writer, !count       ? "all these tables"
+                   : count == 1 ? "the table "
+                   : count == 2 ? "both "
+                                : "all of ");
+    mg_put_conflict(writer, result);
+    mg_put(writer, ".");
+}
+
+static void put_consistent(mg_writer *writer, const margent_result *result)
+{
+    int tables = result->problem->layout.table_count;
+    mg_put(writer, "Consistent: ");
+    if (result->task == MARGENT_POPULATE) {
+        mg_put(writer, "a whole-number population");
+    } else if (result->task == MARGENT_FIT && !result->problem->records.count) {
+        mg_put(writer, result->problem->has_prior ? "the fit closest to the prior"
+                                                  : "the maximum-entropy fit");
+    } else {
+        mg_put(writer, "a ");
+        put_subject(writer, result);
+    }
+    if (tables <= 2)
+        mg_put(writer, tables == 1 ? " has this table" : " has both tables");
+    else
+        mg_putf(writer, " has all %d tables", tables);
+    mg_put(writer, result->task == MARGENT_REPAIR ? ", so they need no repair." : ".");
+}
+
+static void put_repaired(mg_writer *writer, const margent_result *result)
+{
+    const margent_problem *problem = result->problem;
+    bool counts = true, sigmas = false;
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        counts &= problem->scale[t] == problem->total;
+        sigmas |= problem->tables[t].has_sigma && !problem->tables[t].held;
+    }
+    mg_putf(writer, "Repaired: the closest %s at %s distance %s",
+            result->task == MARGENT_POPULATE ? "population is" : "consistent tables are",
+            mg_norm_name(result->options.norm), mg_figure(result->distance).text);
+    if (sigmas)
+        mg_put(writer, " (in standard errors)");
+    else if (counts)
+        mg_putf(writer, " (%s in counts)", mg_figure(result->distance * problem->total).text);
+    mg_put(writer, ".");
+}
+
+static void put_zones(mg_writer *writer, const margent_result *result)
+{
+    static const char *const states[] = {[MARGENT_UNDECIDED] = "undecided",
+                                         [MARGENT_CONSISTENT] = "consistent",
+                                         [MARGENT_INCONSISTENT] = "inconsistent",
+                                         [MARGENT_REPAIRED] = "repaired",
+                                         [MARGENT_APPROXIMATE] = "approximate",
+                                         [MARGENT_NO_POPULATION] =
+                                             "without a whole-number population"};
+    enum { STATUSES = sizeof states / sizeof *states };
+    size_t counts[STATUSES] = {0}, kinds = 0, zones = mg_zone_count(result);
+    for (size_t z = 0; z < zones; z++) kinds += !counts[mg_zone(result, z)->status]++;
+    mg_putf(writer, "Of %zu zone%s, ", zones, mg_plural(zones));
+    for (size_t s = 0, listed = 0; s < STATUSES; s++) {
+        if (!counts[s]) continue;
+        mg_put_separator(writer, listed++, kinds);
+        mg_putf(writer, "%zu %s %s", counts[s], counts[s] == 1 ? "is" : "are", states[s]);
+    }
+    mg_put(writer, ".");
+}
+
+void mg_put_verdict(mg_writer *writer, const margent_result *result)
+{
+    if (result->zones) {
+        put_zones(writer, result);
+        return;
+    }
+    switch (result->status) {
+    case MARGENT_CONSISTENT:
+        put_consistent(writer, result);
+        break;
+    case MARGENT_INCONSISTENT:
+        mg_put(writer, "Inconsistent: ");
+        mg_put_impossibility(writer, result);
+        break;
+    case MARGENT_REPAIRED:
+        put_repaired(writer, result);
+        break;
+    case MARGENT_APPROXIMATE:
+        mg_putf(writer, "Approximate: a sampled fit, whose cells have standard errors up to %s.",
+                mg_significant(result->standard_error, 2).text);
+        break;
+    case MARGENT_NO_POPULATION:
+        mg_put(writer, "No population: a distribution has these tables, but no whole numbers do.");
+        break;
+    case MARGENT_UNDECIDED:
+        mg_put(writer, "Undecided: ");
+        mg_put_label(writer, result->reason ? result->reason : "a limit was reached");
+        mg_put(writer, ".");
+        break;
+    }
+}
+
+static const char *advice_on_conflict(const margent_result *result)
+{
+    if (result->lower_bound == INFINITY)
+        return "Correct these tables, or hold fewer of them, so that a repair can change them.";
+    if (result->zones && result->task != MARGENT_CHECK)
+        return "The results leave these zones out. Correct their tables, or add --repair.";
+    if (mg_has_weight_bounds(result))
+        return "Widen --weight-bounds or merge rare states, or repair the tables to what is in "
+               "reach.";
+    if (result->problem->has_prior && result->task != MARGENT_CHECK)
+        return "Merge states that the prior lacks, correct the tables, or add --repair.";
+    if (result->task == MARGENT_CHECK)
+        return "Correct the tables, or run `margent repair` for the closest consistent ones.";
+    return "Correct the tables, or add --repair to use the closest consistent ones.";
+}
+
+static const char *advice_on_undecided(const margent_result *result)
+{
+    for (size_t z = 0; z < mg_zone_count(result); z++)
+        if (mg_zone(result, z)->problem->zone_fault)
+            return "The results leave the undecided zones out. Correct what their reasons name.";
+    if (result->options.method == MARGENT_METHOD_SAMPLING)
+        return "Allow more time (--time-limit), try another --seed, or run `margent check` first.";
+    return "Allow more time or memory (--time-limit, --memory-limit), or a larger --tol.";
+}
+
+const char *mg_advice(const margent_result *result)
+{
+    if (result->status == MARGENT_INCONSISTENT) return advice_on_conflict(result);
+    if (result->status == MARGENT_UNDECIDED) return advice_on_undecided(result);
+    if (result->status == MARGENT_NO_POPULATION)
+        return result->options.repair
+                   ? "Hold fewer tables, or run `margent fit` for fractional counts."
+                   : "Add --repair for the closest population, or run `margent fit` for fractions.";
+    if (result->task == MARGENT_CHECK || result->task == MARGENT_REPAIR)
+        return result->status == MARGENT_REPAIRED
+                   ? "If a change is too large, look for a slip in that cell, or --hold its table."
+                   : "`margent fit` gives the maximum-entropy distribution with these tables.";
+    if (result->task == MARGENT_FIT && mg_shows_network(result))
+        return "`margent query` and `margent sample` read the result folder's model.json.";
+    return "";
+}

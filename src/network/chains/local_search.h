@@ -1,0 +1,32 @@
+/* Local search for assignments with high scores, on a graph of any width. It proves nothing. */
+#ifndef MG_NETWORK_CHAINS_LOCAL_SEARCH_H
+#define MG_NETWORK_CHAINS_LOCAL_SEARCH_H
+
+#include "base/rows.h"
+#include "network/chains/gibbs.h"
+
+/* {0} may be freed. It points into itself, so it must not be moved. */
+typedef struct mg_scout {
+    const mg_layout *layout;
+    const double *shunned; /* NULL, or per cell 0 where the walks should seldom go */
+    int sweeps;            /* of each walk */
+    mg_rows found;         /* distinct, each with its score as its weight */
+
+    mg_network network; /* the scores at a usual scale, then the base's zeros */
+    mg_terrain terrain;
+    mg_walker *walkers; /* one per thread */
+    uint64_t seed, walks;
+    mg_pool pool;
+} mg_scout;
+
+/* Borrows the layout. `base` may be NULL. */
+margent_error mg_scout_init(margent_context *ctx, const mg_layout *layout, const mg_network *base,
+                            uint64_t seed, mg_scout *scout);
+void mg_scout_free(mg_scout *scout);
+
+/* Anneals `count` times, mostly from one of the `starts` if there are any, and leaves in `found`
+ * the assignments that score above `threshold`. The result does not depend on the threads. */
+margent_error mg_scout_search(margent_context *ctx, mg_scout *scout, const double *theta,
+                              double threshold, const mg_rows *starts, size_t count);
+
+#endif

@@ -1,0 +1,19 @@
+#include "proof/proof.h"
+
+#include <stdlib.h>
+
+void mg_proof_drop_witness(mg_proof *proof)
+{
+    mg_network_free(&proof->network);
+    mg_rows_free(&proof->rows);
+    free(proof->faces);
+    proof->faces = NULL;
+    proof->face_count = 0;
+}
+
+void mg_proof_free(mg_proof *proof)
+{
+    mg_proof_drop_witness(proof);
+    free(proof->certificate);
+    *proof = (mg_proof){0};
+}

@@ -1,0 +1,155 @@
+/* The half of the verify step that examines a witness. */
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "proof/verify.h"
+#include "space/open.h"
+#include "space/records/rows.h"
+
+static const double ROUNDING = 1e-10;
+
+/* For each row, the index of the record that it equals, or a larger number if there is none. */
+static margent_error locate_rows(margent_context *ctx, const mg_rows *rows, const mg_rows *records,
+                                 size_t *places)
+{
+    size_t found = 0, bytes = (size_t)rows->width * sizeof(int);
+    for (size_t r = 0; r < records->count && found < rows->count; r++)
+        if (memcmp(mg_row(records, r), mg_row(rows, found), bytes) == 0) places[found++] = r;
+    if (found == rows->count) return MARGENT_OK; /* a fit keeps the records' order */
+
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    mg_rows both = {.width = rows->width};
+    size_t *merged = MG_NEW(&pool, size_t, records->count + rows->count);
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    for (size_t r = 0; r < records->count; r++)
+        MG_CHECK(mg_rows_add(ctx, &both, mg_row(records, r), 1));
+    for (size_t r = 0; r < rows->count; r++) MG_CHECK(mg_rows_add(ctx, &both, mg_row(rows, r), 1));
+    MG_CHECK(mg_rows_merge(ctx, &both, merged));
+    memcpy(places, merged + records->count, rows->count * sizeof *places);
+done:
+    mg_rows_free(&both);
+    mg_pool_free(&pool);
+    return err;
+}
+
+static bool within_weight_bounds(const mg_space *space, const double *probabilities)
+{
+    double total = 0;
+    for (size_t r = 0; r < space->records->count; r++)
+        total += exp(mg_row_log_measure(space->records, space->base, r));
+    for (size_t r = 0; r < space->records->count; r++) {
+        double design = exp(mg_row_log_measure(space->records, space->base, r)) / total;
+        if (probabilities[r] < design * space->weight_low * (1 - ROUNDING) ||
+            probabilities[r] > design * space->weight_high * (1 + ROUNDING))
+            return false;
+    }
+    return true;
+}
+
+static margent_error keeps_to_records(margent_context *ctx, const mg_space *space,
+                                      const mg_rows *rows, bool *keeps)
+{
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    size_t *places = MG_NEW(&pool, size_t, rows->count);
+    double *probabilities = MG_NEW(&pool, double, space->records->count);
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    MG_CHECK(locate_rows(ctx, rows, space->records, places));
+    *keeps = true;
+    for (size_t r = 0; r < rows->count && *keeps; r++) {
+        *keeps = places[r] < space->records->count && space->records->weight[places[r]] > 0;
+        if (*keeps) probabilities[places[r]] += rows->weight[r];
+    }
+    if (*keeps && space->weight_high > 0) *keeps = within_weight_bounds(space, probabilities);
+done:
+    mg_pool_free(&pool);
+    return err;
+}
+
+static margent_error examine_rows(margent_context *ctx, const mg_margins *margins,
+                                  const mg_rows *rows, double *cells, mg_witness_facts *facts)
+{
+    const mg_network *base = margins->space.base;
+    long double mass = 0;
+    double entropy = 0;
+    for (size_t r = 0; r < rows->count; r++) {
+        if (!(rows->weight[r] > 0)) return MARGENT_OK;
+        if (base && mg_score(&base->layout, base->log, mg_row(rows, r)) == -INFINITY)
+            return MARGENT_OK;
+        mass += rows->weight[r];
+        entropy -= rows->weight[r] * log(rows->weight[r]);
+    }
+    mg_rows_tabulate(rows, margins->layout, cells);
+    for (size_t c = 0; c < margins->layout->cell_count; c++) cells[c] = (double)(cells[c] / mass);
+    *facts = (mg_witness_facts){fabsl(mass - 1) <= ROUNDING, entropy};
+    if (!facts->valid || !margins->space.records) return MARGENT_OK;
+    return keeps_to_records(ctx, &margins->space, rows, &facts->valid);
+}
+
+static mg_witness_facts network_facts(const mg_network *network, double ln_z,
+                                      const double *marginals)
+{
+    long double energy = 0;
+    for (size_t c = 0; c < network->layout.cell_count; c++)
+        if (marginals[c] > 0) energy += (long double)marginals[c] * network->log[c];
+    return (mg_witness_facts){isfinite(ln_z), fmax(0, (double)(ln_z - energy))};
+}
+
+static bool keeps_zeros(const mg_network *base, const double *marginals)
+{
+    for (size_t c = 0; c < base->layout.cell_count; c++)
+        if (base->log[c] == -INFINITY && marginals[c] != 0) return false;
+    return true;
+}
+
+/* One call of a new oracle gives the marginals of the factors, the tables and the base. */
+static margent_error examine_network(margent_context *ctx, const mg_margins *margins,
+                                     const mg_network *network, double *cells,
+                                     mg_witness_facts *facts)
+{
+    const mg_network *base = margins->space.base;
+    bool shares_tables = mg_layout_starts_with(&network->layout, margins->layout);
+    size_t first_cell = shares_tables ? 0 : network->layout.cell_count;
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    mg_layout layout = {0};
+    mg_oracle *oracle = NULL;
+    MG_CHECK(mg_layout_copy(ctx, &network->layout, &layout));
+    if (!shares_tables) MG_CHECK(mg_layout_append(ctx, &layout, margins->layout));
+    size_t first_base_cell = layout.cell_count;
+    if (base) MG_CHECK(mg_layout_append(ctx, &layout, &base->layout));
+    double *theta = MG_NEW(&pool, double, layout.cell_count);
+    double *marginals = MG_NEW(&pool, double, layout.cell_count), ln_z;
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    memcpy(theta, network->log, network->layout.cell_count * sizeof *theta);
+    mg_space space = {.user = margins->space.user};
+    MG_CHECK(mg_oracle_open(ctx, &layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
+    MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, marginals));
+    memcpy(cells, marginals + first_cell, margins->layout->cell_count * sizeof *cells);
+    *facts = network_facts(network, ln_z, marginals);
+    if (base && !keeps_zeros(base, marginals + first_base_cell)) facts->valid = false;
+done:
+    mg_oracle_free(oracle);
+    mg_layout_free(&layout);
+    mg_pool_free(&pool);
+    return err;
+}
+
+margent_error mg_examine_witness(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+                                 const mg_proof *proof, double *cells, mg_witness_facts *facts)
+{
+    *facts = (mg_witness_facts){false, NAN};
+    const mg_network *network = &proof->network;
+    if (proof->rows.count) return examine_rows(ctx, margins, &proof->rows, cells, facts);
+    if (!mg_network_exists(network) || margins->space.records) return MARGENT_OK;
+    bool same_layout = network->layout.table_count == margins->layout->table_count &&
+                       mg_layout_starts_with(&network->layout, margins->layout);
+    if (!oracle || !oracle->ops->partition || !same_layout || margins->space.base)
+        return examine_network(ctx, margins, network, cells, facts);
+    double ln_z;
+    MG_TRY(mg_partition(ctx, oracle, network->log, &ln_z, cells));
+    *facts = network_facts(network, ln_z, cells);
+    return MARGENT_OK;
+}

@@ -1,0 +1,26 @@
+/* Exact searches for the best assignment of a reduced network (network/reduce/reduce.h). Each
+ * improves the incumbent, and lowers its bound as far as it gets before the context stops. */
+#ifndef MG_SPACE_BRANCH_SEARCHES_H
+#define MG_SPACE_BRANCH_SEARCHES_H
+
+#include "network/relax/cuts.h"
+#include "network/relax/relax.h"
+
+/* For any network: the local polytope, branching on states. */
+margent_error mg_branch_on_states(margent_context *ctx, mg_incumbent *incumbent);
+
+/* For a binary pairwise one with no zero, which `cuts` has loaded: cycle inequalities on the
+ * uprooted graph, branching on edges. */
+margent_error mg_branch_on_edges(margent_context *ctx, mg_cut_program *cuts,
+                                 mg_incumbent *incumbent);
+
+/* For the same, if its graph has at most so many vertices. On a dense graph cycles bound poorly,
+ * and plain branching on nested subgraphs is faster by orders of magnitude. */
+enum { MG_MOST_DOLLS = 64 };
+margent_error mg_search_dolls(margent_context *ctx, const mg_ising *ising, mg_incumbent *incumbent);
+
+/* Lowers the bound of such a network by an eigenvalue, in cubic time. On a large dense graph that
+ * proves far more than a search that had to stop. */
+margent_error mg_bound_by_spectrum(margent_context *ctx, const mg_ising *ising, mg_best *best);
+
+#endif

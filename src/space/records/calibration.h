@@ -1,0 +1,35 @@
+/* Weights of records that must stay within bounds: Deville and Sarndal's calibration, with a
+ * truncated raking distance. It stands where unbounded weights have exp, ln Z and the maximum. */
+#ifndef MG_SPACE_RECORDS_CALIBRATION_H
+#define MG_SPACE_RECORDS_CALIBRATION_H
+
+#include "base/memory.h"
+#include "proof/targets.h"
+
+/* All weights are shares of the total. {0} has no rows. */
+typedef struct mg_calibration {
+    size_t count;
+    double *design, *least, *most; /* per row */
+    double shift;                  /* of all scores, which last gave the weights their total */
+    struct mg_lot *lots;           /* scratch */
+} mg_calibration;
+
+margent_error mg_calibration_open(margent_context *ctx, const mg_space *space, mg_pool *pool,
+                                  mg_calibration *calibration);
+
+/* The weights that have the most score less distance from the design weights, and for each its
+ * derivative by its own score. Returns that most, or -INFINITY if a row that scores -INFINITY needs
+ * weight. A few passes over the rows. */
+double mg_calibrate(mg_calibration *calibration, const double *scores, double *weights,
+                    double *slopes);
+
+/* A slope for a weight that is at a bound: its own near the kink, and falling beyond as that of a
+ * barrier method does. With it, Newton's step does not run into thousands of kinks at once. */
+double mg_blurred_slope(const mg_calibration *calibration, size_t row, double score, double weight,
+                        double blur);
+
+/* The weights with the highest mean score, which it returns: every row has its least, and the rest
+ * goes to the highest scores first. Linear expected time. */
+double mg_calibration_reach(mg_calibration *calibration, const double *scores, double *weights);
+
+#endif

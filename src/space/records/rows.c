@@ -1,0 +1,285 @@
+#include "space/records/rows.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "numeric/dense.h"
+#include "space/records/calibration.h"
+#include "space/records/rows_index.h"
+
+typedef struct rows_oracle {
+    mg_oracle oracle;
+    const mg_rows *rows;
+    mg_row_index index;
+    double *log_measure; /* per row */
+    double *barred;      /* per row, -INFINITY where q is 0 and otherwise 0; NULL if q never is */
+    double *values;      /* per row: scores or weights, whichever the last call needed */
+    mg_calibration calibration; /* without rows unless the weights have bounds */
+    double *scratch;            /* with it: two places per row */
+    mg_pool pool;
+} rows_oracle;
+
+/* Leaves weights in proportion to p, and returns the factor that makes them probabilities. */
+static double weigh(margent_context *ctx, rows_oracle *self, const double *theta, double *weights,
+                    double *ln_z)
+{
+    size_t count = self->rows->count;
+    if (self->calibration.count) {
+        mg_row_scores(ctx, &self->index, theta, NULL, self->scratch);
+        *ln_z = mg_calibrate(&self->calibration, self->scratch, weights, self->scratch + count);
+        return 1;
+    }
+    double largest = mg_row_scores(ctx, &self->index, theta, self->log_measure, weights);
+    if (largest == -INFINITY) {
+        memset(weights, 0, count * sizeof *weights);
+        *ln_z = -INFINITY;
+        return 0;
+    }
+    double sum = 0;
+    for (size_t r = 0; r < count; r++) sum += weights[r] = exp(weights[r] - largest);
+    *ln_z = largest + log(sum);
+    return 1 / sum;
+}
+
+static void scale(double *values, size_t count, double factor)
+{
+    for (size_t i = 0; i < count; i++) values[i] *= factor;
+}
+
+static void tabulate(margent_context *ctx, rows_oracle *self, double factor, double *marginals)
+{
+    if (!marginals) return;
+    mg_row_sums(ctx, &self->index, self->values, marginals);
+    scale(marginals, self->oracle.layout->cell_count, factor);
+}
+
+static margent_error partition(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                               double *ln_z, double *marginals)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    tabulate(ctx, self, weigh(ctx, self, theta, self->values, ln_z), marginals);
+    return MARGENT_OK;
+}
+
+static margent_error moments(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                             const mg_events *events, double *ln_z, double *marginals,
+                             double *pairs)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    scale(self->values, self->rows->count, weigh(ctx, self, theta, self->values, ln_z));
+    tabulate(ctx, self, 1, marginals);
+    return mg_row_pairs(ctx, &self->index, events, self->values, pairs);
+}
+
+/* Each row counts by how fast its weight follows its score. */
+static margent_error hessian(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                             double blur, const size_t *cells, int count, double *matrix)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    const mg_layout *layout = oracle->layout;
+    size_t size = (size_t)count;
+    mg_pool pool = {0};
+    int *place = MG_NEW(&pool, int, layout->cell_count); /* in the matrix, from 1 */
+    size_t *met = MG_NEW(&pool, size_t, layout->table_count);
+    double *sums = MG_NEW(&pool, double, size), total = 0, ln_z;
+    margent_error err = mg_pool_check(ctx, &pool);
+    if (err) goto done;
+    weigh(ctx, self, theta, self->values, &ln_z);
+    memset(matrix, 0, size * size * sizeof *matrix);
+    for (int i = 0; i < count; i++) place[cells[i]] = i + 1;
+    for (size_t r = 0; r < self->rows->count; r++) {
+        double slope = self->scratch[self->rows->count + r];
+        if (slope == 0 && blur > 0)
+            slope =
+                mg_blurred_slope(&self->calibration, r, self->scratch[r], self->values[r], blur);
+        int length = 0;
+        total += slope;
+        for (int t = 0; t < layout->table_count && slope > 0; t++) {
+            int i = place[mg_cell_of(layout, t, mg_row(self->rows, r))] - 1;
+            if (i < 0) continue;
+            sums[met[length++] = (size_t)i] += slope;
+            for (int k = 0; k < length; k++) matrix[(size_t)i * size + met[k]] += slope;
+        }
+    }
+    if (total > 0 && count)
+        cblas_dsyr(CblasRowMajor, CblasLower, count, -1 / total, sums, 1, matrix, count);
+done:
+    mg_pool_free(&pool);
+    return err;
+}
+
+static double moments_cost(const mg_oracle *oracle, int event_count)
+{
+    return oracle->cost + mg_row_pairs_cost(&((const rows_oracle *)oracle)->index, event_count);
+}
+
+static size_t first_with_score(const rows_oracle *self, double score)
+{
+    size_t row = 0;
+    while (self->values[row] != score) row++;
+    return row;
+}
+
+static margent_error maximise(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                              mg_best *best)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    best->score = best->bound = mg_row_scores(ctx, &self->index, theta, self->barred, self->values);
+    if (best->assignment && best->score > -INFINITY)
+        memcpy(best->assignment, mg_row(self->rows, first_with_score(self, best->score)),
+               (size_t)self->rows->width * sizeof(int));
+    if (self->calibration.count)
+        best->bound = mg_calibration_reach(&self->calibration, self->values, self->scratch);
+    return MARGENT_OK;
+}
+
+static margent_error extreme_point(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                                   mg_best *best, double *marginals)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    MG_TRY(maximise(ctx, oracle, theta, best));
+    mg_row_sums(ctx, &self->index, self->scratch, marginals);
+    return MARGENT_OK;
+}
+
+/* The highest scores belong to rows that are much alike. For variety, the rows above the threshold
+ * are cut into equal runs, and each run gives its best. */
+static margent_error improving(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                               double threshold, size_t limit, mg_best *best, mg_rows *found)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    double *scores = self->values;
+    MG_TRY(maximise(ctx, oracle, theta, best));
+    if (!(best->score > threshold) || !limit) return MARGENT_OK;
+    size_t top = first_with_score(self, best->score), left = 0, row = 0;
+    MG_TRY(mg_rows_add(ctx, found, mg_row(self->rows, top), best->score));
+    scores[top] = -INFINITY;
+    for (size_t r = 0; r < self->rows->count; r++) left += scores[r] > threshold;
+    for (size_t runs = limit - 1 < left ? limit - 1 : left; runs > 0; runs--) {
+        size_t length = left / runs;
+        left -= length;
+        for (top = row; length > 0; row++) {
+            length -= scores[row] > threshold;
+            if (scores[row] > scores[top]) top = row;
+        }
+        MG_TRY(mg_rows_add(ctx, found, mg_row(self->rows, top), scores[top]));
+    }
+    return MARGENT_OK;
+}
+
+static margent_error max_marginals(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                                   double *scores)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    mg_row_scores(ctx, &self->index, theta, self->barred, self->values);
+    mg_row_maxima(&self->index, self->values, scores);
+    return MARGENT_OK;
+}
+
+static size_t first_above(const double *ascending, size_t count, double value)
+{
+    size_t low = 0, high = count - 1;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (ascending[middle] > value)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static margent_error sample(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                            mg_random *random, size_t count, mg_rows *draws)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    size_t rows = self->rows->count;
+    double ln_z, *cumulative = self->values;
+    if (weigh(ctx, self, theta, cumulative, &ln_z) == 0)
+        return mg_fail(ctx, MARGENT_ERROR_INPUT, "no record has a positive probability");
+    for (size_t r = 1; r < rows; r++) cumulative[r] += cumulative[r - 1];
+    for (size_t i = 0; i < count; i++) {
+        double mark = mg_random_uniform(random) * cumulative[rows - 1];
+        MG_TRY(mg_rows_add(ctx, draws, mg_row(self->rows, first_above(cumulative, rows, mark)), 1));
+    }
+    return MARGENT_OK;
+}
+
+static void free_oracle(mg_oracle *oracle)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    mg_row_index_free(&self->index);
+    mg_pool_free(&self->pool);
+    free(self);
+}
+
+static const mg_oracle_ops OPS = {.name = "rows",
+                                  .partition = partition,
+                                  .maximise = maximise,
+                                  .improving = improving,
+                                  .max_marginals = max_marginals,
+                                  .moments = moments,
+                                  .moments_cost = moments_cost,
+                                  .sample = sample,
+                                  .free = free_oracle};
+
+static const mg_oracle_ops BOUNDED_OPS = {.name = "rows",
+                                          .partition = partition,
+                                          .maximise = maximise,
+                                          .extreme_point = extreme_point,
+                                          .max_marginals = max_marginals,
+                                          .hessian = hessian,
+                                          .moments_cost = moments_cost,
+                                          .free = free_oracle};
+
+double mg_row_log_measure(const mg_rows *rows, const mg_network *base, size_t row)
+{
+    double own = rows->weight[row] > 0 ? log(rows->weight[row]) : -INFINITY;
+    return base ? own + mg_score(&base->layout, base->log, mg_row(rows, row)) : own;
+}
+
+static margent_error measure_rows(margent_context *ctx, rows_oracle *self, const mg_space *space)
+{
+    size_t count = self->rows->count;
+    self->values = MG_NEW(&self->pool, double, count);
+    self->log_measure = MG_NEW(&self->pool, double, count);
+    MG_TRY(mg_pool_check(ctx, &self->pool));
+    for (size_t r = 0; r < count; r++) {
+        self->log_measure[r] = mg_row_log_measure(self->rows, space->base, r);
+        if (self->log_measure[r] > -INFINITY) continue;
+        if (!self->barred) self->barred = MG_NEW(&self->pool, double, count);
+        if (!self->barred) return mg_out_of_memory(ctx);
+        self->barred[r] = -INFINITY;
+    }
+    if (!mg_space_is_bounded(space)) return MARGENT_OK;
+    self->scratch = MG_NEW(&self->pool, double, 2 * count);
+    return mg_calibration_open(ctx, space, &self->pool, &self->calibration);
+}
+
+margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
+                                 const mg_space *space, mg_oracle **oracle)
+{
+    margent_error err = MARGENT_OK;
+    rows_oracle *self = calloc(1, sizeof *self);
+    if (!self) return mg_out_of_memory(ctx);
+    const mg_rows *rows = self->rows = space->records;
+    bool bounded = mg_space_is_bounded(space);
+    MG_CHECK(mg_row_index_build(ctx, layout, rows, &self->index));
+    MG_CHECK(measure_rows(ctx, self, space));
+    double per_row = (bounded ? 40 : 4) + 1.2 * self->index.bundles.table_count;
+    double cost = 50 + per_row * (double)rows->count + 3 * (double)layout->cell_count;
+    self->oracle = (mg_oracle){bounded ? &BOUNDED_OPS : &OPS, layout, cost};
+    *oracle = &self->oracle;
+done:
+    if (err) free_oracle(&self->oracle);
+    return err;
+}
+
+void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                                  double *probabilities)
+{
+    rows_oracle *self = (rows_oracle *)oracle;
+    double ln_z;
+    scale(probabilities, self->rows->count, weigh(ctx, self, theta, probabilities, &ln_z));
+}

@@ -1,0 +1,19 @@
+/* The oracle over a list of distinct rows. Its cost does not depend on the tables' width. */
+#ifndef MG_SPACE_RECORDS_ROWS_H
+#define MG_SPACE_RECORDS_ROWS_H
+
+#include "space/oracle.h"
+
+/* Over a space with records. Without bounds on their weights the oracle has every operation. It
+ * borrows the layout and the rows, whose weights it reads only now. */
+margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
+                                 const mg_space *space, mg_oracle **oracle);
+
+/* Each row's probability under theta, in order. `oracle` must come from mg_rows_oracle_new(). */
+void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                                  double *probabilities);
+
+/* ln q of one row: -INFINITY if its weight is not positive or the base forbids it. */
+double mg_row_log_measure(const mg_rows *rows, const mg_network *base, size_t row);
+
+#endif

@@ -1,0 +1,71 @@
+/* The function that a fit minimises: ln Z(theta) - theta . p, with a log potential per cell. Its
+ * gradient is the model's marginals less the given cells. */
+#ifndef MG_TASK_FIT_DUAL_H
+#define MG_TASK_FIT_DUAL_H
+
+#include "base/memory.h"
+#include "space/oracle.h"
+
+typedef struct mg_dual {
+    margent_context *ctx;
+    const mg_margins *margins;
+    const mg_layout *layout;
+    mg_oracle *oracle;
+    double tolerance;
+} mg_dual;
+
+typedef struct mg_point {
+    double *theta; /* 0 on unknown cells, -INFINITY on cells that are given as 0 */
+    double *marginals;
+    double *gradient; /* 0 except on free cells */
+    double value;
+    double noise; /* how far rounding may have moved the value */
+    double error; /* the largest in any known cell */
+} mg_point;
+
+/* What an optimiser found. Starts as {0}. */
+typedef struct mg_fitted {
+    mg_point point;
+    double *face;        /* NULL, or weights whose maximum the given cells reach */
+    double *certificate; /* NULL, or weights whose maximum they exceed */
+    const char *method;
+    mg_pool pool; /* holds the point */
+} mg_fitted;
+
+void mg_fitted_free(mg_fitted *fitted);
+
+/* Whether a cell with this given value has a potential to be fitted. False for an unknown one. */
+static inline bool mg_cell_is_free(double p)
+{
+    return p > 0;
+}
+
+/* The point with no potentials but the stated zeros, not yet evaluated. Check the pool after. */
+mg_point mg_point_new(const mg_dual *dual, mg_pool *pool);
+void mg_point_copy(const mg_dual *dual, const mg_point *source, mg_point *copy);
+
+/* Computes the rest of the point from its theta. */
+margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point);
+
+/* Where every q is 1 the dual bounds the entropy, so a negative value refutes the cells. */
+static inline bool mg_point_is_impossible(const mg_dual *dual, const mg_point *point)
+{
+    const mg_space *space = &dual->margins->space;
+    return !space->base && !space->records && point->value < -point->noise;
+}
+
+double mg_dot(size_t count, const double *a, const double *b);
+double mg_largest_size(size_t count, const double *values);
+
+/* How far rounding may move the difference between weights . p and the weights' maximum. */
+double mg_weights_rounding(const mg_layout *layout, const double *weights);
+
+/* These set *certificate, which the caller frees, if the dual falls without bound along
+ * `direction`, or if the stated zeros and the space leave no assignment for a cell that needs one.
+ */
+margent_error mg_certify_direction(const mg_dual *dual, const double *direction,
+                                   double **certificate);
+margent_error mg_certify_unreachable(const mg_dual *dual, const mg_point *point,
+                                     double **certificate);
+
+#endif

@@ -1,0 +1,218 @@
+/* A question goes down through reduction and rerooting to a method, and its answer comes back up.
+ */
+#include "margent/infer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "network/approx/approx.h"
+#include "network/ising/reroot.h"
+#include "network/reduce/reduce.h"
+#include "network/relax/relax.h"
+#include "task/infer/exact.h"
+#include "task/infer/roots.h"
+#include "task/problem.h"
+
+margent_infer_options margent_infer_options_default(void)
+{
+    return (margent_infer_options){.level = 2,
+                                   .root = MARGENT_ROOT_AUTO,
+                                   .tolerance = 1e-7,
+                                   .iterations = 10000,
+                                   .starts = 100};
+}
+
+static void free_arrays(margent_answer *answer)
+{
+    free(answer->marginals);
+    free(answer->factor_marginals);
+    free(answer->assignment);
+    answer->marginals = answer->factor_marginals = NULL;
+    answer->assignment = NULL;
+}
+
+void margent_answer_free(margent_answer *answer)
+{
+    if (answer) free_arrays(answer);
+}
+
+static void take_best(const mg_best *best, margent_answer *answer)
+{
+    answer->lower_bound = answer->ln_map = best->score;
+    answer->upper_bound = best->bound;
+    answer->exact = best->bound <= best->score;
+}
+
+static margent_error answer_exactly(margent_context *ctx, const mg_network *network,
+                                    const margent_infer_options *options, margent_answer *answer)
+{
+    mg_best best = {.assignment = answer->assignment};
+    bool empty = network->layout.variable_count == 0;
+    if (options->question == MARGENT_MAP) {
+        if (!empty) MG_TRY(mg_exact_maximum(ctx, network, options->inference, &best));
+        take_best(&best, answer);
+    } else {
+        answer->ln_z = 0;
+        if (!empty)
+            MG_TRY(mg_exact_partition(ctx, network, options->inference, &answer->ln_z,
+                                      answer->factor_marginals));
+        answer->lower_bound = answer->upper_bound = answer->ln_z;
+        answer->exact = true;
+    }
+    answer->finished = answer->exact;
+    return MARGENT_OK;
+}
+
+/* Gives the answer an assignment or factor marginals for this reduced network. */
+static margent_error run_method(margent_context *ctx, const mg_network *network,
+                                const margent_infer_options *options, margent_answer *answer)
+{
+    if (options->question == MARGENT_MAP) {
+        answer->assignment = calloc((size_t)network->layout.variable_count + 1, sizeof(int));
+        if (!answer->assignment) return mg_out_of_memory(ctx);
+    } else if (options->question == MARGENT_MAR || options->algorithm != MARGENT_EXACT) {
+        MG_TRY(mg_doubles(ctx, network->layout.cell_count, &answer->factor_marginals));
+    }
+    mg_best best = {.assignment = answer->assignment};
+    switch (network->layout.variable_count ? options->algorithm : MARGENT_EXACT) {
+    case MARGENT_MEAN_FIELD:
+        return mg_mean_field(ctx, network, options, answer);
+    case MARGENT_BETHE:
+        return mg_bethe(ctx, network, options, answer);
+    case MARGENT_TRW:
+        return mg_trw(ctx, network, options, answer);
+    case MARGENT_RELAXATION:
+        MG_TRY(
+            mg_relax(ctx, network, options->level, &best, &answer->iterations, &answer->finished));
+        take_best(&best, answer);
+        return MARGENT_OK;
+    default:
+        return answer_exactly(ctx, network, options, answer);
+    }
+}
+
+static margent_error restore_arrays(margent_context *ctx, mg_reduction *reduction,
+                                    const margent_answer *reduced, margent_answer *answer)
+{
+    const mg_layout *layout = &reduction->domains.network->layout;
+    if (answer->question == MARGENT_MAR) {
+        MG_TRY(mg_doubles(ctx, mg_state_count(layout), &answer->marginals));
+        MG_TRY(mg_doubles(ctx, layout->cell_count, &answer->factor_marginals));
+        mg_restore_states(reduction, reduced->factor_marginals, answer->marginals);
+        mg_restore_cells(reduction, reduced->factor_marginals, answer->factor_marginals);
+    } else if (answer->ln_map > -INFINITY) {
+        answer->assignment = calloc((size_t)layout->variable_count + 1, sizeof(int));
+        if (!answer->assignment) return mg_out_of_memory(ctx);
+        mg_restore_assignment(reduction, reduced->assignment, answer->assignment);
+    }
+    return MARGENT_OK;
+}
+
+/* Turns an answer for the reduced network into one for its source. */
+static margent_error restore(margent_context *ctx, mg_reduction *reduction, margent_answer *answer)
+{
+    answer->impossible |= reduction->impossible || answer->upper_bound == -INFINITY;
+    if (answer->impossible) {
+        free_arrays(answer);
+        answer->exact = answer->finished = true;
+        answer->lower_bound = answer->upper_bound = -INFINITY;
+        *(answer->question == MARGENT_MAP ? &answer->ln_map : &answer->ln_z) = -INFINITY;
+        return MARGENT_OK;
+    }
+    answer->ln_z += reduction->constant;
+    answer->ln_map += reduction->constant;
+    answer->lower_bound += reduction->constant;
+    answer->upper_bound += reduction->constant;
+    margent_answer reduced = *answer;
+    answer->marginals = answer->factor_marginals = NULL;
+    answer->assignment = NULL;
+    margent_error err = restore_arrays(ctx, reduction, &reduced, answer);
+    free_arrays(&reduced);
+    return err;
+}
+
+static margent_error unroot_marginals(margent_context *ctx, const mg_ising *ising,
+                                      const mg_layout *rerooted, margent_answer *answer)
+{
+    double *cut = NULL;
+    MG_TRY(mg_doubles(ctx, (size_t)ising->graph.edge_count, &cut));
+    mg_cut_of_marginals(ising, rerooted, answer->factor_marginals, cut);
+    free_arrays(answer);
+    margent_error err =
+        mg_doubles(ctx, ising->network->layout.cell_count, &answer->factor_marginals);
+    if (!err) mg_marginals_of_cut(ising, cut, answer->factor_marginals);
+    free(cut);
+    return err;
+}
+
+/* As run_method, on the network rerooted as planned. */
+static margent_error run_rerooted(margent_context *ctx, const mg_rooting *rooting,
+                                  const margent_infer_options *options, margent_answer *answer)
+{
+    mg_reduction reduction;
+    margent_error err;
+    MG_CHECK(mg_reduce(ctx, &rooting->network, NULL, &reduction));
+    if (!reduction.impossible) MG_CHECK(run_method(ctx, &reduction.network, options, answer));
+    MG_CHECK(restore(ctx, &reduction, answer));
+    if (answer->assignment)
+        mg_unroot_assignment(&rooting->ising, rooting->root, answer->assignment);
+    if (answer->factor_marginals)
+        err = unroot_marginals(ctx, &rooting->ising, &rooting->network.layout, answer);
+done:
+    mg_reduction_free(&reduction);
+    return err;
+}
+
+static margent_error check_options(margent_context *ctx, const mg_layout *layout,
+                                   const margent_infer_options *options)
+{
+    bool map = options->question == MARGENT_MAP;
+    bool relaxed = options->algorithm == MARGENT_RELAXATION;
+    const char *fault = NULL;
+    if ((unsigned)options->question > MARGENT_MAP ||
+        (unsigned)options->algorithm > MARGENT_RELAXATION)
+        fault = "there is no such question or algorithm";
+    else if (options->algorithm != MARGENT_EXACT && map != relaxed)
+        fault = map ? "mf, bethe and trw answer pr and mar; for map use exact, loc, tri or level:R"
+                    : "loc, tri and level:R answer map; for pr and mar use exact, mf, bethe or trw";
+    else if (!map && options->inference == MARGENT_INFERENCE_BRANCH_AND_CUT)
+        fault = "branch and cut answers only map";
+    else if (relaxed && options->level < 2)
+        fault = "the level of a relaxation is at least 2";
+    else if (!(options->tolerance > 0) || options->iterations < 1 || options->starts < 1)
+        fault = "the tolerance, iterations and starts must be positive";
+    if (fault) return mg_fail(ctx, MARGENT_ERROR_USAGE, "%s", fault);
+    for (int v = 0; options->evidence && v < layout->variable_count; v++)
+        if (options->evidence[v] < -1 || options->evidence[v] >= layout->states[v])
+            return mg_fail(ctx, MARGENT_ERROR_USAGE, "variable %d has no state %d", v,
+                           options->evidence[v]);
+    return mg_check_root(ctx, layout, options->root);
+}
+
+margent_error margent_infer(margent_context *ctx, const margent_model *model,
+                            const margent_infer_options *options, margent_answer *answer)
+{
+    MG_CHARGE_TO(ctx);
+    *answer = (margent_answer){.question = options->question,
+                               .root = MARGENT_ROOT_NONE,
+                               .ln_z = NAN,
+                               .ln_map = NAN,
+                               .lower_bound = NAN,
+                               .upper_bound = NAN};
+    MG_TRY(check_options(ctx, &model->network.layout, options));
+    mg_reduction reduction;
+    mg_rooting rooting = {0};
+    margent_error err;
+    MG_CHECK(mg_reduce(ctx, &model->network, options->evidence, &reduction));
+    if (!reduction.impossible) {
+        MG_CHECK(mg_plan_rooting(ctx, &reduction, options, &rooting, answer));
+        MG_CHECK(rooting.root == MARGENT_ROOT_NONE
+                     ? run_method(ctx, &reduction.network, options, answer)
+                     : run_rerooted(ctx, &rooting, options, answer));
+    }
+    err = restore(ctx, &reduction, answer);
+done:
+    mg_rooting_free(&rooting);
+    mg_reduction_free(&reduction);
+    return err;
+}

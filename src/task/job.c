@@ -1,0 +1,321 @@
+#include "task/job.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/stop.h"
+#include "proof/selection.h"
+#include "space/open.h"
+#include "task/conflict/blame.h"
+#include "task/finish.h"
+#include "task/inquiry.h"
+#include "task/sampling/estimated.h"
+
+static bool is_sampled(const margent_result *result)
+{
+    return result->options.method == MARGENT_METHOD_SAMPLING;
+}
+
+static bool wants_fit(const margent_result *result)
+{
+    return (result->task == MARGENT_FIT && !is_sampled(result)) || result->task == MARGENT_POPULATE;
+}
+
+static bool may_repair(const margent_result *result)
+{
+    return result->task == MARGENT_REPAIR ||
+           (result->options.repair && result->task != MARGENT_CHECK);
+}
+
+/* The conflict's certificate becomes the proof, and no witness stays beside it. If a stop leaves no
+ * time to check it, the certificate that was checked before stands, with all its tables. */
+static margent_error refuse(mg_inquiry *inquiry, const mg_margins *blamed, margent_result *result)
+{
+    mg_proof *proof = &inquiry->proof;
+    mg_proof_drop_witness(proof);
+    size_t bytes = blamed->layout->cell_count * sizeof *proof->certificate;
+    margent_error err = mg_blame(inquiry->ctx, blamed, proof->certificate, inquiry->flaw, result);
+    mg_inquiry narrowed = *inquiry;
+    narrowed.proof.certificate = result->conflict_weights;
+    if (!err) err = mg_inquiry_verify(&narrowed, NULL);
+    bool cut_short =
+        err == MARGENT_ERROR_STOPPED ||
+        (!err && narrowed.verdict.status != MARGENT_INCONSISTENT && mg_should_stop(inquiry->ctx));
+    if (cut_short && blamed == &inquiry->margins) {
+        memcpy(result->conflict_weights, proof->certificate, bytes);
+        result->conflict_count =
+            mg_weighed_tables(blamed->layout, proof->certificate, result->conflict);
+        result->conflict_irreducible = false;
+        result->claimed = inquiry->verdict.certificate.claimed;
+        result->reachable = inquiry->verdict.certificate.reachable;
+        return MARGENT_OK;
+    }
+    MG_TRY(err);
+    memcpy(proof->certificate, result->conflict_weights, bytes);
+    inquiry->verdict = narrowed.verdict;
+    return MARGENT_OK;
+}
+
+/* No repair exists if the held cells conflict among themselves. */
+static margent_error check_held_cells(mg_inquiry *inquiry, margent_result *result, bool *conflict)
+{
+    const mg_margins *margins = &inquiry->margins;
+    size_t count = margins->layout->cell_count, first = 0;
+    while (first < count && margins->sigma[first] != 0) first++;
+    if (first == count) return MARGENT_OK;
+    double *p = MG_NEW(&result->pool, double, count);
+    if (!p) return mg_out_of_memory(inquiry->ctx);
+    for (size_t c = 0; c < count; c++) p[c] = margins->sigma[c] == 0 ? margins->p[c] : NAN;
+    mg_inquiry held = *inquiry;
+    held.proof = (mg_proof){0};
+    held.margins.p = p;
+    margent_error err = mg_inquiry_decide(&held, MG_ANY_WITNESS);
+    *conflict = !err && held.verdict.status == MARGENT_INCONSISTENT;
+    if (!*conflict) {
+        mg_proof_free(&held.proof);
+        return err;
+    }
+    mg_proof_free(&inquiry->proof);
+    inquiry->proof = held.proof;
+    inquiry->flaw = held.flaw;
+    return refuse(inquiry, &held.margins, result);
+}
+
+/* Rounding in the witness's marginals must not show as a change, or as mass in an empty cell. The
+ * threshold is far below what the distance or the tolerance can tell. */
+static void tidy(const mg_inquiry *inquiry, double *cells)
+{
+    const mg_margins *margins = &inquiry->margins;
+    double dust = 1e-8 * mg_distance(margins, cells, inquiry->options.norm) /
+                  (double)margins->layout->cell_count;
+    for (size_t c = 0; c < margins->layout->cell_count; c++) {
+        double most = margins->sigma[c] == 0
+                          ? inquiry->options.tolerance
+                          : fmin(dust * margins->sigma[c], 1e-3 * inquiry->options.tolerance);
+        if (fabs(cells[c] - margins->p[c]) <= most)
+            cells[c] = margins->p[c];
+        else if (cells[c] <= most)
+            cells[c] = 0;
+    }
+}
+
+/* What was wrong is a courtesy beside a repair, so it gets no more time than the repair took. */
+static margent_error blame_briefly(const mg_inquiry *inquiry, const double *certificate,
+                                   margent_result *result)
+{
+    margent_context brief;
+    mg_context_extend(inquiry->ctx, 1, &brief);
+    brief.deadline = fmin(brief.deadline, mg_now() + fmax(1, mg_now() - brief.began));
+    margent_error err = mg_blame(&brief, &inquiry->margins, certificate, inquiry->flaw, result);
+    if (err) result->conflict_irreducible = false;
+    if (!result->conflict_irreducible) {
+        result->conflict = NULL;
+        result->conflict_weights = NULL;
+        result->conflict_count = 0;
+        result->claimed = result->reachable = NAN;
+    }
+    return mg_context_join(&brief, mg_unless_stopped(err));
+}
+
+/* A repair that was stopped may prove less than the certificate that called for it. */
+static margent_error verify_repair(mg_inquiry *inquiry, const double *cells, const double *earlier)
+{
+    MG_TRY(mg_inquiry_verify(inquiry, cells));
+    if (!earlier || inquiry->verdict.status != MARGENT_UNDECIDED) return MARGENT_OK;
+    mg_certificate_facts facts;
+    MG_TRY(mg_examine_certificate(inquiry->ctx, &inquiry->margins, inquiry->oracle,
+                                  &inquiry->options, earlier, &facts));
+    if (facts.bound <= inquiry->verdict.certificate.bound) return MARGENT_OK;
+    size_t count = inquiry->margins.layout->cell_count;
+    if (!inquiry->proof.certificate)
+        MG_TRY(mg_doubles(inquiry->ctx, count, &inquiry->proof.certificate));
+    memcpy(inquiry->proof.certificate, earlier, count * sizeof *earlier);
+    return mg_inquiry_verify(inquiry, cells);
+}
+
+/* A repair that proves no more than the tolerance can explain may be of consistent tables, and then
+ * gives way to their witness. */
+static margent_error drop_needless_repair(mg_inquiry *inquiry, const margent_result *result,
+                                          bool *dropped)
+{
+    mg_inquiry trial = *inquiry;
+    trial.proof = (mg_proof){0};
+    margent_error err =
+        mg_inquiry_settle(&trial, wants_fit(result) ? MG_MAXIMUM_ENTROPY : MG_ANY_WITNESS);
+    *dropped = !err && trial.verdict.status == MARGENT_CONSISTENT;
+    mg_proof_free(*dropped ? &inquiry->proof : &trial.proof);
+    if (*dropped) *inquiry = trial;
+    return err;
+}
+
+static margent_error repair(mg_inquiry *inquiry, const double *first_certificate,
+                            margent_result *result)
+{
+    size_t count = inquiry->margins.layout->cell_count;
+    double *cells = MG_NEW(&result->pool, double, count), tolerance = inquiry->options.tolerance;
+    if (!cells) return mg_out_of_memory(inquiry->ctx);
+    MG_TRY(mg_inquiry_repair(inquiry, cells));
+    if (!first_certificate && !mg_should_stop(inquiry->ctx)) {
+        MG_TRY(mg_inquiry_verify(inquiry, NULL));
+        bool dropped = false;
+        if (inquiry->verdict.status == MARGENT_UNDECIDED)
+            MG_TRY(drop_needless_repair(inquiry, result, &dropped));
+        if (dropped) return MARGENT_OK;
+    }
+    double error = mg_max_error(&inquiry->margins, cells);
+    if (isinf(error)) return verify_repair(inquiry, cells, first_certificate); /* no witness */
+    bool consistent = error <= tolerance;
+    if (consistent) {
+        free(inquiry->proof.certificate);
+        inquiry->proof.certificate = NULL;
+    }
+    if (wants_fit(result))
+        MG_TRY(mg_inquiry_refit(inquiry, cells, consistent ? tolerance - error : tolerance / 2));
+    if (consistent) return mg_inquiry_verify(inquiry, NULL);
+    tidy(inquiry, cells);
+    result->repaired = cells;
+    MG_TRY(verify_repair(inquiry, cells, first_certificate));
+    if (!inquiry->verdict.certificate.valid) return MARGENT_OK;
+    return blame_briefly(
+        inquiry, first_certificate ? first_certificate : inquiry->proof.certificate, result);
+}
+
+static margent_error decide_or_repair(mg_inquiry *inquiry, mg_wanted wanted, margent_result *result)
+{
+    MG_TRY(mg_inquiry_try(inquiry, wanted));
+    if (inquiry->verdict.status == MARGENT_CONSISTENT) return MARGENT_OK;
+    bool held_conflict = false;
+    MG_TRY(check_held_cells(inquiry, result, &held_conflict));
+    if (held_conflict) return MARGENT_OK;
+    if (!inquiry->oracle) return MARGENT_ERROR_TOO_WIDE;
+    double *certificate = NULL;
+    if (inquiry->verdict.certificate.decisive) {
+        certificate = inquiry->proof.certificate;
+        inquiry->proof.certificate = NULL;
+    }
+    margent_error err = repair(inquiry, certificate, result);
+    free(certificate);
+    return err;
+}
+
+static margent_error decide(mg_inquiry *inquiry, margent_result *result)
+{
+    mg_wanted wanted = wants_fit(result) ? MG_MAXIMUM_ENTROPY : MG_ANY_WITNESS;
+    if (!may_repair(result)) {
+        MG_TRY(mg_inquiry_decide(inquiry, wanted));
+        if (inquiry->verdict.status != MARGENT_INCONSISTENT) return MARGENT_OK;
+        return refuse(inquiry, &inquiry->margins, result);
+    }
+    MG_TRY(decide_or_repair(inquiry, wanted, result));
+    if (inquiry->verdict.status != MARGENT_CONSISTENT) return MARGENT_OK;
+    result->repaired =
+        MG_COPY(&result->pool, double, inquiry->margins.p, inquiry->margins.layout->cell_count);
+    return mg_pool_check(inquiry->ctx, &result->pool);
+}
+
+static void record_verdict(const mg_inquiry *inquiry, margent_result *result)
+{
+    const mg_verdict *verdict = &inquiry->verdict;
+    result->status = verdict->status;
+    result->max_error = verdict->max_error;
+    result->distance = verdict->distance;
+    if (result->task == MARGENT_FIT) result->entropy = verdict->entropy;
+    if (verdict->status == MARGENT_CONSISTENT && result->repaired)
+        result->distance = result->lower_bound = 0;
+    else if (verdict->certificate.valid || result->repaired)
+        result->lower_bound = verdict->certificate.bound;
+    if (inquiry->oracle && isnan(result->standard_error))
+        result->inference = inquiry->oracle->ops->name;
+}
+
+static const char *why_undecided(margent_context *ctx)
+{
+    if (mg_now() >= ctx->deadline) return "the time limit was reached";
+    if (mg_should_stop(ctx)) return "the work was interrupted";
+    return "rounding errors kept the solvers from a proof at this tolerance";
+}
+
+/* Only a MAP oracle has no limit on width. A task that needs more gets none on a wide graph, and
+ * can then only find a conflict. */
+static margent_error open_oracle(const mg_inquiry *inquiry, const margent_result *result,
+                                 mg_oracle **oracle)
+{
+    const mg_margins *margins = &inquiry->margins;
+    margent_inference inference = result->options.inference;
+    if (*oracle || (is_sampled(result) && !result->options.repair)) return MARGENT_OK;
+    if (wants_fit(result) || result->task == MARGENT_BOUNDS)
+        return mg_open_if_narrow(inquiry->ctx, margins, inference, oracle);
+    return mg_map_oracle_open(inquiry->ctx, margins->layout, &margins->space, inference, oracle);
+}
+
+/* Sampling is refused only the tables that are quickly shown inconsistent. */
+static margent_error decide_for_sampling(mg_inquiry *inquiry, margent_result *result)
+{
+    if (result->options.repair) {
+        MG_TRY(decide(inquiry, result));
+        if (inquiry->verdict.status == MARGENT_INCONSISTENT || mg_should_stop(inquiry->ctx) ||
+            !result->repaired)
+            return MARGENT_OK;
+    } else {
+        MG_TRY(mg_inquiry_try(inquiry, MG_ANY_WITNESS));
+        if (inquiry->verdict.certificate.decisive)
+            return refuse(inquiry, &inquiry->margins, result);
+        inquiry->verdict.certificate.valid = false;
+    }
+    return mg_fit_approximately(inquiry, result);
+}
+
+static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result *result)
+{
+    MG_TRY(open_oracle(inquiry, result, oracle));
+    inquiry->oracle = *oracle;
+    MG_TRY(is_sampled(result) ? decide_for_sampling(inquiry, result) : decide(inquiry, result));
+    mg_proof *proof = &inquiry->proof;
+    if (!inquiry->verdict.certificate.valid || inquiry->verdict.status == MARGENT_CONSISTENT) {
+        free(proof->certificate);
+        proof->certificate = NULL;
+    }
+    bool solvable = inquiry->verdict.status == MARGENT_CONSISTENT ||
+                    inquiry->verdict.status == MARGENT_REPAIRED;
+    /* The closest population has a proof of its own, and takes the repair only as a guide. */
+    solvable |= result->task == MARGENT_POPULATE && result->repaired &&
+                inquiry->verdict.status == MARGENT_UNDECIDED &&
+                !isnan(inquiry->verdict.max_error) && !mg_should_stop(inquiry->ctx);
+    if (solvable) MG_TRY(mg_finish(inquiry, result));
+    record_verdict(inquiry, result);
+    if (result->status == MARGENT_UNDECIDED && !result->reason)
+        result->reason = why_undecided(inquiry->ctx);
+    return MARGENT_OK;
+}
+
+/* A stop left no time to check what was found, so none of it is reported. */
+static margent_error give_up(mg_inquiry *inquiry, margent_result *result)
+{
+    margent_result empty = mg_result_empty(result->problem, result->task, &result->options);
+    empty.pool = result->pool;
+    empty.trace = result->trace;
+    empty.reason = why_undecided(inquiry->ctx);
+    mg_rows_free(&result->population);
+    mg_proof_free(&inquiry->proof);
+    *result = empty;
+    return MARGENT_OK;
+}
+
+margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_result *result)
+{
+    double began = mg_now();
+    long calls = ctx->oracle_calls;
+    mg_inquiry inquiry = {.ctx = ctx,
+                          .margins = mg_margins_for(result->problem, &result->options),
+                          .options = result->options};
+    margent_error err = run(&inquiry, oracle, result);
+    if (err == MARGENT_ERROR_STOPPED) err = give_up(&inquiry, result);
+    if (err == MARGENT_ERROR_TOO_WIDE && result->task == MARGENT_FIT && !is_sampled(result))
+        mg_set_message(ctx, "%s; --method sampling gives an approximate fit", ctx->message);
+    result->proof = inquiry.proof;
+    if (!result->proof.method) result->proof.method = "none";
+    result->oracle_calls = ctx->oracle_calls - calls;
+    result->seconds = mg_now() - began;
+    return err;
+}

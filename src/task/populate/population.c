@@ -1,0 +1,365 @@
+/* Rounding with local search finds most populations, and branch and bound decides the rest. The two
+ * take turns with growing effort, counted in steps so that a rerun gives the same population. For
+ * the closest population there is a step between them: branch and bound picks whole-number tables,
+ * and rounding finds people for those. */
+#include "task/populate/population.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/digits.h"
+#include "task/populate/assemble.h"
+#include "task/populate/mend.h"
+#include "task/populate/program.h"
+
+static const double MOST_PEOPLE = 1e11; /* beyond this, doubles blur the whole numbers */
+static const double GROWTH = 4, ITERATIONS_PER_EFFORT = 500, BYTES_PER_TERM = 400;
+/* Without a time limit, the search for the closest population ends at about this many steps. */
+static const double CLOSEST_STEPS = 2e9, CLOSEST_EFFORT = 64;
+static const double RELATIVE_GAP = 1e-6;
+static const double SHARE_OF_FIT = 0.9; /* in its blend with a solution of the program */
+
+typedef struct job {
+    const margent_problem *problem;
+    const margent_options *options;
+    const mg_proof *fit;
+    mg_margins margins;
+    double total;
+    bool closest; /* to the given tables, which need not be met */
+    mg_goal goal;
+    mg_pieces pieces;
+    mg_random random;
+    mg_population *best;
+} job;
+
+static margent_error check_total(margent_context *ctx, const margent_problem *problem)
+{
+    if (isnan(problem->total) && !problem->zone_fault)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "the tables do not say how many people there are; give --total");
+    if (problem->total > MOST_PEOPLE)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "a population has at most %.0f people, not %.6g",
+                       MOST_PEOPLE, problem->total);
+    return MARGENT_OK;
+}
+
+margent_error mg_population_check(margent_context *ctx, const margent_problem *problem,
+                                  const margent_options *options)
+{
+    if (!problem->zone_count) MG_TRY(check_total(ctx, problem));
+    for (size_t z = 0; z < problem->zone_count; z++) MG_TRY(check_total(ctx, &problem->zones[z]));
+    if (options->repair && options->norm != MARGENT_NORM_L1)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "the closest population is found in the l1 norm only; leave out --norm");
+    if (problem->user_oracle)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "a population cannot be made over a user's oracle");
+    return MARGENT_OK;
+}
+
+/* FNV-1a, so that a zone's people do not depend on which other zones there are. */
+static uint64_t stream_of(const char *label)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (; label && *label; label++) hash = (hash ^ (unsigned char)*label) * 0x100000001b3U;
+    return hash;
+}
+
+static bool is_whole(const job *j, double people)
+{
+    double slack = fmin(j->options->tolerance * j->problem->total, 1e-3) + 1e-15 * fabs(people);
+    return fabs(people - round(people)) <= slack;
+}
+
+static double given_count(const job *j, size_t cell)
+{
+    return j->margins.p[cell] * j->problem->total;
+}
+
+static void name_fraction(job *j, int table, size_t cell)
+{
+    const mg_layout *layout = j->margins.layout;
+    size_t first = layout->tables[table].first_cell, stride = layout->tables[table].cell_count;
+    char place[160] = "";
+    for (int i = 0, length = 0; i < layout->tables[table].arity && length < 80; i++) {
+        int v = mg_scope(layout, table)[i];
+        stride /= (size_t)layout->states[v];
+        const mg_variable *variable = &j->problem->variables[v];
+        length += snprintf(place + length, sizeof place - (size_t)length, "%s%s = %s",
+                           i ? ", " : " with ", variable->name,
+                           variable->states[(cell - first) / stride % (size_t)layout->states[v]]);
+    }
+    mg_format(j->best->reason, sizeof j->best->reason,
+              "table %s asks for %.12g people%s, which is not a whole number",
+              j->problem->tables[table].name, given_count(j, cell), place);
+}
+
+/* Whether a cell, or with `held_only` a held one, is no whole number. The first is named. */
+static bool find_fraction(job *j, bool held_only)
+{
+    const mg_layout *layout = j->margins.layout;
+    for (int t = 0; t < layout->table_count; t++) {
+        const mg_table *table = &layout->tables[t];
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+            if (isnan(j->margins.p[c]) || (held_only && j->margins.sigma[c] > 0)) continue;
+            if (is_whole(j, given_count(j, c))) continue;
+            name_fraction(j, t, c);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the total or a cell rules out every population at a glance. */
+static bool plainly_impossible(job *j)
+{
+    if (j->total < 1 || (!j->closest && !is_whole(j, j->problem->total))) {
+        mg_format(j->best->reason, sizeof j->best->reason, "the total, %.12g, %s",
+                  j->problem->total,
+                  j->closest ? "rounds to nobody" : "is not a whole number of people");
+        return true;
+    }
+    return find_fraction(j, j->options->repair);
+}
+
+/* Each fitted cell may go to the whole number on either side. If the given cells are whole and the
+ * fit is of their l1 repair, any such rounding is as close to them as the repair is. */
+static margent_error set_goal(margent_context *ctx, job *j, const double *fitted)
+{
+    MG_TRY(mg_goal_init(ctx, &j->goal, j->margins.layout, j->total));
+    for (size_t c = 0; c < j->margins.layout->cell_count; c++) {
+        if (isnan(j->margins.p[c])) continue;
+        double given = given_count(j, c), people = fmax(0, fitted[c] * j->total);
+        bool kept = !j->closest || j->margins.sigma[c] == 0;
+        if (kept || is_whole(j, people)) people = round(kept ? given : people);
+        j->goal.ranges[c] = (mg_range){floor(people), ceil(people)};
+    }
+    return MARGENT_OK;
+}
+
+/* The distance from the given cells if each went to its nearest whole number. */
+static double rounding_bound(const job *j)
+{
+    double bound = 0;
+    for (size_t c = 0; c < j->margins.layout->cell_count; c++) {
+        double people = given_count(j, c);
+        if (!isnan(people) && j->margins.sigma[c] > 0)
+            bound += fabs(people - fmax(0, round(people))) / j->margins.sigma[c];
+    }
+    return bound / j->problem->total;
+}
+
+/* INFINITY if a cell that must be met is not. */
+static double distance_of(const job *j, const double *counts)
+{
+    double distance = 0;
+    for (size_t c = 0; c < j->margins.layout->cell_count; c++) {
+        double people = given_count(j, c);
+        if (isnan(people) || (counts[c] == round(people) && is_whole(j, people))) continue;
+        if (!j->closest || j->margins.sigma[c] == 0) return INFINITY;
+        distance += fabs(counts[c] - people) / j->margins.sigma[c];
+    }
+    return distance / j->problem->total;
+}
+
+static bool is_settled(job *j)
+{
+    mg_population *best = j->best;
+    if (best->rows.count && best->distance * (1 - RELATIVE_GAP) <= best->lower_bound)
+        best->status = MG_POPULATION_FOUND;
+    return best->status != MG_POPULATION_STOPPED;
+}
+
+/* Keeps the people, in exchange for the best so far, if they are better. */
+static margent_error offer(margent_context *ctx, job *j, mg_rows *rows)
+{
+    double *cells = NULL;
+    MG_TRY(mg_doubles(ctx, j->margins.layout->cell_count, &cells));
+    mg_rows_tabulate(rows, j->margins.layout, cells);
+    double distance = distance_of(j, cells);
+    free(cells);
+    if (distance < j->best->distance) {
+        mg_rows worse = j->best->rows;
+        j->best->rows = *rows;
+        j->best->distance = distance;
+        *rows = worse;
+    }
+    return MARGENT_OK;
+}
+
+/* `guide` is a network that is positive wherever the pieces have probability. */
+static margent_error try_rounding(margent_context *ctx, job *j, const mg_pieces *pieces,
+                                  const mg_network *guide, const mg_goal *goal, double effort)
+{
+    margent_error err = MARGENT_OK;
+    mg_rows rows = {.width = j->margins.layout->variable_count};
+    double *counts = NULL;
+    MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
+    MG_CHECK(mg_round_pieces(ctx, pieces, goal, effort, &j->random, counts));
+    MG_CHECK(mg_join_pieces(ctx, pieces, counts, j->total, &j->random, &rows));
+    if (!pieces->listed) MG_CHECK(mg_mend(ctx, guide, goal, effort, &j->random, &rows));
+    MG_CHECK(offer(ctx, j, &rows));
+done:
+    free(counts);
+    mg_rows_free(&rows);
+    return err;
+}
+
+static margent_error offer_counts(margent_context *ctx, job *j, const mg_pieces *pieces,
+                                  const double *counts)
+{
+    mg_rows rows = {.width = j->margins.layout->variable_count};
+    margent_error err = mg_join_pieces(ctx, pieces, counts, j->total, &j->random, &rows);
+    if (!err) err = offer(ctx, j, &rows);
+    mg_rows_free(&rows);
+    return err;
+}
+
+/* Looks for people with the tables of these fractional counts, which it blends into the pieces. */
+static margent_error round_towards(margent_context *ctx, job *j, mg_pieces *pieces,
+                                   const double *counts, double effort)
+{
+    margent_error err = MARGENT_OK;
+    const mg_layout *layout = j->margins.layout;
+    const mg_network *base = j->margins.space.base;
+    mg_network uniform = {
+        .layout = {.variable_count = layout->variable_count, .states = layout->states}};
+    mg_goal goal = {0};
+    double *cells = NULL;
+    MG_CHECK(mg_doubles(ctx, layout->cell_count, &cells));
+    MG_CHECK(mg_pieces_tabulate(ctx, pieces, layout, counts, cells));
+    MG_CHECK(mg_goal_init(ctx, &goal, layout, j->total));
+    for (size_t c = 0; c < layout->cell_count; c++)
+        if (!isnan(j->margins.p[c])) goal.ranges[c] = (mg_range){round(cells[c]), round(cells[c])};
+    for (size_t e = 0; e < pieces->entry_count; e++)
+        pieces->probability[e] =
+            SHARE_OF_FIT * pieces->probability[e] + (1 - SHARE_OF_FIT) * counts[e] / j->total;
+    MG_CHECK(try_rounding(ctx, j, pieces, base ? base : &uniform, &goal, effort));
+done:
+    free(cells);
+    mg_goal_free(&goal);
+    return err;
+}
+
+static margent_error try_program(margent_context *ctx, job *j, bool fractional, double effort)
+{
+    margent_error err = MARGENT_OK;
+    double iterations = fmin(ITERATIONS_PER_EFFORT * effort, INT_MAX), bound, *counts = NULL;
+    size_t constraints = j->margins.layout->cell_count + j->pieces.plan.separators.cell_count;
+    if (is_settled(j) || mg_should_stop(ctx) || iterations < (double)constraints) return MARGENT_OK;
+    if (BYTES_PER_TERM * mg_program_terms(&j->margins, &j->pieces) > mg_memory_left(ctx))
+        return MARGENT_OK;
+
+    /* The closest population may have people where the fit of the repaired tables has none. */
+    mg_pieces whole_space = {0}, *pieces = j->closest ? &whole_space : &j->pieces;
+    if (j->closest) MG_CHECK(mg_pieces_build(ctx, &j->margins, j->fit, true, &whole_space));
+    mg_program program = {.margins = &j->margins,
+                          .pieces = pieces,
+                          .total = j->total,
+                          .divisor = j->problem->total,
+                          .closest = j->closest,
+                          .fractional = fractional,
+                          .to_beat = j->best->distance,
+                          .most_iterations = (int)iterations};
+    bool found;
+    MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
+    MG_CHECK(mg_program_solve(ctx, &program, &j->random, counts, &found, &bound));
+    if (bound == INFINITY && !j->best->rows.count) j->best->status = MG_POPULATION_NONE;
+    if (j->closest && isfinite(bound)) j->best->lower_bound = fmax(j->best->lower_bound, bound);
+    if (is_settled(j) || !found) goto done;
+    err = fractional ? round_towards(ctx, j, pieces, counts, effort)
+                     : offer_counts(ctx, j, pieces, counts);
+done:
+    free(counts);
+    mg_pieces_free(&whole_space);
+    return err;
+}
+
+static bool effort_is_spent(const margent_context *ctx, const job *j, double effort)
+{
+    if (!j->closest || !j->best->rows.count || isfinite(ctx->deadline)) return false;
+    double steps = ITERATIONS_PER_EFFORT * effort * mg_program_terms(&j->margins, &j->pieces);
+    return effort > CLOSEST_EFFORT || steps > CLOSEST_STEPS;
+}
+
+static margent_error take_turns(margent_context *ctx, job *j)
+{
+    mg_population *best = j->best;
+    double effort = 1;
+    do {
+        MG_TRY(try_rounding(ctx, j, &j->pieces, &j->fit->network, &j->goal, effort));
+        if (j->closest) MG_TRY(try_program(ctx, j, true, effort));
+        MG_TRY(try_program(ctx, j, false, effort));
+        effort *= GROWTH;
+    } while (!is_settled(j) && !effort_is_spent(ctx, j, effort) &&
+             !mg_progress(ctx, "populate", j->closest ? best->lower_bound : NAN,
+                          best->rows.count ? best->distance : NAN, NAN));
+    return MARGENT_OK;
+}
+
+static void explain(const margent_context *ctx, job *j)
+{
+    mg_population *best = j->best;
+    if (best->status == MG_POPULATION_FOUND)
+        best->reason[0] = '\0';
+    else if (best->status == MG_POPULATION_NONE)
+        mg_format(best->reason, sizeof best->reason,
+                  "branch and bound ruled out every population of %.0f people with %s", j->total,
+                  j->closest ? "the held cells" : "these tables");
+    else if (!best->rows.count)
+        mg_format(best->reason, sizeof best->reason,
+                  "the search for a whole-number population was stopped");
+    else
+        mg_format(best->reason, sizeof best->reason,
+                  "the search ended before it proved this population the closest%s",
+                  isfinite(ctx->deadline) ? "" : "; with --time-limit it goes on for that long");
+}
+
+static bool is_sorted(const mg_rows *rows)
+{
+    for (size_t r = 1; r < rows->count; r++) {
+        const int *before = mg_row(rows, r - 1), *row = mg_row(rows, r);
+        int v = 0;
+        while (v < rows->width && before[v] == row[v]) v++;
+        if (v == rows->width || before[v] > row[v]) return false;
+    }
+    return true;
+}
+
+margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
+                          const margent_options *options, const mg_proof *fit,
+                          const double *repaired, double repair_bound, mg_population *population)
+{
+    margent_error err = MARGENT_OK;
+    job j = {.problem = problem,
+             .options = options,
+             .fit = fit,
+             .margins = mg_problem_margins(problem),
+             .total = round(problem->total),
+             .closest = options->repair,
+             .random = mg_random_new(options->seed, stream_of(problem->zone_label)),
+             .best = population};
+    *population =
+        (mg_population){.rows = {.width = problem->layout.variable_count}, .distance = INFINITY};
+    if (plainly_impossible(&j)) {
+        population->status = MG_POPULATION_NONE;
+        return MARGENT_OK;
+    }
+    if (!is_whole(&j, problem->total)) repair_bound = 0; /* it is for another number of people */
+    if (j.closest && (repaired || find_fraction(&j, false)))
+        population->lower_bound = fmax(repair_bound, rounding_bound(&j));
+    MG_CHECK(set_goal(ctx, &j, repaired ? repaired : problem->p));
+    MG_CHECK(mg_pieces_build(ctx, &j.margins, fit, false, &j.pieces));
+    MG_CHECK(take_turns(ctx, &j));
+    explain(ctx, &j);
+    population->lower_bound = fmin(population->lower_bound, population->distance);
+    if (is_sorted(&population->rows)) goto done;
+    MG_CHECK(mg_rows_merge(ctx, &population->rows, NULL));
+    MG_CHECK(mg_rows_sort(ctx, &population->rows));
+done:
+    mg_pieces_free(&j.pieces);
+    mg_goal_free(&j.goal);
+    return err;
+}

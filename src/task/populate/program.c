@@ -1,0 +1,246 @@
+/* Each count is a random rounding of the fit, plus an integer column, less another. The simplex
+ * method therefore starts next to the fit, and changes few counts. */
+#include "task/populate/program.h"
+
+#include <math.h>
+
+#include "task/populate/integer.h"
+
+static const double ROUNDING = 1e-14;   /* relative, of a count that was divided by the total */
+static const double LEAST_COUNT = 1e-7; /* less is the error of the simplex method */
+
+typedef struct builder {
+    const mg_program *program;
+    mg_integer_program *lp;
+    mg_buckets housed; /* the tables of each piece */
+    /* A constraint per cell of the tables and then of the separators. A separator's says that the
+     * child's people there are the parent's. */
+    int *row;     /* its row, or -1 until an entry needs it */
+    double *used; /* what the starting counts give it */
+    int *column;  /* per entry with room; the next column subtracts, if the start is positive */
+    int *rows, length;
+    double *values;
+    int *scratch;
+    /* Costs are in people of the cells with the greatest sigma, so that none is too small for the
+     * simplex method, and `unit` of them are a distance of 1. */
+    double most_sigma, unit, fixed_cost;
+    double steepest; /* a step that costs this much already loses to the best population so far */
+    mg_pool pool;
+} builder;
+
+static int row_of(builder *b, size_t constraint)
+{
+    if (b->row[constraint] < 0) b->row[constraint] = mg_integer_add_row(b->lp);
+    return b->row[constraint];
+}
+
+static void add_term(builder *b, size_t constraint, double value, double start)
+{
+    b->used[constraint] += value * start;
+    b->rows[b->length] = row_of(b, constraint);
+    b->values[b->length++] = value;
+}
+
+static void list_terms(builder *b, int piece, const int *states, double start)
+{
+    const mg_margins *margins = b->program->margins;
+    const mg_buckets *children = &b->program->pieces->children;
+    const mg_layout *separators = &b->program->pieces->plan.separators;
+    size_t cells = margins->layout->cell_count;
+    b->length = 0;
+    for (size_t i = b->housed.start[piece]; i < b->housed.start[piece + 1]; i++) {
+        size_t cell = mg_cell_of(margins->layout, (int)b->housed.items[i], states);
+        if (!isnan(margins->p[cell])) add_term(b, cell, 1, start);
+    }
+    add_term(b, cells + mg_cell_of(separators, piece, states), 1, start);
+    for (size_t i = children->start[piece]; i < children->start[piece + 1]; i++)
+        add_term(b, cells + mg_cell_of(separators, (int)children->items[i], states), -1, start);
+}
+
+static int add_change(builder *b, double most)
+{
+    double cost = b->program->closest ? 0 : 1;
+    return mg_integer_add_column(b->lp, cost, most, !b->program->fractional, b->length, b->rows,
+                                 b->values);
+}
+
+static void add_piece(builder *b, int piece, mg_random *random, double *counts)
+{
+    const mg_pieces *pieces = b->program->pieces;
+    size_t first = mg_first_entry(pieces, piece);
+    double total = b->program->total, carried = mg_random_uniform(random);
+    for (size_t e = first; e < first + mg_piece_size(pieces, piece); e++) {
+        counts[e] = 0;
+        if (!(pieces->room[e] > 0)) continue;
+        carried += total * pieces->probability[e];
+        carried -= counts[e] = floor(carried);
+        list_terms(b, piece, mg_entry_states(pieces, piece, e - first, b->scratch), counts[e]);
+        b->column[e] = add_change(b, total);
+        if (counts[e] == 0) continue;
+        for (int i = 0; i < b->length; i++) b->values[i] = -b->values[i];
+        add_change(b, counts[e]);
+    }
+}
+
+static void require(builder *b, size_t constraint, double people)
+{
+    double change = people - b->used[constraint];
+    if (change != 0) mg_integer_set_row(b->lp, row_of(b, constraint), change);
+}
+
+static void add_miss(builder *b, int row, double direction, double cost, double most)
+{
+    if (most > 0) mg_integer_add_column(b->lp, cost, most, true, 1, &row, &direction);
+}
+
+static double given_people(const builder *b, size_t cell)
+{
+    double target = b->program->margins->p[cell] * b->program->divisor;
+    return fabs(target - round(target)) <= ROUNDING * fabs(target) ? round(target) : target;
+}
+
+static double nearest_count(const builder *b, size_t cell)
+{
+    return fmin(fmax(0, round(given_people(b, cell))), b->program->total);
+}
+
+/* The cost is the distance at whole numbers and linear between them, which is as tight as one cell
+ * allows: from the nearest count, the step across the target is cheaper than all others. `tilt` is
+ * a further cost for each person in the cell. */
+static void charge_distance(builder *b, size_t cell, double tilt)
+{
+    double nearest = nearest_count(b, cell), off = given_people(b, cell) - nearest;
+    double price = b->most_sigma / b->program->margins->sigma[cell];
+    int row = row_of(b, cell);
+    require(b, cell, nearest);
+    for (int side = -1; side <= 1; side += 2) {
+        double room = side > 0 ? b->program->total - nearest : nearest;
+        double across = fmin(room, side * off > 0), cheaper = price * (1 - 2 * fabs(off));
+        add_miss(b, row, -side, fmin(cheaper, b->steepest) + side * tilt, across);
+        add_miss(b, row, -side, fmin(price, b->steepest) + side * tilt, room - across);
+    }
+}
+
+/* A complete table holds everyone, so charging each person in it the same changes the objective by
+ * a constant. If that is the price of all its cells, a shortfall becomes free and a surplus costs
+ * double: the objective then moves in steps of 2, to which branch and bound rounds its bounds. */
+static double tilt_of(const builder *b, const mg_table *table)
+{
+    const mg_margins *margins = b->program->margins;
+    double sigma = margins->sigma[table->first_cell];
+    for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
+        if (isnan(margins->p[c]) || margins->sigma[c] != sigma) return 0;
+    return b->program->closest && sigma > 0 ? fmin(b->most_sigma / sigma, b->steepest) : 0;
+}
+
+static void add_table_targets(builder *b, const mg_table *table)
+{
+    const mg_margins *margins = b->program->margins;
+    double tilt = tilt_of(b, table), surplus = -b->program->total;
+    for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+        if (isnan(margins->p[c])) continue;
+        surplus += nearest_count(b, c);
+        if (b->program->closest && margins->sigma[c] > 0)
+            charge_distance(b, c, tilt);
+        else
+            require(b, c, round(given_people(b, c)));
+    }
+    b->fixed_cost += tilt * surplus;
+}
+
+/* Lowering a price keeps every bound true. Where it makes no population better than the best so
+ * far, it also loses nothing, and it brings sigmas that lie far apart together. */
+static void set_prices(builder *b)
+{
+    const mg_margins *margins = b->program->margins;
+    size_t cells = margins->layout->cell_count;
+    for (size_t c = 0; c < cells; c++)
+        if (!isnan(margins->p[c])) b->most_sigma = fmax(b->most_sigma, margins->sigma[c]);
+    if (b->most_sigma == 0) b->most_sigma = 1;
+    b->unit = b->most_sigma * b->program->divisor;
+    for (size_t c = 0; c < cells && b->program->closest; c++)
+        if (!isnan(margins->p[c]) && margins->sigma[c] > 0)
+            b->fixed_cost +=
+                fabs(given_people(b, c) - nearest_count(b, c)) * b->most_sigma / margins->sigma[c];
+    b->steepest = 2 * ceil(fmax(1, b->unit * b->program->to_beat - b->fixed_cost));
+}
+
+static void add_targets(builder *b)
+{
+    const mg_margins *margins = b->program->margins;
+    const mg_plan *plan = &b->program->pieces->plan;
+    size_t cells = margins->layout->cell_count;
+    set_prices(b);
+    for (int t = 0; t < margins->layout->table_count; t++)
+        add_table_targets(b, &margins->layout->tables[t]);
+    for (int piece = 0; piece < plan->separators.table_count; piece++) {
+        const mg_table *separator = &plan->separators.tables[piece];
+        for (size_t c = 0; c < separator->cell_count; c++)
+            require(b, cells + separator->first_cell + c,
+                    plan->parent[piece] < 0 ? b->program->total : 0);
+    }
+}
+
+static margent_error build(margent_context *ctx, builder *b, mg_random *random, double *counts)
+{
+    const mg_pieces *pieces = b->program->pieces;
+    const mg_layout *layout = b->program->margins->layout;
+    size_t constraints = layout->cell_count + pieces->plan.separators.cell_count;
+    size_t most_terms = (size_t)layout->table_count + (size_t)pieces->count;
+    b->row = MG_NEW(&b->pool, int, constraints);
+    b->used = MG_NEW(&b->pool, double, constraints);
+    b->column = MG_NEW(&b->pool, int, pieces->entry_count);
+    b->rows = MG_NEW(&b->pool, int, most_terms);
+    b->values = MG_NEW(&b->pool, double, most_terms);
+    b->scratch = MG_NEW(&b->pool, int, (size_t)layout->variable_count);
+    MG_TRY(mg_buckets_build(ctx, &b->pool, pieces->plan.home, (size_t)layout->table_count,
+                            (size_t)pieces->count, &b->housed));
+    MG_TRY(mg_integer_new(ctx, constraints, &b->lp));
+    for (size_t i = 0; i < constraints; i++) b->row[i] = -1;
+    for (int piece = 0; piece < pieces->count; piece++) add_piece(b, piece, random, counts);
+    add_targets(b);
+    return MARGENT_OK;
+}
+
+static void read_counts(const builder *b, const double *solution, double *counts)
+{
+    const mg_pieces *pieces = b->program->pieces;
+    for (size_t e = 0; e < pieces->entry_count; e++) {
+        if (!(pieces->room[e] > 0)) continue;
+        double less = counts[e] > 0 ? solution[b->column[e] + 1] : 0;
+        counts[e] += solution[b->column[e]] - less;
+        if (!b->program->fractional || counts[e] < LEAST_COUNT) counts[e] = fabs(round(counts[e]));
+    }
+}
+
+double mg_program_terms(const mg_margins *margins, const mg_pieces *pieces)
+{
+    double terms = 0;
+    for (int t = 0; t < margins->layout->table_count; t++)
+        terms += (double)mg_piece_size(pieces, pieces->plan.home[t]);
+    for (int piece = 0; piece < pieces->count; piece++)
+        terms += (double)(mg_piece_size(pieces, piece) *
+                          (1 + mg_bucket_size(&pieces->children, (size_t)piece)));
+    return terms;
+}
+
+margent_error mg_program_solve(margent_context *ctx, const mg_program *program, mg_random *random,
+                               double *counts, bool *found, double *bound)
+{
+    margent_error err = MARGENT_OK;
+    builder b = {.program = program};
+    mg_lp_settings settings = {.dual = true,
+                               .most_iterations = program->most_iterations,
+                               .first_solution = !program->closest};
+    const double *solution = NULL;
+    MG_CHECK(build(ctx, &b, random, counts));
+    mg_integer_search search = {settings, b.unit * program->to_beat, b.fixed_cost};
+    MG_CHECK(mg_integer_solve(b.lp, search, &solution, bound));
+    *bound /= b.unit;
+    if (solution) read_counts(&b, solution, counts);
+done:
+    *found = solution != NULL;
+    mg_integer_free(b.lp);
+    mg_pool_free(&b.pool);
+    return err;
+}

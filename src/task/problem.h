@@ -1,0 +1,86 @@
+/* A problem with its names, after reading and normalising; and a model with its names. */
+#ifndef MG_TASK_PROBLEM_H
+#define MG_TASK_PROBLEM_H
+
+#include "base/memory.h"
+#include "proof/targets.h"
+
+/* The first spelling and order seen. The layout says how many states there are. */
+typedef struct mg_variable {
+    const char *name;
+    const char **states;
+} mg_variable;
+
+typedef enum mg_unit { MG_UNIT_COUNT, MG_UNIT_PROBABILITY, MG_UNIT_PERCENT } mg_unit;
+
+typedef struct mg_table_info {
+    const char *name; /* unique within the problem */
+    mg_unit unit;
+    bool has_sigma; /* the input gave sigmas */
+    bool held;
+} mg_table_info;
+
+/* The records of a prior, kept so that they can be written out again with their new weights. */
+typedef struct mg_records {
+    size_t count;
+    size_t *row_of; /* index into the distinct rows, or SIZE_MAX for a record that gets weight 0 */
+    double *design_weight;
+    int column_count;
+    const char **column_names;
+    const char **fields; /* count x column_count, as read */
+} mg_records;
+
+typedef struct margent_problem margent_problem;
+
+struct margent_problem {
+    mg_layout layout;
+    mg_variable *variables;
+    mg_table_info *tables;
+    double *p, *sigma;   /* as in mg_margins */
+    double *scale;       /* per table: p times this is the value in the input's unit */
+    double total;        /* NaN if unknown */
+    bool total_inferred; /* from the tables' own totals, as the user stated none */
+
+    mg_network base;    /* exists only with allowed or forbidden combinations, or a seed table */
+    mg_rows distinct;   /* the distinct rows of a prior, if it is kept as rows */
+    mg_records records; /* count is 0 unless the prior is a file of records */
+    bool has_prior;
+    const struct margent_oracle *user_oracle;
+
+    /* With zones, p, sigma, scale and total above are unused. Each zone is a shallow copy of this
+     * problem with its own four and its label, and it owns nothing. */
+    const char *zone_column;
+    size_t zone_count;
+    margent_problem *zones;
+    const char *zone_label;
+    bool is_share;          /* of another problem's zones, and it owns nothing either */
+    const char *zone_fault; /* why this zone cannot be solved, or NULL */
+
+    /* Sentences for the summary: how each file was read, and likely slips. */
+    const char **notes;
+    int note_count;
+    /* The files that were read, so that no output replaces one. */
+    const char **paths;
+    int path_count;
+
+    mg_pool pool; /* owns every array and text above that has no free function of its own */
+};
+
+static inline mg_margins mg_problem_margins(const margent_problem *problem)
+{
+    mg_space space = {.base = mg_network_exists(&problem->base) ? &problem->base : NULL,
+                      .records = problem->distinct.count ? &problem->distinct : NULL,
+                      .user = problem->user_oracle};
+    return (mg_margins){&problem->layout, problem->p, problem->sigma, space};
+}
+
+typedef struct margent_model margent_model;
+
+struct margent_model {
+    mg_network network;
+    mg_variable *variables; /* a UAI model's variables and states are named by their numbers */
+    double total;           /* NaN if unknown */
+    mg_pool pool;
+};
+
+#endif

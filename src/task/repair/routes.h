@@ -1,0 +1,40 @@
+/* The ways to a repair. Each minimises the bracket's penalties and offers it what it finds, also
+ * when it is stopped. */
+#ifndef MG_TASK_REPAIR_ROUTES_H
+#define MG_TASK_REPAIR_ROUTES_H
+
+#include "task/repair/bracket.h"
+
+/* An interior-point method takes about so many steps, and in each, beside the factorisation, so
+ * many nanoseconds for an entry of its matrix. */
+enum { MG_USUAL_STEPS = 30, MG_ENTRY_COST = 25 };
+
+/* The relaxation over the tables' own cells, for up to about `most_work` nanoseconds. Sets *solved
+ * if its optimum proves to be real; on a wide graph it appends `columns` that come near it instead.
+ * It does nothing unless every assignment is allowed. */
+margent_error mg_repair_by_relaxing(mg_bracket *bracket, double most_work, mg_rows *columns,
+                                    bool *solved);
+
+/* The estimated nanoseconds of one step of the next route, or INFINITY if they are more than
+ * `most`. It does not apply to records or a user's oracle. */
+margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work);
+/* One program over the cells of a junction tree's cliques. It does nothing, and `taken` is false,
+ * if a step proves to take more than `most_work` nanoseconds. */
+margent_error mg_repair_on_tree(mg_bracket *bracket, double most_work, bool *taken);
+
+/* One program over all records. It alone can keep their weights within bounds. */
+margent_error mg_repair_on_records(mg_bracket *bracket);
+
+/* Column generation with an interior-point method. `columns` are assignments to start from, and
+ * come back as those that were of use. */
+margent_error mg_repair_by_columns(mg_bracket *bracket, mg_rows *columns);
+/* The estimated nanoseconds of one of its steps. */
+double mg_columns_work(const mg_bracket *bracket);
+
+/* Column generation with the simplex method, which ends at a vertex. It ignores curvature. */
+margent_error mg_repair_by_simplex(mg_bracket *bracket, mg_rows *columns);
+
+/* The ellipsoid method on the dual, then the program over the assignments that it met. */
+margent_error mg_repair_by_ellipsoid(mg_bracket *bracket);
+
+#endif

@@ -1,0 +1,228 @@
+/* Each round runs the chains, measures the network's cells and steps towards the known ones. All
+ * counted rows measure the error; a sample of them stands in for the curvature. Runs grow longer
+ * only once the error has sunk into their noise.
+ *
+ * Draws say nothing of the assignments far from them, where a step may raise a second mode, such as
+ * all neurons firing. Chains that carry on from the last round would fall into it only many steps
+ * later, and never climb out. So every round starts them from scattered assignments, which find
+ * such a mode while the step that made it can still be taken back. */
+#include "task/sampling/fit.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "network/chains/chains.h"
+#include "task/sampling/reweight.h"
+
+enum {
+    FIRST_LENGTH = 128,
+    MOST_KEPT = 1024, /* rows of each chain that are reweighted */
+    PATIENCE = 24     /* rounds in which the error must fall by a tenth */
+};
+
+/* The fit's own noise is to be small beside that of the estimate which judges it. */
+static const double AIM = MG_SAMPLING_PRECISION / 2;
+/* The longest run, in estimated nanoseconds on one core. */
+static const double RUN_BUDGET = 1e10;
+/* Draws know least about the rare states where a step does most, so a full step overshoots. */
+static const double STEP_SHARE = 0.8;
+/* A step has raised another mode if the error grows by the first factor and the chains disagree, or
+ * by the second when all have fallen in. */
+static const double MOST_GROWTH = 2, SURE_GROWTH = 8;
+static const double MOST_KEPT_STATES = 0x1p25;
+
+typedef struct fitter {
+    const mg_margins *margins;
+    mg_network network;
+    mg_chains chains;
+    mg_reweighter reweighter;
+    mg_rows kept;
+    size_t most_kept;
+    double rows_per_draw;
+    double step_share;
+    int *starts; /* chains x variables */
+    mg_estimate estimate;
+    double *shift, *step, *best; /* per cell */
+    mg_pool pool;
+} fitter;
+
+/* The mean-field fit: independent variables with the one-way margins of the complete tables. Each
+ * variable's potential goes to the first such table. */
+static margent_error start_at_mean_field(margent_context *ctx, fitter *f)
+{
+    const mg_layout *layout = f->margins->layout;
+    const size_t *first_level = f->reweighter.metric.pairs.first_level;
+    double *share = MG_NEW(&f->pool, double, first_level[layout->variable_count]);
+    int *assignment = MG_NEW(&f->pool, int, (size_t)layout->variable_count);
+    bool *placed = MG_NEW(&f->pool, bool, (size_t)layout->variable_count);
+    MG_TRY(mg_pool_check(ctx, &f->pool));
+    for (int t = 0; t < layout->table_count; t++) {
+        const mg_table *table = &layout->tables[t];
+        const double *p = f->margins->p + table->first_cell;
+        double sum = 0, *log_potential = f->network.log + table->first_cell;
+        for (size_t c = 0; c < table->cell_count; c++) sum += p[c];
+        for (int k = 0; k < table->arity && !isnan(sum) && !f->margins->space.base; k++) {
+            int v = mg_scope(layout, t)[k];
+            if (placed[v]) continue;
+            placed[v] = true;
+            for (size_t c = 0; c < table->cell_count; c++) {
+                mg_cell_states(layout, t, c, assignment);
+                share[first_level[v] + (size_t)assignment[v]] += p[c];
+            }
+            for (size_t c = 0; c < table->cell_count; c++) {
+                mg_cell_states(layout, t, c, assignment);
+                log_potential[c] += log(fmax(share[first_level[v] + (size_t)assignment[v]], 1e-9));
+            }
+        }
+    }
+    return MARGENT_OK;
+}
+
+static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
+{
+    const mg_layout *layout = f->margins->layout;
+    size_t cells = layout->cell_count;
+    double most_kept = MOST_KEPT_STATES / MG_CHAINS / (layout->variable_count + 1);
+    f->most_kept = (size_t)fmax(FIRST_LENGTH, fmin(MOST_KEPT, most_kept));
+    f->estimate.marginals = MG_NEW(&f->pool, double, cells);
+    f->estimate.standard_errors = MG_NEW(&f->pool, double, cells);
+    f->shift = MG_NEW(&f->pool, double, cells);
+    f->step = MG_NEW(&f->pool, double, cells);
+    f->best = MG_NEW(&f->pool, double, cells);
+    f->starts = MG_NEW(&f->pool, int, (size_t)MG_CHAINS *(size_t)layout->variable_count);
+    MG_TRY(mg_reweighter_init(ctx, &f->pool, layout, f->most_kept * MG_CHAINS, &f->reweighter));
+    MG_TRY(mg_rows_reserve(ctx, &f->kept, f->most_kept * MG_CHAINS));
+    MG_TRY(mg_network_init(ctx, &f->network, layout, NULL));
+    MG_TRY(mg_network_append(ctx, &f->network, f->margins->space.base));
+    MG_TRY(start_at_mean_field(ctx, f));
+    for (size_t c = 0; c < cells; c++)
+        if (f->margins->p[c] == 0) f->network.log[c] = -INFINITY;
+    memcpy(f->best, f->network.log, cells * sizeof *f->best);
+    MG_TRY(mg_chains_init(ctx, &f->chains, &f->network, layout, seed, MG_CHAINS_FIT));
+    size_t width = (size_t)layout->variable_count;
+    for (size_t k = 0; k < MG_CHAINS; k++)
+        memcpy(f->starts + k * width, f->chains.walkers[k].state, width * sizeof(int));
+    return MARGENT_OK;
+}
+
+/* The l2 norms, over the known cells, of the error and of its standard error. */
+typedef struct reading {
+    double error, noise;
+} reading;
+
+static reading measure(margent_context *ctx, fitter *f, size_t length)
+{
+    size_t width = (size_t)f->kept.width;
+    for (size_t k = 0; k < MG_CHAINS; k++)
+        memcpy(f->chains.walkers[k].state, f->starts + k * width, width * sizeof(int));
+    mg_chains_refresh(&f->chains);
+    mg_chains_run(ctx, &f->chains, length / 4 < MOST_KEPT ? length / 4 : MOST_KEPT, 0, NULL);
+    mg_chains_forget(&f->chains);
+    mg_chains_run(ctx, &f->chains, length, length < f->most_kept ? length : f->most_kept, &f->kept);
+    f->rows_per_draw = mg_chains_summarise(&f->chains, &f->estimate);
+    reading now = {0};
+    for (size_t c = 0; c < f->margins->layout->cell_count; c++) {
+        f->shift[c] = f->margins->p[c] - f->estimate.marginals[c];
+        if (isnan(f->shift[c])) continue;
+        now.error = hypot(now.error, f->shift[c]);
+        now.noise = hypot(now.noise, f->estimate.standard_errors[c]);
+    }
+    return now;
+}
+
+static double gradient_along_step(const fitter *f)
+{
+    double sum = 0;
+    for (size_t c = 0; c < f->margins->layout->cell_count; c++)
+        if (!isnan(f->shift[c])) sum += f->shift[c] * f->step[c];
+    return sum;
+}
+
+/* Returns false if the draws could not carry the whole step. */
+static bool advance(margent_context *ctx, fitter *f, double damping)
+{
+    int gap = f->chains.gap;
+    mg_chains_space(&f->chains, f->rows_per_draw);
+    if (f->chains.gap > 2 * gap) f->chains.gap = 2 * gap;
+    bool complete = mg_reweight(ctx, &f->reweighter, &f->kept, f->shift, damping, f->step);
+    for (size_t c = 0; c < f->margins->layout->cell_count; c++)
+        f->network.log[c] += f->step[c] *= f->step_share;
+    return complete;
+}
+
+static void take_back(fitter *f, double share)
+{
+    for (size_t c = 0; c < f->margins->layout->cell_count; c++) {
+        f->network.log[c] -= share * f->step[c];
+        f->step[c] *= 1 - share;
+    }
+}
+
+static void run_rounds(margent_context *ctx, fitter *f)
+{
+    size_t bytes = f->margins->layout->cell_count * sizeof *f->best, length = FIRST_LENGTH;
+    double least = INFINITY, milestone = INFINITY, rise = 0, caution = 1, former = INFINITY;
+    for (int idle = 0; idle < PATIENCE; idle++) {
+        reading now = measure(ctx, f, length);
+        double error = mg_max_error(f->margins, f->estimate.marginals);
+        if (mg_progress(ctx, "sampling", NAN, NAN, error)) break;
+        double doubt = hypot(now.error, now.noise);
+        if (doubt < least) memcpy(f->best, f->network.log, bytes);
+        least = fmin(least, doubt);
+        if (doubt < 0.9 * milestone) {
+            milestone = doubt;
+            idle = 0;
+        }
+        if (doubt > (f->estimate.chains_agree ? SURE_GROWTH : MOST_GROWTH) * former) {
+            mg_reweighter_note_mode(&f->reweighter, f->shift);
+            take_back(f, 1);
+            rise = 0;
+            f->step_share /= 2;
+            former *= 2; /* lest one lucky reading bar all others */
+            continue;
+        }
+        if (gradient_along_step(f) < -rise) { /* the step went more than twice too far */
+            take_back(f, 0.5);
+            rise /= 2;
+            caution *= 2;
+            continue;
+        }
+        if (rise > 0) f->step_share = fmin(STEP_SHARE, 2 * f->step_share);
+        bool complete = advance(ctx, f, caution * error), in_noise = now.error <= 3 * now.noise;
+        rise = gradient_along_step(f);
+        former = doubt;
+        double longest = fmax(FIRST_LENGTH, RUN_BUDGET / mg_chains_cost(&f->chains));
+        double needed = fmin(longest, (double)length * pow(f->estimate.standard_error / AIM, 2));
+        if (in_noise && complete && needed <= 1.5 * (double)length) return;
+        if (in_noise)
+            length = (size_t)fmax(FIRST_LENGTH, fmin(needed, 4 * (double)length));
+        else if (idle > 2 && length < f->most_kept)
+            length *= 2;
+    }
+    memcpy(f->network.log, f->best, bytes);
+}
+
+margent_error mg_fit_by_sampling(margent_context *ctx, const mg_margins *margins,
+                                 const margent_options *options, mg_proof *proof)
+{
+    if (margins->space.records || margins->space.user)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "sampling does not apply to records or to a user's oracle, whose fit is "
+                       "exact: leave the method automatic");
+    margent_error err;
+    fitter f = {.margins = margins,
+                .step_share = STEP_SHARE,
+                .kept.width = margins->layout->variable_count};
+    MG_CHECK(open_fitter(ctx, &f, options->seed));
+    run_rounds(ctx, &f);
+    mg_proof_drop_witness(proof);
+    proof->network = f.network;
+    proof->method = "sampling";
+    f.network = (mg_network){0};
+done:
+    mg_chains_free(&f.chains);
+    mg_network_free(&f.network);
+    mg_rows_free(&f.kept);
+    mg_pool_free(&f.pool);
+    return err;
+}

@@ -1,0 +1,15 @@
+/* (D-ME) by Monte Carlo, for tables that are too wide for an exact oracle. */
+#ifndef MG_TASK_SAMPLING_FIT_H
+#define MG_TASK_SAMPLING_FIT_H
+
+#include "proof/proof.h"
+#include "proof/targets.h"
+
+/* Puts in `proof` a network whose cells are near the known ones, as near as sampling noise allows,
+ * and claims nothing: mg_estimate_marginals() judges it. When stopped, or when the cells are out of
+ * reach, it leaves its best network so far. It respects the space's base, and refuses records and
+ * users' oracles with MARGENT_ERROR_USAGE. */
+margent_error mg_fit_by_sampling(margent_context *ctx, const mg_margins *margins,
+                                 const margent_options *options, mg_proof *proof);
+
+#endif

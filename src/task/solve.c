@@ -1,0 +1,143 @@
+/* The public entry point: checks the request, then runs one job or one per zone. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "margent/oracle.h"
+#include "proof/options.h"
+#include "space/open.h"
+#include "task/job.h"
+#include "task/populate/population.h"
+
+static const double MOST_TOLERANCE = 0.1;
+static const double MOST_BOUNDED_CELLS = 1e6;
+
+static margent_error check_over(margent_context *ctx, const margent_problem *problem,
+                                const margent_options *options)
+{
+    if (options->over_count < 1 || !options->over)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "bounds need at least one variable (--over)");
+    for (int i = 0; i < options->over_count; i++) {
+        int variable = options->over[i];
+        if (variable < 0 || variable >= problem->layout.variable_count)
+            return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no variable %d", variable);
+        for (int j = 0; j < i; j++)
+            if (options->over[j] == variable)
+                return mg_fail(ctx, MARGENT_ERROR_USAGE, "--over names '%s' twice",
+                               problem->variables[variable].name);
+    }
+    double cells = mg_scope_cells(problem->layout.states, options->over, options->over_count);
+    if (cells > MOST_BOUNDED_CELLS)
+        return mg_fail(ctx, MARGENT_ERROR_TOO_WIDE, "--over crosses %.3g cells; the limit is %.0f",
+                       cells, MOST_BOUNDED_CELLS);
+    return MARGENT_OK;
+}
+
+static margent_error check_method(margent_context *ctx, margent_task task,
+                                  const margent_options *options)
+{
+    bool sampled = options->method == MARGENT_METHOD_SAMPLING;
+    if (sampled && task != MARGENT_FIT)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--method sampling applies only to fit");
+    if (options->inference == MARGENT_INFERENCE_BRANCH_AND_CUT && !sampled &&
+        (task == MARGENT_FIT || task == MARGENT_POPULATE))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "branch and cut finds best assignments, which is not enough for a fit; on a "
+                       "wide graph use fit --method sampling");
+    return MARGENT_OK;
+}
+
+static margent_error check_callbacks(margent_context *ctx, const margent_oracle *oracle,
+                                     margent_task task, const margent_options *options)
+{
+    if (!oracle) return MARGENT_OK;
+    if (task == MARGENT_BOUNDS || options->method == MARGENT_METHOD_SAMPLING)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "bounds and sampling do not work with a user's oracle");
+    if (task == MARGENT_FIT && !oracle->partition)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "a fit needs the oracle's partition callback");
+    if ((task == MARGENT_REPAIR || task == MARGENT_SUPPORT || options->repair) && !oracle->maximise)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "a repair or a support needs the oracle's maximise callback");
+    return MARGENT_OK;
+}
+
+static margent_error check_weight_bounds(margent_context *ctx, const margent_problem *problem,
+                                         margent_task task, const margent_options *options)
+{
+    if (options->weight_low == 0 && options->weight_high == INFINITY) return MARGENT_OK;
+    if (!(options->weight_low >= 0 && options->weight_low <= 1 && options->weight_high >= 1))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "--weight-bounds LO,HI needs 0 <= LO <= 1 <= HI, because the design weights "
+                       "are scaled to the total");
+    if (!problem->distinct.count)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--weight-bounds needs records as the --prior");
+    if (task != MARGENT_CHECK && task != MARGENT_REPAIR && task != MARGENT_FIT)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "--weight-bounds applies to check, repair and fit");
+    return MARGENT_OK;
+}
+
+margent_error mg_check_options(margent_context *ctx, const margent_problem *problem,
+                               margent_task task, const margent_options *options)
+{
+    if ((unsigned)task > MARGENT_BOUNDS || (unsigned)options->method > MARGENT_METHOD_SAMPLING ||
+        (unsigned)options->inference > MARGENT_INFERENCE_BRANCH_AND_CUT ||
+        (unsigned)options->norm > MARGENT_NORM_L2 || (unsigned)options->ties > MARGENT_TIES_ANY)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "unknown task, method, inference, norm or ties");
+    double tolerance = mg_tolerance(options, problem->total);
+    if (!(tolerance >= MG_LEAST_TOLERANCE && tolerance <= MOST_TOLERANCE))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "the tolerance must lie between %g and %g",
+                       MG_LEAST_TOLERANCE, MOST_TOLERANCE);
+    MG_TRY(check_method(ctx, task, options));
+    MG_TRY(check_callbacks(ctx, problem->user_oracle, task, options));
+    return check_weight_bounds(ctx, problem, task, options);
+}
+
+static margent_error check_request(margent_context *ctx, const margent_problem *problem,
+                                   margent_task task, const margent_options *options)
+{
+    MG_TRY(mg_check_options(ctx, problem, task, options));
+    if (task == MARGENT_BOUNDS) return check_over(ctx, problem, options);
+    if (task == MARGENT_POPULATE) return mg_population_check(ctx, problem, options);
+    return MARGENT_OK;
+}
+
+static margent_error run(margent_context *ctx, margent_result *result)
+{
+    margent_options *options = &result->options;
+    if (result->task != MARGENT_BOUNDS) options->over_count = 0;
+    options->over = MG_COPY(&result->pool, int, options->over, (size_t)options->over_count);
+    result->trace = MG_NEW(&result->pool, mg_trace, 1);
+    MG_TRY(mg_pool_check(ctx, &result->pool));
+    ctx->trace = result->trace;
+    if (result->problem->zone_count) return mg_zones_run(ctx, result);
+    mg_oracle *oracle = NULL;
+    margent_error err = mg_job_run(ctx, &oracle, result);
+    mg_oracle_free(oracle);
+    return err;
+}
+
+margent_error margent_solve(margent_context *ctx, const margent_problem *problem, margent_task task,
+                            const margent_options *options, margent_result **result)
+{
+    MG_CHARGE_TO(ctx);
+    margent_options chosen = options ? *options : margent_options_default();
+    *result = NULL;
+    MG_TRY(check_request(ctx, problem, task, &chosen));
+    margent_result *answer = malloc(sizeof *answer);
+    if (!answer) return mg_out_of_memory(ctx);
+    *answer = mg_result_empty(problem, task, &chosen);
+
+    ctx->began = mg_now();
+    ctx->oracle_calls = 0;
+    margent_error err = run(ctx, answer);
+    ctx->trace = NULL;
+
+    answer->oracle_calls = ctx->oracle_calls;
+    answer->seconds = mg_now() - ctx->began;
+    if (err)
+        margent_result_free(answer);
+    else
+        *result = answer;
+    return err;
+}

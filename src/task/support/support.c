@@ -1,0 +1,174 @@
+/* Chooses the way to few rows: along a junction tree where the tables are many and the cliques
+ * small, and otherwise by one dense hull that draws and the oracle feed. */
+#include "task/support/support.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "space/open.h"
+#include "task/support/glue.h"
+#include "task/support/nnls.h"
+#include "task/support/thin.h"
+
+enum {
+    FEW_CELLS = 1000,   /* up to here one hull is quick, and gives the fewest rows */
+    CLIQUE_CELLS = 256, /* per known cell, the most clique cells worth listing */
+};
+
+typedef struct job {
+    const mg_margins *margins;
+    const mg_proof *proof;
+    size_t most;     /* m + 1 */
+    size_t occupied; /* known cells that are not 0 */
+    double slack;    /* the error that one stage may add */
+    mg_rows rows;
+} job;
+
+/* Leaves the plan empty if a tree is not the way. */
+static margent_error plan_tree(margent_context *ctx, const job *work, mg_plan *plan)
+{
+    const mg_space *space = &work->margins->space;
+    if (work->occupied <= FEW_CELLS || space->records || space->user) return MARGENT_OK;
+    const mg_network *zeros = &work->proof->network;
+    if (!mg_network_exists(zeros)) zeros = space->base;
+    margent_error err = mg_plan_build(ctx, work->margins->layout, zeros ? &zeros->layout : NULL,
+                                      CLIQUE_CELLS * (double)work->most, plan);
+    if (err && err != MARGENT_ERROR_TOO_WIDE) return err;
+    /* Thinning keeps the separators, so each of their cells can cost a row. */
+    if (!err &&
+        (plan->separators.cell_count <= 4 * work->most || mg_glue_is_short(plan, 2 * work->most)))
+        return MARGENT_OK;
+    mg_plan_free(plan);
+    *plan = (mg_plan){0};
+    return MARGENT_OK;
+}
+
+static margent_error glue_tree(margent_context *ctx, job *work, const mg_plan *plan)
+{
+    margent_error err = MARGENT_OK;
+    double *mass;
+    MG_TRY(mg_doubles(ctx, plan->cliques.cell_count, &mass));
+    if (mg_network_exists(&work->proof->network))
+        MG_CHECK(mg_network_marginals(ctx, &work->proof->network, &plan->cliques, NULL, mass));
+    else
+        mg_rows_tabulate(&work->proof->rows, &plan->cliques, mass);
+    if (!mg_glue_is_short(plan, work->most))
+        MG_CHECK(mg_thin_cliques(ctx, work->margins->layout, plan, work->most, work->slack, mass));
+    MG_CHECK(mg_glue(ctx, plan, mass, work->slack, &work->rows));
+done:
+    free(mass);
+    return err;
+}
+
+/* Draws from the network are cheap and lie on the right face. The oracle's best rows supply what
+ * they miss: rare cells, and the last digits. */
+static margent_error feed_hull(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                               uint64_t seed, double goal, mg_hull *hull)
+{
+    margent_error err;
+    mg_pool pool = {0};
+    mg_rows found = {.width = hull->rows.width};
+    mg_random random = mg_random_new(seed, 0);
+    mg_best best = {.assignment = MG_NEW(&pool, int, (size_t)found.width)};
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    if (oracle->ops->sample && theta)
+        MG_CHECK(mg_sample(ctx, oracle, theta, &random, 2 * hull->most_rows, &found));
+    MG_CHECK(mg_rows_merge(ctx, &found, NULL));
+    MG_CHECK(mg_hull_sift(ctx, hull, &found, goal, INT_MAX));
+    while (hull->error > goal && !mg_progress(ctx, "choosing rows", NAN, NAN, hull->error)) {
+        double before = hull->squares;
+        MG_CHECK(mg_improving(ctx, oracle, hull->residual, hull->threshold,
+                              4 * mg_hull_appetite(hull), &best, &found));
+        MG_CHECK(mg_hull_sift(ctx, hull, &found, goal, INT_MAX));
+        if (!(hull->squares < before)) break;
+    }
+done:
+    mg_rows_free(&found);
+    mg_pool_free(&pool);
+    return err;
+}
+
+static margent_error rows_of_network(margent_context *ctx, job *work, mg_oracle *given,
+                                     const margent_options *options)
+{
+    const mg_margins *margins = work->margins;
+    const mg_network *network = &work->proof->network;
+    margent_error err;
+    mg_pool pool = {0};
+    mg_hull hull = {0};
+    mg_oracle *own = NULL;
+    double *target = MG_NEW(&pool, double, margins->layout->cell_count), ln_z;
+    const double *theta = MG_NEW(&pool, double, margins->layout->cell_count);
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    if (margins->space.user) {
+        theta = network->log;
+    } else {
+        /* With the network as its base, an oracle offers only rows that the network allows. */
+        mg_space space = {.base = network};
+        MG_CHECK(mg_oracle_open(ctx, margins->layout, &space, MARGENT_INFERENCE_AUTO, &own));
+    }
+    mg_oracle *oracle = own ? own : given;
+    if (!oracle->ops->maximise)
+        MG_CHECK(mg_fail(ctx, MARGENT_ERROR_INPUT, "a small support needs a MAP oracle"));
+    MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, target));
+    for (size_t c = 0; c < margins->layout->cell_count; c++)
+        if (isnan(margins->p[c])) target[c] = NAN;
+    MG_CHECK(mg_hull_init(ctx, &hull, margins->layout, target));
+    MG_CHECK(feed_hull(ctx, oracle, theta, options->seed, work->slack, &hull));
+    mg_hull_take_rows(&hull, &work->rows);
+done:
+    mg_hull_free(&hull);
+    mg_oracle_free(own);
+    mg_pool_free(&pool);
+    return err;
+}
+
+static margent_error copy_rows(margent_context *ctx, job *work)
+{
+    const mg_rows *rows = &work->proof->rows;
+    for (size_t r = 0; r < rows->count; r++)
+        MG_TRY(mg_rows_add(ctx, &work->rows, mg_row(rows, r), rows->weight[r]));
+    return mg_rows_merge(ctx, &work->rows, NULL);
+}
+
+static margent_error thin_rows(margent_context *ctx, job *work)
+{
+    size_t batch = work->occupied <= FEW_CELLS ? work->rows.count : MG_FIRST_BATCH;
+    for (bool last = false; !last && work->rows.count > work->most; batch *= 2) {
+        last = batch >= work->rows.count;
+        MG_TRY(
+            mg_thin(ctx, work->margins->layout, work->margins->p, batch, work->slack, &work->rows));
+    }
+    return MARGENT_OK;
+}
+
+margent_error mg_support(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+                         const margent_options *options, mg_proof *proof)
+{
+    job work = {.margins = margins,
+                .proof = proof,
+                .most = mg_known_cells(margins) + 1,
+                .slack = fmin(fmax(options->tolerance * 1e-4, 1e-15), 1e-12),
+                .rows.width = margins->layout->variable_count};
+    bool is_network = mg_network_exists(&proof->network);
+    if (!is_network && proof->rows.count <= work.most) return MARGENT_OK;
+    for (size_t c = 0; c < margins->layout->cell_count; c++) work.occupied += margins->p[c] > 0;
+
+    margent_error err;
+    mg_plan plan = {0};
+    MG_CHECK(plan_tree(ctx, &work, &plan));
+    if (plan.cliques.table_count)
+        MG_CHECK(glue_tree(ctx, &work, &plan));
+    else
+        MG_CHECK(is_network ? rows_of_network(ctx, &work, oracle, options) : copy_rows(ctx, &work));
+    MG_CHECK(thin_rows(ctx, &work));
+    if (mg_should_stop(ctx)) goto done;
+    mg_proof_drop_witness(proof);
+    proof->rows = work.rows;
+    work.rows = (mg_rows){0};
+done:
+    mg_plan_free(&plan);
+    mg_rows_free(&work.rows);
+    return err;
+}

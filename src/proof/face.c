@@ -12,7 +12,7 @@ static const double MOST_MASS = 1e-6;
 
 /* Arrays over the problem's tables and then the network's factors. */
 typedef struct sieve {
-    const mg_margins *margins;
+    const mg_targets *targets;
     mg_oracle *oracle;
     double *ruled_out; /* 0 or -INFINITY */
     double *theta, *scores;
@@ -25,15 +25,15 @@ static margent_error apply_face(margent_context *ctx, sieve *s, const double *we
     size_t count = s->oracle->layout->cell_count;
     double top = -INFINITY, size = 0;
     memcpy(s->theta, s->ruled_out, count * sizeof *s->theta);
-    for (size_t c = 0; c < s->margins->layout->cell_count; c++) {
+    for (size_t c = 0; c < s->targets->layout->cell_count; c++) {
         if (weights[c] == 0) continue;
-        if (isnan(weights[c] * s->margins->p[c])) return MARGENT_OK;
+        if (isnan(weights[c] * s->targets->p[c])) return MARGENT_OK;
         s->theta[c] += weights[c];
         size = fmax(size, fabs(weights[c]));
     }
     MG_TRY(mg_max_marginals(ctx, s->oracle, s->theta, s->scores));
     for (size_t c = 0; c < count; c++) top = fmax(top, s->scores[c]);
-    double excess = fabs(top - mg_claimed(s->margins, weights)) + 1e-14 * size;
+    double excess = fabs(top - mg_claimed(s->targets, weights)) + 1e-14 * size;
     s->floor = top - excess / MOST_MASS;
     for (size_t c = 0; c < count; c++)
         if (s->scores[c] < s->floor) s->ruled_out[c] = -INFINITY;
@@ -50,37 +50,37 @@ static bool zeros_are_among(const mg_network *network, const double *ruled_out)
 /* A fit keeps the order of the records. */
 static bool drops_only_ruled_out(const sieve *s, const mg_rows *witness)
 {
-    const mg_space *space = &s->margins->space;
+    const mg_space *space = &s->targets->space;
     size_t next = 0, bytes = (size_t)witness->width * sizeof(int);
     for (size_t r = 0; r < space->records->count; r++) {
         const int *row = mg_row(space->records, r);
         bool kept = next < witness->count && memcmp(row, mg_row(witness, next), bytes) == 0;
         next += kept;
         if (kept || mg_row_log_measure(space->records, space->base, r) == -INFINITY) continue;
-        if (mg_score(s->margins->layout, s->theta, row) > s->floor) return false;
+        if (mg_score(s->targets->layout, s->theta, row) > s->floor) return false;
     }
     return true;
 }
 
-margent_error mg_zeros_are_forced(margent_context *ctx, const mg_margins *margins, double tolerance,
+margent_error mg_zeros_are_forced(margent_context *ctx, const mg_targets *targets, double tolerance,
                                   const mg_proof *proof, bool *holds)
 {
-    size_t cells = margins->layout->cell_count;
+    size_t cells = targets->layout->cell_count;
     mg_layout layout = {0};
     mg_pool pool = {0};
-    sieve s = {.margins = margins, .floor = -INFINITY};
+    sieve s = {.targets = targets, .floor = -INFINITY};
     margent_error err;
     *holds = !proof->rows.count && zeros_are_among(&proof->network, NULL);
     if (*holds) return MARGENT_OK;
-    MG_CHECK(mg_layout_copy(ctx, margins->layout, &layout));
+    MG_CHECK(mg_layout_copy(ctx, targets->layout, &layout));
     MG_CHECK(mg_layout_append(ctx, &layout, &proof->network.layout));
     s.ruled_out = MG_NEW(&pool, double, layout.cell_count);
     s.theta = MG_NEW(&pool, double, layout.cell_count);
     s.scores = MG_NEW(&pool, double, layout.cell_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(mg_oracle_open(ctx, &layout, &margins->space, MARGENT_INFERENCE_AUTO, &s.oracle));
+    MG_CHECK(mg_oracle_open(ctx, &layout, &targets->space, MARGENT_INFERENCE_AUTO, &s.oracle));
     for (size_t c = 0; c < cells; c++)
-        if (margins->p[c] <= tolerance) s.ruled_out[c] = -INFINITY;
+        if (targets->p[c] <= tolerance) s.ruled_out[c] = -INFINITY;
     for (int f = 0; f < proof->face_count; f++)
         MG_CHECK(apply_face(ctx, &s, proof->faces + (size_t)f * cells));
     if (proof->rows.count) {

@@ -14,7 +14,7 @@
 
 /* Whether all that the witness rules out is ruled out by a cell within the tolerance of 0, by the
  * space or by the proof's faces. It costs an oracle call for each face, and one more. */
-margent_error mg_zeros_are_forced(margent_context *ctx, const mg_margins *margins, double tolerance,
+margent_error mg_zeros_are_forced(margent_context *ctx, const mg_targets *targets, double tolerance,
                                   const mg_proof *proof, bool *holds);
 
 #endif

@@ -65,22 +65,22 @@ static bool find_base(const comparison *c, const mg_network *base, bool *is_base
     return true;
 }
 
-static bool has_home(const comparison *c, int factor, const mg_margins *margins,
+static bool has_home(const comparison *c, int factor, const mg_targets *targets,
                      const mg_incidence *tables)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     int variable = *mg_scope(&c->network->layout, factor);
     if (factor < layout->table_count &&
-        matches(c, factor, layout, factor, margins->p, is_known_if_weighed))
+        matches(c, factor, layout, factor, targets->p, is_known_if_weighed))
         return true;
     for (int i = 0; i < mg_degree(tables, variable); i++)
-        if (matches(c, factor, layout, mg_tables_with(tables, variable)[i], margins->p,
+        if (matches(c, factor, layout, mg_tables_with(tables, variable)[i], targets->p,
                     is_known_if_weighed))
             return true;
     return false;
 }
 
-margent_error mg_weighs_known_cells(margent_context *ctx, const mg_margins *margins,
+margent_error mg_weighs_known_cells(margent_context *ctx, const mg_targets *targets,
                                     const mg_network *network, bool *holds)
 {
     mg_pool pool = {0};
@@ -89,10 +89,10 @@ margent_error mg_weighs_known_cells(margent_context *ctx, const mg_margins *marg
     comparison c = {network, MG_NEW(&pool, int, network->layout.variable_count)};
     bool *is_base = MG_NEW(&pool, bool, network->layout.table_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(mg_incidence_build(ctx, margins->layout, &pool, &tables));
-    *holds = find_base(&c, margins->space.base, is_base);
+    MG_CHECK(mg_incidence_build(ctx, targets->layout, &pool, &tables));
+    *holds = find_base(&c, targets->space.base, is_base);
     for (int f = 0; *holds && f < network->layout.table_count; f++)
-        *holds = is_base[f] || !is_weighed(network, f) || has_home(&c, f, margins, &tables);
+        *holds = is_base[f] || !is_weighed(network, f) || has_home(&c, f, targets, &tables);
 done:
     mg_pool_free(&pool);
     return err;

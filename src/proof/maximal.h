@@ -6,7 +6,7 @@
 #include "proof/proof.h"
 #include "proof/targets.h"
 
-margent_error mg_weighs_known_cells(margent_context *ctx, const mg_margins *margins,
+margent_error mg_weighs_known_cells(margent_context *ctx, const mg_targets *targets,
                                     const mg_network *network, bool *holds);
 
 #endif

@@ -7,8 +7,8 @@
 
 #include "task/problem.h"
 
-/* `weights` has a place per record, and keeps to the margins' space within the tolerance. */
-margent_error mg_weights_are_nearest(margent_context *ctx, const mg_margins *margins,
+/* `weights` has a place per record, and keeps to the targets' space within the tolerance. */
+margent_error mg_weights_are_nearest(margent_context *ctx, const mg_targets *targets,
                                      const mg_records *records, const double *weights,
                                      double tolerance, bool *holds);
 

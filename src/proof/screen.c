@@ -25,7 +25,7 @@ typedef struct disagreement {
 } disagreement;
 
 typedef struct screening {
-    const mg_margins *margins;
+    const mg_targets *targets;
     double tolerance;
     mg_incidence incidence;
     int *map, *scope; /* scratch: a place per cell of a table, and per variable */
@@ -34,43 +34,43 @@ typedef struct screening {
 } screening;
 
 /* `scores` is -INFINITY on the cells that the space cannot reach. */
-static bool find_bad_cell(const mg_margins *margins, const double *scores, double tolerance,
+static bool find_bad_cell(const mg_targets *targets, const double *scores, double tolerance,
                           double *weights)
 {
     size_t worst = 0;
     double gap = 0;
-    for (size_t c = 0; c < margins->layout->cell_count; c++) {
-        double excess = scores[c] == -INFINITY ? fabs(margins->p[c]) : -margins->p[c];
+    for (size_t c = 0; c < targets->layout->cell_count; c++) {
+        double excess = scores[c] == -INFINITY ? fabs(targets->p[c]) : -targets->p[c];
         if (!(excess > gap)) continue;
         gap = excess;
         worst = c;
     }
-    if (gap > tolerance) weights[worst] = copysign(1, margins->p[worst]);
+    if (gap > tolerance) weights[worst] = copysign(1, targets->p[worst]);
     return gap > tolerance;
 }
 
-static bool find_bad_total(const mg_margins *margins, double tolerance, double *weights)
+static bool find_bad_total(const mg_targets *targets, double tolerance, double *weights)
 {
     const mg_table *worst = NULL;
     double gap = 0;
-    for (int t = 0; t < margins->layout->table_count; t++) {
-        const mg_table *table = &margins->layout->tables[t];
+    for (int t = 0; t < targets->layout->table_count; t++) {
+        const mg_table *table = &targets->layout->tables[t];
         bool complete;
-        double excess = mg_table_sum(margins, t, &complete) - 1;
+        double excess = mg_table_sum(targets, t, &complete) - 1;
         if (excess < 0 && !complete) continue;
         if (fabs(excess) <= fmax(fabs(gap), tolerance * (double)table->cell_count)) continue;
         gap = excess;
         worst = table;
     }
     for (size_t c = 0; worst && c < worst->cell_count; c++)
-        if (!isnan(margins->p[worst->first_cell + c]))
+        if (!isnan(targets->p[worst->first_cell + c]))
             weights[worst->first_cell + c] = copysign(1, gap);
     return worst != NULL;
 }
 
 static void map_onto(screening *s, int table, const int *scope, int arity)
 {
-    const mg_layout *layout = s->margins->layout;
+    const mg_layout *layout = s->targets->layout;
     mg_cell_map(layout->states, mg_scope(layout, table), layout->tables[table].arity, scope, arity,
                 s->map);
 }
@@ -78,9 +78,9 @@ static void map_onto(screening *s, int table, const int *scope, int arity)
 /* The table's ranges for the cells of a scope within its own. Returns their number. */
 static size_t margin_ranges(screening *s, int table, const int *scope, int arity, range *ranges)
 {
-    const mg_table *shape = &s->margins->layout->tables[table];
-    const double *p = s->margins->p + shape->first_cell;
-    size_t count = (size_t)mg_scope_cells(s->margins->layout->states, scope, arity);
+    const mg_table *shape = &s->targets->layout->tables[table];
+    const double *p = s->targets->p + shape->first_cell;
+    size_t count = (size_t)mg_scope_cells(s->targets->layout->states, scope, arity);
     double known = 0;
     for (size_t e = 0; e < count; e++) ranges[e] = (range){0, 0, true, table};
     map_onto(s, table, scope, arity);
@@ -100,7 +100,7 @@ static size_t margin_ranges(screening *s, int table, const int *scope, int arity
 static void compare(screening *s, range above, range below, const int *scope, int arity,
                     size_t cell)
 {
-    const mg_layout *layout = s->margins->layout;
+    const mg_layout *layout = s->targets->layout;
     double gap = above.least - below.most;
     if (gap <= s->worst.gap || gap <= s->tolerance) return;
     double events = mg_scope_cells(layout->states, scope, arity);
@@ -130,7 +130,7 @@ static void compare_one_way_margins(screening *s, int variable)
 /* Returns the work done. */
 static double compare_shared_margin(screening *s, int table, int other)
 {
-    const mg_layout *layout = s->margins->layout;
+    const mg_layout *layout = s->targets->layout;
     int arity = mg_shared_variables(layout, other, mg_scope(layout, table),
                                     layout->tables[table].arity, s->scope);
     if (arity < 2) return 1;
@@ -147,8 +147,8 @@ static double compare_shared_margin(screening *s, int table, int other)
 static double compare_with_earlier_tables(screening *s, int table)
 {
     const mg_incidence *incidence = &s->incidence;
-    const int *scope = mg_scope(s->margins->layout, table);
-    int arity = s->margins->layout->tables[table].arity, busiest = 0;
+    const int *scope = mg_scope(s->targets->layout, table);
+    int arity = s->targets->layout->tables[table].arity, busiest = 0;
     double work = 0;
     for (int i = 1; i < arity; i++)
         if (mg_degree(incidence, scope[i]) > mg_degree(incidence, scope[busiest])) busiest = i;
@@ -160,18 +160,18 @@ static double compare_with_earlier_tables(screening *s, int table)
 
 static void weigh_event(screening *s, int table, bool inside, double weight, double *weights)
 {
-    const mg_table *shape = &s->margins->layout->tables[table];
+    const mg_table *shape = &s->targets->layout->tables[table];
     map_onto(s, table, s->worst.scope, s->worst.arity);
     for (size_t c = 0; c < shape->cell_count; c++)
         if (((size_t)s->map[c] == s->worst.cell) == inside &&
-            !isnan(s->margins->p[shape->first_cell + c]))
+            !isnan(s->targets->p[shape->first_cell + c]))
             weights[shape->first_cell + c] += weight;
 }
 
 static margent_error find_bad_margin(margent_context *ctx, screening *s, mg_pool *pool,
                                      double *weights, bool *found)
 {
-    const mg_layout *layout = s->margins->layout;
+    const mg_layout *layout = s->targets->layout;
     size_t largest = 0;
     for (int t = 0; t < layout->table_count; t++)
         if (layout->tables[t].cell_count > largest) largest = layout->tables[t].cell_count;
@@ -193,23 +193,23 @@ static margent_error find_bad_margin(margent_context *ctx, screening *s, mg_pool
     return MARGENT_OK;
 }
 
-margent_error mg_screen(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_screen(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                         double tolerance, mg_flaw *flaw, double **certificate)
 {
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
-    double *weights = NULL, *scores = MG_NEW(&pool, double, margins->layout->cell_count);
+    double *weights = NULL, *scores = MG_NEW(&pool, double, targets->layout->cell_count);
     *flaw = MG_FLAW_NONE;
     MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(mg_doubles(ctx, margins->layout->cell_count, &weights));
-    if ((margins->space.base || margins->space.records) && oracle && oracle->ops->max_marginals)
+    MG_CHECK(mg_doubles(ctx, targets->layout->cell_count, &weights));
+    if ((targets->space.base || targets->space.records) && oracle && oracle->ops->max_marginals)
         MG_CHECK(mg_max_marginals(ctx, oracle, weights, scores));
-    if (find_bad_cell(margins, scores, tolerance, weights)) {
+    if (find_bad_cell(targets, scores, tolerance, weights)) {
         *flaw = MG_FLAW_CELL;
-    } else if (find_bad_total(margins, tolerance, weights)) {
+    } else if (find_bad_total(targets, tolerance, weights)) {
         *flaw = MG_FLAW_TOTAL;
     } else {
-        screening s = {.margins = margins, .tolerance = tolerance};
+        screening s = {.targets = targets, .tolerance = tolerance};
         bool found = false;
         MG_CHECK(find_bad_margin(ctx, &s, &pool, weights, &found));
         if (found) *flaw = MG_FLAW_MARGIN;

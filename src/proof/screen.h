@@ -15,7 +15,7 @@ typedef enum mg_flaw {
 /* Finds the largest flaw of the first kind that has one which the tolerance cannot explain, in
  * time about linear in the cells. If there is one, *certificate is its proof, which the caller
  * frees. `oracle` may be NULL. */
-margent_error mg_screen(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_screen(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                         double tolerance, mg_flaw *flaw, double **certificate);
 
 #endif

@@ -44,7 +44,7 @@ static margent_error drop_unused_variables(margent_context *ctx, mg_selection *s
     return MARGENT_OK;
 }
 
-static margent_error select_layout(margent_context *ctx, const mg_margins *whole, const int *tables,
+static margent_error select_layout(margent_context *ctx, const mg_targets *whole, const int *tables,
                                    int count, mg_selection *selection)
 {
     if (whole->space.user) return mg_layout_copy(ctx, whole->layout, &selection->layout);
@@ -53,7 +53,7 @@ static margent_error select_layout(margent_context *ctx, const mg_margins *whole
     return drop_unused_variables(ctx, selection);
 }
 
-margent_error mg_select(margent_context *ctx, const mg_margins *whole, const int *tables, int count,
+margent_error mg_select(margent_context *ctx, const mg_targets *whole, const int *tables, int count,
                         mg_selection *selection)
 {
     *selection = (mg_selection){0};
@@ -77,7 +77,7 @@ margent_error mg_select(margent_context *ctx, const mg_margins *whole, const int
             selection->source[to + c] = from->first_cell + c;
         }
     }
-    selection->margins = (mg_margins){&selection->layout, p, sigma, whole->space};
+    selection->targets = (mg_targets){&selection->layout, p, sigma, whole->space};
     return MARGENT_OK;
 }
 

@@ -5,9 +5,9 @@
 #include "base/memory.h"
 #include "proof/targets.h"
 
-/* `margins` points into the struct, so it must not be moved. */
+/* `targets` points into the struct, so it must not be moved. */
 typedef struct mg_selection {
-    mg_margins margins;
+    mg_targets targets;
     mg_layout layout;
     size_t *source; /* per cell, the cell of the whole problem */
     mg_pool pool;
@@ -16,7 +16,7 @@ typedef struct mg_selection {
 /* Selects distinct tables. Over all assignments the other variables go too, so that the cost
  * depends on the selection alone. A user's oracle knows only the whole layout, so there the other
  * tables stay, with unknown cells. The caller frees the selection, also after a failure. */
-margent_error mg_select(margent_context *ctx, const mg_margins *whole, const int *tables, int count,
+margent_error mg_select(margent_context *ctx, const mg_targets *whole, const int *tables, int count,
                         mg_selection *selection);
 void mg_selection_free(mg_selection *selection);
 

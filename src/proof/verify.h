@@ -1,7 +1,7 @@
 /* The verify step. It recomputes a witness's marginals and a certificate's bound from what will be
  * written, and it alone gives a status: a solver's belief that it converged decides nothing.
  *
- * `oracle` is open on the margins' layout and space, or NULL; it only saves opening another. */
+ * `oracle` is open on the targets' layout and space, or NULL; it only saves opening another. */
 #ifndef MG_PROOF_VERIFY_H
 #define MG_PROOF_VERIFY_H
 
@@ -36,22 +36,22 @@ typedef struct mg_verdict {
 } mg_verdict;
 
 /* Fills `cells`, a place per cell, with the witness's marginals. A proof without one is invalid. */
-margent_error mg_examine_witness(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_examine_witness(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                                  const mg_proof *proof, double *cells, mg_witness_facts *facts);
 
 /* NULL weights are invalid. Uses the options' norm and tolerance. */
-margent_error mg_examine_certificate(margent_context *ctx, const mg_margins *margins,
+margent_error mg_examine_certificate(margent_context *ctx, const mg_targets *targets,
                                      mg_oracle *oracle, const margent_options *options,
                                      const double *weights, mg_certificate_facts *facts);
 
 /* With `repaired` NULL the status is consistent, inconsistent or undecided. Given repaired cells,
  * it is repaired or undecided, or inconsistent if the held cells conflict. */
-margent_error mg_verify(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_verify(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                         const margent_options *options, const mg_proof *proof,
                         const double *repaired, mg_verdict *verdict);
 
 /* The problem's margins, with the options' bounds on the records' weights. */
 struct margent_problem;
-mg_margins mg_margins_for(const struct margent_problem *problem, const margent_options *options);
+mg_targets mg_targets_for(const struct margent_problem *problem, const margent_options *options);
 
 #endif

@@ -68,10 +68,10 @@ done:
     return err;
 }
 
-static margent_error examine_rows(margent_context *ctx, const mg_margins *margins,
+static margent_error examine_rows(margent_context *ctx, const mg_targets *targets,
                                   const mg_rows *rows, double *cells, mg_witness_facts *facts)
 {
-    const mg_network *base = margins->space.base;
+    const mg_network *base = targets->space.base;
     long double mass = 0;
     double entropy = 0;
     for (size_t r = 0; r < rows->count; r++) {
@@ -81,11 +81,11 @@ static margent_error examine_rows(margent_context *ctx, const mg_margins *margin
         mass += rows->weight[r];
         entropy -= rows->weight[r] * log(rows->weight[r]);
     }
-    mg_rows_tabulate(rows, margins->layout, cells);
-    for (size_t c = 0; c < margins->layout->cell_count; c++) cells[c] = (double)(cells[c] / mass);
+    mg_rows_tabulate(rows, targets->layout, cells);
+    for (size_t c = 0; c < targets->layout->cell_count; c++) cells[c] = (double)(cells[c] / mass);
     *facts = (mg_witness_facts){fabsl(mass - 1) <= ROUNDING, entropy};
-    if (!facts->valid || !margins->space.records) return MARGENT_OK;
-    return keeps_to_records(ctx, &margins->space, rows, &facts->valid);
+    if (!facts->valid || !targets->space.records) return MARGENT_OK;
+    return keeps_to_records(ctx, &targets->space, rows, &facts->valid);
 }
 
 static mg_witness_facts network_facts(const mg_network *network, double ln_z,
@@ -105,29 +105,29 @@ static bool keeps_zeros(const mg_network *base, const double *marginals)
 }
 
 /* One call of a new oracle gives the marginals of the factors, the tables and the base. */
-static margent_error examine_network(margent_context *ctx, const mg_margins *margins,
+static margent_error examine_network(margent_context *ctx, const mg_targets *targets,
                                      const mg_network *network, double *cells,
                                      mg_witness_facts *facts)
 {
-    const mg_network *base = margins->space.base;
-    bool shares_tables = mg_layout_starts_with(&network->layout, margins->layout);
+    const mg_network *base = targets->space.base;
+    bool shares_tables = mg_layout_starts_with(&network->layout, targets->layout);
     size_t first_cell = shares_tables ? 0 : network->layout.cell_count;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     mg_layout layout = {0};
     mg_oracle *oracle = NULL;
     MG_CHECK(mg_layout_copy(ctx, &network->layout, &layout));
-    if (!shares_tables) MG_CHECK(mg_layout_append(ctx, &layout, margins->layout));
+    if (!shares_tables) MG_CHECK(mg_layout_append(ctx, &layout, targets->layout));
     size_t first_base_cell = layout.cell_count;
     if (base) MG_CHECK(mg_layout_append(ctx, &layout, &base->layout));
     double *theta = MG_NEW(&pool, double, layout.cell_count);
     double *marginals = MG_NEW(&pool, double, layout.cell_count), ln_z;
     MG_CHECK(mg_pool_check(ctx, &pool));
     memcpy(theta, network->log, network->layout.cell_count * sizeof *theta);
-    mg_space space = {.user = margins->space.user};
+    mg_space space = {.user = targets->space.user};
     MG_CHECK(mg_oracle_open(ctx, &layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
     MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, marginals));
-    memcpy(cells, marginals + first_cell, margins->layout->cell_count * sizeof *cells);
+    memcpy(cells, marginals + first_cell, targets->layout->cell_count * sizeof *cells);
     *facts = network_facts(network, ln_z, marginals);
     if (base && !keeps_zeros(base, marginals + first_base_cell)) facts->valid = false;
 done:
@@ -137,17 +137,17 @@ done:
     return err;
 }
 
-margent_error mg_examine_witness(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_examine_witness(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                                  const mg_proof *proof, double *cells, mg_witness_facts *facts)
 {
     *facts = (mg_witness_facts){false, NAN};
     const mg_network *network = &proof->network;
-    if (proof->rows.count) return examine_rows(ctx, margins, &proof->rows, cells, facts);
-    if (!mg_network_exists(network) || margins->space.records) return MARGENT_OK;
-    bool same_layout = network->layout.table_count == margins->layout->table_count &&
-                       mg_layout_starts_with(&network->layout, margins->layout);
-    if (!oracle || !oracle->ops->partition || !same_layout || margins->space.base)
-        return examine_network(ctx, margins, network, cells, facts);
+    if (proof->rows.count) return examine_rows(ctx, targets, &proof->rows, cells, facts);
+    if (!mg_network_exists(network) || targets->space.records) return MARGENT_OK;
+    bool same_layout = network->layout.table_count == targets->layout->table_count &&
+                       mg_layout_starts_with(&network->layout, targets->layout);
+    if (!oracle || !oracle->ops->partition || !same_layout || targets->space.base)
+        return examine_network(ctx, targets, network, cells, facts);
     double ln_z;
     MG_TRY(mg_partition(ctx, oracle, network->log, &ln_z, cells));
     *facts = network_facts(network, ln_z, cells);

@@ -13,11 +13,11 @@ static const double *changed_cells(const mg_inquiry *inquiry, const margent_resu
 }
 
 /* The margins that the witness has: the repaired ones, if there was a repair. */
-static mg_margins met_margins(const mg_inquiry *inquiry, const margent_result *result)
+static mg_targets met_targets(const mg_inquiry *inquiry, const margent_result *result)
 {
-    mg_margins margins = inquiry->margins;
-    if (result->repaired) margins.p = result->repaired;
-    return margins;
+    mg_targets targets = inquiry->targets;
+    if (result->repaired) targets.p = result->repaired;
+    return targets;
 }
 
 static margent_error weigh_records(mg_inquiry *inquiry, margent_result *result)
@@ -32,12 +32,12 @@ static margent_error weigh_records(mg_inquiry *inquiry, margent_result *result)
 
 static margent_error shrink_support(mg_inquiry *inquiry, margent_result *result)
 {
-    mg_margins margins = met_margins(inquiry, result);
+    mg_targets targets = met_targets(inquiry, result);
     mg_rows *rows = &inquiry->proof.rows;
-    MG_TRY(mg_support(inquiry->ctx, &margins, inquiry->oracle, &inquiry->options, &inquiry->proof));
+    MG_TRY(mg_support(inquiry->ctx, &targets, inquiry->oracle, &inquiry->options, &inquiry->proof));
     if (rows->count) MG_TRY(mg_rows_sort(inquiry->ctx, rows));
     MG_TRY(mg_inquiry_verify(inquiry, changed_cells(inquiry, result)));
-    if (!rows->count || rows->count > mg_known_cells(&margins) + 1)
+    if (!rows->count || rows->count > mg_known_cells(&targets) + 1)
         inquiry->verdict.status = MARGENT_UNDECIDED;
     return MARGENT_OK;
 }
@@ -60,10 +60,10 @@ static margent_error tabulate_population(mg_inquiry *inquiry, const margent_resu
     }
     mg_witness_facts facts;
     margent_error err =
-        mg_examine_witness(inquiry->ctx, &inquiry->margins, NULL, &shares, cells, &facts);
+        mg_examine_witness(inquiry->ctx, &inquiry->targets, NULL, &shares, cells, &facts);
     *valid &= facts.valid;
-    for (size_t c = 0; c < inquiry->margins.layout->cell_count; c++)
-        cells[c] = isnan(inquiry->margins.p[c]) ? NAN : cells[c] * total / result->problem->total;
+    for (size_t c = 0; c < inquiry->targets.layout->cell_count; c++)
+        cells[c] = isnan(inquiry->targets.p[c]) ? NAN : cells[c] * total / result->problem->total;
     mg_pool_free(&pool);
     return err;
 }
@@ -72,14 +72,14 @@ static margent_error tabulate_population(mg_inquiry *inquiry, const margent_resu
 static margent_error judge_population(mg_inquiry *inquiry, const mg_population *found,
                                       margent_result *result)
 {
-    const mg_margins *margins = &inquiry->margins;
+    const mg_targets *targets = &inquiry->targets;
     mg_verdict *verdict = &inquiry->verdict;
-    double *cells = MG_NEW(&result->pool, double, margins->layout->cell_count);
+    double *cells = MG_NEW(&result->pool, double, targets->layout->cell_count);
     if (!cells) return mg_out_of_memory(inquiry->ctx);
     bool valid;
     MG_TRY(tabulate_population(inquiry, result, cells, &valid));
-    mg_drop_rounding(margins, inquiry->options.tolerance, cells);
-    double error = valid ? mg_max_error(margins, cells) : INFINITY;
+    mg_drop_rounding(targets, inquiry->options.tolerance, cells);
+    double error = valid ? mg_max_error(targets, cells) : INFINITY;
     verdict->status = MARGENT_UNDECIDED;
     verdict->max_error = valid ? error : NAN;
     if (error <= fmin(inquiry->options.tolerance, 0.25 / result->problem->total)) {
@@ -87,7 +87,7 @@ static margent_error judge_population(mg_inquiry *inquiry, const mg_population *
     } else if (valid && inquiry->options.repair) {
         result->repaired = cells;
         verdict->max_error = 0;
-        verdict->distance = mg_distance(margins, cells, MARGENT_NORM_L1);
+        verdict->distance = mg_distance(targets, cells, MARGENT_NORM_L1);
         verdict->certificate.bound = found->lower_bound;
         if (verdict->distance <=
             (1 + MG_AGREEMENT) * found->lower_bound + verdict->certificate.rounding)
@@ -118,9 +118,9 @@ static margent_error populate(mg_inquiry *inquiry, margent_result *result)
 static margent_error bound_cells(mg_inquiry *inquiry, margent_result *result)
 {
     const margent_options *options = &inquiry->options;
-    mg_margins margins = met_margins(inquiry, result);
+    mg_targets targets = met_targets(inquiry, result);
     mg_ranges ranges;
-    MG_TRY(mg_bounds(inquiry->ctx, &margins, options, &result->pool, &ranges));
+    MG_TRY(mg_bounds(inquiry->ctx, &targets, options, &result->pool, &ranges));
     result->low = ranges.low;
     result->high = ranges.high;
     result->end_proofs = ranges.proofs;

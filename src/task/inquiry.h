@@ -8,7 +8,7 @@
 
 typedef struct mg_inquiry {
     margent_context *ctx;
-    mg_margins margins;
+    mg_targets targets;
     margent_options options;
     mg_oracle *oracle; /* borrowed; on a wide graph it has no `partition`, or is NULL */
     mg_proof proof;    /* the best so far */
@@ -19,7 +19,7 @@ typedef struct mg_inquiry {
 typedef enum mg_wanted { MG_ANY_WITNESS, MG_MAXIMUM_ENTROPY } mg_wanted;
 
 /* Leaves *oracle NULL, with the reason as the context's message, if the graph is too wide. */
-margent_error mg_open_if_narrow(margent_context *ctx, const mg_margins *margins,
+margent_error mg_open_if_narrow(margent_context *ctx, const mg_targets *targets,
                                 margent_inference inference, mg_oracle **oracle);
 
 /* Runs the screen alone, which decides only tables that are plainly inconsistent. */
@@ -35,7 +35,7 @@ margent_error mg_inquiry_settle(mg_inquiry *inquiry, mg_wanted wanted);
 /* Tries, and then settles. Only a limit leaves the tables undecided. */
 margent_error mg_inquiry_decide(mg_inquiry *inquiry, mg_wanted wanted);
 
-/* Replaces the proof by that of (D-close), with the margins' sigmas and the options' norm. `cells`
+/* Replaces the proof by that of (D-close), with the targets' sigmas and the options' norm. `cells`
  * gets its witness's marginals, or NaN if it has none. */
 margent_error mg_inquiry_repair(mg_inquiry *inquiry, double *cells);
 

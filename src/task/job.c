@@ -30,7 +30,7 @@ static bool may_repair(const margent_result *result)
 
 /* The conflict's certificate becomes the proof, and no witness stays beside it. If a stop leaves no
  * time to check it, the certificate that was checked before stands, with all its tables. */
-static margent_error refuse(mg_inquiry *inquiry, const mg_margins *blamed, margent_result *result)
+static margent_error refuse(mg_inquiry *inquiry, const mg_targets *blamed, margent_result *result)
 {
     mg_proof *proof = &inquiry->proof;
     mg_proof_drop_witness(proof);
@@ -42,7 +42,7 @@ static margent_error refuse(mg_inquiry *inquiry, const mg_margins *blamed, marge
     bool cut_short =
         err == MARGENT_ERROR_STOPPED ||
         (!err && narrowed.verdict.status != MARGENT_INCONSISTENT && mg_should_stop(inquiry->ctx));
-    if (cut_short && blamed == &inquiry->margins) {
+    if (cut_short && blamed == &inquiry->targets) {
         memcpy(result->conflict_weights, proof->certificate, bytes);
         result->conflict_count =
             mg_weighed_tables(blamed->layout, proof->certificate, result->conflict);
@@ -60,16 +60,16 @@ static margent_error refuse(mg_inquiry *inquiry, const mg_margins *blamed, marge
 /* No repair exists if the held cells conflict among themselves. */
 static margent_error check_held_cells(mg_inquiry *inquiry, margent_result *result, bool *conflict)
 {
-    const mg_margins *margins = &inquiry->margins;
-    size_t count = margins->layout->cell_count, first = 0;
-    while (first < count && margins->sigma[first] != 0) first++;
+    const mg_targets *targets = &inquiry->targets;
+    size_t count = targets->layout->cell_count, first = 0;
+    while (first < count && targets->sigma[first] != 0) first++;
     if (first == count) return MARGENT_OK;
     double *p = MG_NEW(&result->pool, double, count);
     if (!p) return mg_out_of_memory(inquiry->ctx);
-    for (size_t c = 0; c < count; c++) p[c] = margins->sigma[c] == 0 ? margins->p[c] : NAN;
+    for (size_t c = 0; c < count; c++) p[c] = targets->sigma[c] == 0 ? targets->p[c] : NAN;
     mg_inquiry held = *inquiry;
     held.proof = (mg_proof){0};
-    held.margins.p = p;
+    held.targets.p = p;
     margent_error err = mg_inquiry_decide(&held, MG_ANY_WITNESS);
     *conflict = !err && held.verdict.status == MARGENT_INCONSISTENT;
     if (!*conflict) {
@@ -79,22 +79,22 @@ static margent_error check_held_cells(mg_inquiry *inquiry, margent_result *resul
     mg_proof_free(&inquiry->proof);
     inquiry->proof = held.proof;
     inquiry->flaw = held.flaw;
-    return refuse(inquiry, &held.margins, result);
+    return refuse(inquiry, &held.targets, result);
 }
 
 /* Rounding in the witness's marginals must not show as a change, or as mass in an empty cell. The
  * threshold is far below what the distance or the tolerance can tell. */
 static void tidy(const mg_inquiry *inquiry, double *cells)
 {
-    const mg_margins *margins = &inquiry->margins;
-    double dust = 1e-8 * mg_distance(margins, cells, inquiry->options.norm) /
-                  (double)margins->layout->cell_count;
-    for (size_t c = 0; c < margins->layout->cell_count; c++) {
-        double most = margins->sigma[c] == 0
+    const mg_targets *targets = &inquiry->targets;
+    double dust = 1e-8 * mg_distance(targets, cells, inquiry->options.norm) /
+                  (double)targets->layout->cell_count;
+    for (size_t c = 0; c < targets->layout->cell_count; c++) {
+        double most = targets->sigma[c] == 0
                           ? inquiry->options.tolerance
-                          : fmin(dust * margins->sigma[c], 1e-3 * inquiry->options.tolerance);
-        if (fabs(cells[c] - margins->p[c]) <= most)
-            cells[c] = margins->p[c];
+                          : fmin(dust * targets->sigma[c], 1e-3 * inquiry->options.tolerance);
+        if (fabs(cells[c] - targets->p[c]) <= most)
+            cells[c] = targets->p[c];
         else if (cells[c] <= most)
             cells[c] = 0;
     }
@@ -107,7 +107,7 @@ static margent_error blame_briefly(const mg_inquiry *inquiry, const double *cert
     margent_context brief;
     mg_context_extend(inquiry->ctx, 1, &brief);
     brief.deadline = fmin(brief.deadline, mg_now() + fmax(1, mg_now() - brief.began));
-    margent_error err = mg_blame(&brief, &inquiry->margins, certificate, inquiry->flaw, result);
+    margent_error err = mg_blame(&brief, &inquiry->targets, certificate, inquiry->flaw, result);
     if (err) result->conflict_irreducible = false;
     if (!result->conflict_irreducible) {
         result->conflict = NULL;
@@ -124,10 +124,10 @@ static margent_error verify_repair(mg_inquiry *inquiry, const double *cells, con
     MG_TRY(mg_inquiry_verify(inquiry, cells));
     if (!earlier || inquiry->verdict.status != MARGENT_UNDECIDED) return MARGENT_OK;
     mg_certificate_facts facts;
-    MG_TRY(mg_examine_certificate(inquiry->ctx, &inquiry->margins, inquiry->oracle,
+    MG_TRY(mg_examine_certificate(inquiry->ctx, &inquiry->targets, inquiry->oracle,
                                   &inquiry->options, earlier, &facts));
     if (facts.bound <= inquiry->verdict.certificate.bound) return MARGENT_OK;
-    size_t count = inquiry->margins.layout->cell_count;
+    size_t count = inquiry->targets.layout->cell_count;
     if (!inquiry->proof.certificate)
         MG_TRY(mg_doubles(inquiry->ctx, count, &inquiry->proof.certificate));
     memcpy(inquiry->proof.certificate, earlier, count * sizeof *earlier);
@@ -152,7 +152,7 @@ static margent_error drop_needless_repair(mg_inquiry *inquiry, const margent_res
 static margent_error repair(mg_inquiry *inquiry, const double *first_certificate,
                             margent_result *result)
 {
-    size_t count = inquiry->margins.layout->cell_count;
+    size_t count = inquiry->targets.layout->cell_count;
     double *cells = MG_NEW(&result->pool, double, count), tolerance = inquiry->options.tolerance;
     if (!cells) return mg_out_of_memory(inquiry->ctx);
     MG_TRY(mg_inquiry_repair(inquiry, cells));
@@ -163,7 +163,7 @@ static margent_error repair(mg_inquiry *inquiry, const double *first_certificate
             MG_TRY(drop_needless_repair(inquiry, result, &dropped));
         if (dropped) return MARGENT_OK;
     }
-    double error = mg_max_error(&inquiry->margins, cells);
+    double error = mg_max_error(&inquiry->targets, cells);
     if (isinf(error)) return verify_repair(inquiry, cells, first_certificate); /* no witness */
     bool consistent = error <= tolerance;
     if (consistent) {
@@ -205,12 +205,12 @@ static margent_error decide(mg_inquiry *inquiry, margent_result *result)
     if (!may_repair(result)) {
         MG_TRY(mg_inquiry_decide(inquiry, wanted));
         if (inquiry->verdict.status != MARGENT_INCONSISTENT) return MARGENT_OK;
-        return refuse(inquiry, &inquiry->margins, result);
+        return refuse(inquiry, &inquiry->targets, result);
     }
     MG_TRY(decide_or_repair(inquiry, wanted, result));
     if (inquiry->verdict.status != MARGENT_CONSISTENT) return MARGENT_OK;
     result->repaired =
-        MG_COPY(&result->pool, double, inquiry->margins.p, inquiry->margins.layout->cell_count);
+        MG_COPY(&result->pool, double, inquiry->targets.p, inquiry->targets.layout->cell_count);
     return mg_pool_check(inquiry->ctx, &result->pool);
 }
 
@@ -241,12 +241,12 @@ static const char *why_undecided(margent_context *ctx)
 static margent_error open_oracle(const mg_inquiry *inquiry, const margent_result *result,
                                  mg_oracle **oracle)
 {
-    const mg_margins *margins = &inquiry->margins;
+    const mg_targets *targets = &inquiry->targets;
     margent_inference inference = result->options.inference;
     if (*oracle || (is_sampled(result) && !result->options.repair)) return MARGENT_OK;
     if (wants_fit(result) || result->task == MARGENT_BOUNDS)
-        return mg_open_if_narrow(inquiry->ctx, margins, inference, oracle);
-    return mg_map_oracle_open(inquiry->ctx, margins->layout, &margins->space, inference, oracle);
+        return mg_open_if_narrow(inquiry->ctx, targets, inference, oracle);
+    return mg_map_oracle_open(inquiry->ctx, targets->layout, &targets->space, inference, oracle);
 }
 
 /* Sampling is refused only the tables that are quickly shown inconsistent. */
@@ -260,7 +260,7 @@ static margent_error decide_for_sampling(mg_inquiry *inquiry, margent_result *re
     } else {
         MG_TRY(mg_inquiry_try(inquiry, MG_ANY_WITNESS));
         if (inquiry->verdict.certificate.decisive)
-            return refuse(inquiry, &inquiry->margins, result);
+            return refuse(inquiry, &inquiry->targets, result);
         inquiry->verdict.certificate.valid = false;
     }
     return mg_fit_approximately(inquiry, result);
@@ -307,7 +307,7 @@ margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_resul
     double began = mg_now();
     long calls = ctx->oracle_calls;
     mg_inquiry inquiry = {.ctx = ctx,
-                          .margins = mg_margins_for(result->problem, &result->options),
+                          .targets = mg_targets_for(result->problem, &result->options),
                           .options = result->options};
     margent_error err = run(&inquiry, oracle, result);
     if (err == MARGENT_ERROR_STOPPED) err = give_up(&inquiry, result);

@@ -18,7 +18,7 @@ enum { COLUMNS_PER_ROUND = 30, PATIENCE = 3 };
  * Column 0 is the largest error, and the mixture's rows follow. */
 typedef struct minimax {
     margent_context *ctx;
-    const mg_margins *margins;
+    const mg_targets *targets;
     mg_rows *rows;
     mg_lp *lp;
     int total_row;
@@ -38,8 +38,8 @@ static void write_frame(minimax *m)
 static void write_column(minimax *m, const int *assignment)
 {
     int count = 0;
-    for (int t = 0; t < m->margins->layout->table_count; t++) {
-        int cell = (int)mg_cell_of(m->margins->layout, t, assignment);
+    for (int t = 0; t < m->targets->layout->table_count; t++) {
+        int cell = (int)mg_cell_of(m->targets->layout, t, assignment);
         m->entries[count++] = 2 * cell;
         m->entries[count++] = 2 * cell + 1;
     }
@@ -50,8 +50,8 @@ static void write_column(minimax *m, const int *assignment)
 /* States the program around the present mixture, and returns its error. */
 static double centre(minimax *m)
 {
-    const mg_layout *layout = m->margins->layout;
-    const double *p = m->margins->p;
+    const mg_layout *layout = m->targets->layout;
+    const double *p = m->targets->p;
     long double total = 0;
     double error = 0;
     for (size_t c = 0; c < layout->cell_count; c++) m->sums[c] = 0;
@@ -111,7 +111,7 @@ static margent_error generate(minimax *m, mg_oracle *oracle, double tolerance, m
         for (size_t r = before; r < m->rows->count; r++) m->rows->weight[r] = 0;
         MG_TRY(mg_rows_merge(m->ctx, m->rows, NULL));
         if (size > 0)
-            lower = fmax(lower, (mg_claimed(m->margins, m->weights) - best->bound) / size);
+            lower = fmax(lower, (mg_claimed(m->targets, m->weights) - best->bound) / size);
         if (lower > 1.1 * tolerance) break;
         if (m->rows->count > before || error < least * (1 - LEAST_GAIN)) idle = -1;
         least = fmin(least, error);
@@ -119,15 +119,15 @@ static margent_error generate(minimax *m, mg_oracle *oracle, double tolerance, m
     return MARGENT_OK;
 }
 
-margent_error mg_minimax(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_minimax(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                          double tolerance, mg_proof *proof)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     mg_best best = {.assignment = MG_NEW(&pool, int, layout->variable_count)};
     minimax m = {.ctx = ctx,
-                 .margins = margins,
+                 .targets = targets,
                  .rows = &proof->rows,
                  .total_row = 2 * (int)layout->cell_count,
                  .entries = MG_NEW(&pool, int, 2 * (size_t)layout->table_count + 1),

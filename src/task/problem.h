@@ -66,12 +66,12 @@ struct margent_problem {
     mg_pool pool; /* owns every array and text above that has no free function of its own */
 };
 
-static inline mg_margins mg_problem_margins(const margent_problem *problem)
+static inline mg_targets mg_problem_targets(const margent_problem *problem)
 {
     mg_space space = {.base = mg_network_exists(&problem->base) ? &problem->base : NULL,
                       .records = problem->distinct.count ? &problem->distinct : NULL,
                       .user = problem->user_oracle};
-    return (mg_margins){&problem->layout, problem->p, problem->sigma, space};
+    return (mg_targets){&problem->layout, problem->p, problem->sigma, space};
 }
 
 typedef struct margent_model margent_model;

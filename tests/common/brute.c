@@ -118,54 +118,54 @@ double brute_maximum(const mg_layout *layout, const mg_network *base, const doub
     return best;
 }
 
-static void network_witness(const mg_margins *margins, const mg_network *network, double *cells)
+static void network_witness(const mg_targets *targets, const mg_network *network, double *cells)
 {
     int a[BRUTE_MOST_VARIABLES] = {0};
     do {
-        if (base_score(margins->space.base, a) == -INFINITY)
+        if (base_score(targets->space.base, a) == -INFINITY)
             assert_true(base_score(network, a) == -INFINITY);
-    } while (next_assignment(margins->layout, a));
-    double *zeros = filled(margins->layout->cell_count, 0);
-    assert_true(isfinite(brute_partition(margins->layout, network, zeros, cells)));
+    } while (next_assignment(targets->layout, a));
+    double *zeros = filled(targets->layout->cell_count, 0);
+    assert_true(isfinite(brute_partition(targets->layout, network, zeros, cells)));
     free(zeros);
 }
 
-static void rows_witness(const mg_margins *margins, const mg_rows *rows, double *cells)
+static void rows_witness(const mg_targets *targets, const mg_rows *rows, double *cells)
 {
     double total = 0;
     for (size_t r = 0; r < rows->count; r++) {
         assert_true(rows->weight[r] > 0);
-        assert_true(base_score(margins->space.base, mg_row(rows, r)) > -INFINITY);
+        assert_true(base_score(targets->space.base, mg_row(rows, r)) > -INFINITY);
         total += rows->weight[r];
-        for (int t = 0; t < margins->layout->table_count; t++)
-            cells[mg_cell_of(margins->layout, t, mg_row(rows, r))] += rows->weight[r];
+        for (int t = 0; t < targets->layout->table_count; t++)
+            cells[mg_cell_of(targets->layout, t, mg_row(rows, r))] += rows->weight[r];
     }
     assert_close(total, 1, 1e-10);
 }
 
-double *brute_witness(const mg_margins *margins, const mg_proof *proof)
+double *brute_witness(const mg_targets *targets, const mg_proof *proof)
 {
-    double *cells = filled(margins->layout->cell_count, 0);
+    double *cells = filled(targets->layout->cell_count, 0);
     if (mg_network_exists(&proof->network))
-        network_witness(margins, &proof->network, cells);
+        network_witness(targets, &proof->network, cells);
     else
-        rows_witness(margins, &proof->rows, cells);
+        rows_witness(targets, &proof->rows, cells);
     return cells;
 }
 
-double brute_bound(const mg_margins *margins, const double *certificate, margent_norm norm)
+double brute_bound(const mg_targets *targets, const double *certificate, margent_norm norm)
 {
     double claimed = 0, largest = 0, squares = 0;
     if (!certificate) fail_test("there is no certificate");
-    for (size_t c = 0; c < margins->layout->cell_count; c++) {
-        if (isnan(margins->p[c])) {
+    for (size_t c = 0; c < targets->layout->cell_count; c++) {
+        if (isnan(targets->p[c])) {
             assert_true(certificate[c] == 0);
             continue;
         }
-        claimed += certificate[c] * margins->p[c];
-        largest = fmax(largest, fabs(certificate[c] * margins->sigma[c]));
-        squares += pow(certificate[c] * margins->sigma[c], 2);
+        claimed += certificate[c] * targets->p[c];
+        largest = fmax(largest, fabs(certificate[c] * targets->sigma[c]));
+        squares += pow(certificate[c] * targets->sigma[c], 2);
     }
-    double excess = claimed - brute_maximum(margins->layout, margins->space.base, certificate);
+    double excess = claimed - brute_maximum(targets->layout, targets->space.base, certificate);
     return excess / (norm == MARGENT_NORM_L1 ? largest : sqrt(squares));
 }

@@ -31,8 +31,8 @@ double brute_partition(const mg_layout *layout, const mg_network *base, const do
 double brute_maximum(const mg_layout *layout, const mg_network *base, const double *theta);
 
 /* The marginals of a proof's witness, which must be a distribution inside the space's base. */
-double *brute_witness(const mg_margins *margins, const mg_proof *proof);
+double *brute_witness(const mg_targets *targets, const mg_proof *proof);
 /* The lower bound that a certificate proves. */
-double brute_bound(const mg_margins *margins, const double *certificate, margent_norm norm);
+double brute_bound(const mg_targets *targets, const double *certificate, margent_norm norm);
 
 #endif

@@ -14,7 +14,7 @@ void fit_case_init(fit_case *c, margent_context *ctx, mg_layout layout, double *
     c->p = p ? p : filled(layout.cell_count, 0);
     c->sigma = filled(layout.cell_count, 1);
     c->records.width = layout.variable_count;
-    c->margins = (mg_margins){&c->layout, c->p, c->sigma, {0}};
+    c->targets = (mg_targets){&c->layout, c->p, c->sigma, {0}};
 }
 
 void fit_case_free(fit_case *c)
@@ -37,7 +37,7 @@ static double weight_among(const mg_rows *rows, const int *assignment)
 
 static bool is_allowed(const fit_case *c, const int *assignment)
 {
-    const mg_space *space = &c->margins.space;
+    const mg_space *space = &c->targets.space;
     if (space->base && mg_score(&c->base.layout, c->base.log, assignment) == -INFINITY)
         return false;
     return !space->records || weight_among(space->records, assignment) > 0;
@@ -61,12 +61,12 @@ void fit_case_run(fit_case *c)
 {
     mg_oracle *oracle = NULL;
     assert_ok(c->ctx,
-              mg_oracle_open(c->ctx, &c->layout, &c->margins.space, c->options.inference, &oracle));
+              mg_oracle_open(c->ctx, &c->layout, &c->targets.space, c->options.inference, &oracle));
     const mg_oracle_ops *all = oracle->ops, bare = {.name = "bare", .partition = all->partition};
     if (c->partition_only) oracle->ops = &bare;
     long before = c->ctx->oracle_calls;
     mg_proof_free(&c->proof);
-    assert_ok(c->ctx, mg_fit(c->ctx, &c->margins, oracle, &c->options, &c->hints, &c->proof));
+    assert_ok(c->ctx, mg_fit(c->ctx, &c->targets, oracle, &c->options, &c->hints, &c->proof));
     c->calls = c->ctx->oracle_calls - before;
     oracle->ops = all;
     mg_oracle_free(oracle);
@@ -92,13 +92,13 @@ void assert_fits(const fit_case *c)
 {
     assert_true(mg_proof_has_witness(&c->proof));
     assert_null(c->proof.certificate);
-    double *cells = brute_witness(&c->margins, &c->proof);
-    assert_close(mg_max_error(&c->margins, cells), 0, c->options.tolerance);
+    double *cells = brute_witness(&c->targets, &c->proof);
+    assert_close(mg_max_error(&c->targets, cells), 0, c->options.tolerance);
     free(cells);
-    if (!c->margins.space.records) assert_log_linear(c);
+    if (!c->targets.space.records) assert_log_linear(c);
     if (!c->proof.faces) return;
     bool holds = false;
-    assert_ok(c->ctx, mg_zeros_are_forced(c->ctx, &c->margins, 0, &c->proof, &holds));
+    assert_ok(c->ctx, mg_zeros_are_forced(c->ctx, &c->targets, 0, &c->proof, &holds));
     assert_true(holds);
 }
 

@@ -12,7 +12,7 @@ typedef struct fit_case {
     mg_network base;
     mg_rows records;
     double *p, *sigma;
-    mg_margins margins;
+    mg_targets targets;
     margent_options options;
     mg_fit_hints hints;
     bool partition_only; /* hides the oracle's other operations */

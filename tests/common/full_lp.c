@@ -7,14 +7,14 @@
 static const mg_lp_settings TIGHT = {.tolerance = 1e-10};
 
 /* A row per cell and one for the total, then a column per assignment in the order of listing. */
-static mg_lp *full_lp(margent_context *ctx, const mg_margins *margins)
+static mg_lp *full_lp(margent_context *ctx, const mg_targets *targets)
 {
-    const mg_layout *layout = margins->layout;
-    const mg_network *base = margins->space.base;
+    const mg_layout *layout = targets->layout;
+    const mg_network *base = targets->space.base;
     mg_lp *lp;
     assert_ok(ctx, mg_lp_new(ctx, &lp));
     for (size_t c = 0; c < layout->cell_count; c++) {
-        double p = margins->p[c];
+        double p = targets->p[c];
         mg_lp_add_row(lp, isnan(p) ? -INFINITY : p, isnan(p) ? INFINITY : p, 0, NULL, NULL);
     }
     int *rows = calloc((size_t)layout->table_count + 1, sizeof *rows);
@@ -39,13 +39,13 @@ static double minimum(margent_context *ctx, mg_lp *lp)
     return mg_lp_objective(lp);
 }
 
-double full_lp_distance(margent_context *ctx, const mg_margins *margins)
+double full_lp_distance(margent_context *ctx, const mg_targets *targets)
 {
-    mg_lp *lp = full_lp(ctx, margins);
-    for (int c = 0; c < (int)margins->layout->cell_count; c++) {
-        if (isnan(margins->p[c]) || margins->sigma[c] == 0) continue;
-        mg_lp_add_column(lp, 1 / margins->sigma[c], 0, INFINITY, 1, &c, (double[]){1});
-        mg_lp_add_column(lp, 1 / margins->sigma[c], 0, INFINITY, 1, &c, (double[]){-1});
+    mg_lp *lp = full_lp(ctx, targets);
+    for (int c = 0; c < (int)targets->layout->cell_count; c++) {
+        if (isnan(targets->p[c]) || targets->sigma[c] == 0) continue;
+        mg_lp_add_column(lp, 1 / targets->sigma[c], 0, INFINITY, 1, &c, (double[]){1});
+        mg_lp_add_column(lp, 1 / targets->sigma[c], 0, INFINITY, 1, &c, (double[]){-1});
     }
     double distance = minimum(ctx, lp);
     mg_lp_free(lp);
@@ -64,11 +64,11 @@ static double extreme(margent_context *ctx, mg_lp *lp, const mg_layout *layout, 
     return sign * minimum(ctx, lp);
 }
 
-void full_lp_range(margent_context *ctx, const mg_margins *margins, const int *scope, int arity,
+void full_lp_range(margent_context *ctx, const mg_targets *targets, const int *scope, int arity,
                    const int *assignment, double *low, double *high)
 {
-    mg_lp *lp = full_lp(ctx, margins);
-    *low = extreme(ctx, lp, margins->layout, scope, arity, assignment, 1);
-    *high = extreme(ctx, lp, margins->layout, scope, arity, assignment, -1);
+    mg_lp *lp = full_lp(ctx, targets);
+    *low = extreme(ctx, lp, targets->layout, scope, arity, assignment, 1);
+    *high = extreme(ctx, lp, targets->layout, scope, arity, assignment, -1);
     mg_lp_free(lp);
 }

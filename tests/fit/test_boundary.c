@@ -14,7 +14,7 @@ static void add_base(fit_case *c, mg_random *random)
     double *log = random_normals(random, layout.cell_count, 2);
     for (int i = 0; i < 3; i++) log[mg_random_below(random, layout.cell_count)] = -INFINITY;
     assert_ok(c->ctx, mg_network_init(c->ctx, &c->base, &layout, log));
-    c->margins.space.base = &c->base;
+    c->targets.space.base = &c->base;
     free(log);
     mg_layout_free(&layout);
 }
@@ -26,7 +26,7 @@ static void add_records(fit_case *c, mg_random *random)
         if (c->records.count && mg_random_below(random, 3)) continue;
         assert_ok(c->ctx, mg_rows_add(c->ctx, &c->records, a, exp(mg_random_normal(random))));
     } while (next_assignment(&c->layout, a));
-    c->margins.space.records = &c->records;
+    c->targets.space.records = &c->records;
 }
 
 static void make_sparse_case(fit_case *c, margent_context *ctx, int seed, variety kind)

@@ -81,7 +81,7 @@ static void the_ellipsoid_finds_a_fit_far_from_its_seed(void **state)
         memcpy(c.p, (double[]){0.5, 0.5, 0.2, 0.8}, 4 * sizeof *c.p);
         double rare = -digits * M_LN10;
         assert_ok(*state, mg_network_init(*state, &c.base, &pair, (double[]){0, rare, rare, 0}));
-        c.margins.space.base = &c.base;
+        c.targets.space.base = &c.base;
         c.options.method = MARGENT_METHOD_ELLIPSOID;
         fit_case_run(&c);
         assert_fits(&c);
@@ -137,7 +137,7 @@ static long calls_on_a_ladder(margent_context *ctx, int rungs)
     assert_ok(ctx, mg_network_marginals(ctx, &model, &c.layout, NULL, c.p));
     fit_case_run(&c);
     assert_ok(ctx, mg_network_marginals(ctx, &c.proof.network, &c.layout, NULL, cells));
-    assert_close(mg_max_error(&c.margins, cells), 0, 1e-9);
+    assert_close(mg_max_error(&c.targets, cells), 0, 1e-9);
     long calls = c.calls;
     free(cells);
     mg_network_free(&model);
@@ -188,8 +188,8 @@ static void inconsistent_cells_get_a_certificate(void **state)
         c.options.method = METHODS[seed % METHOD_COUNT];
         c.partition_only = seed % 7 == 0;
         fit_case_run(&c);
-        if (full_lp_distance(*state, &c.margins) > 1e-9) {
-            assert_true(brute_bound(&c.margins, c.proof.certificate, MARGENT_NORM_L1) > 0);
+        if (full_lp_distance(*state, &c.targets) > 1e-9) {
+            assert_true(brute_bound(&c.targets, c.proof.certificate, MARGENT_NORM_L1) > 0);
             refuted++;
         } else {
             assert_fits(&c);
@@ -213,7 +213,7 @@ static void a_hair_either_side_of_a_facet(void **state)
             set_agreement(&c, variables - 1, 0.375 + excesses[e]);
             fit_case_run(&c);
             if (excesses[e] < 0) {
-                assert_true(brute_bound(&c.margins, c.proof.certificate, MARGENT_NORM_L1) > 0);
+                assert_true(brute_bound(&c.targets, c.proof.certificate, MARGENT_NORM_L1) > 0);
                 assert_in_range(c.calls, 1, 2000);
             } else {
                 assert_fits(&c);

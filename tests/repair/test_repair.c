@@ -18,7 +18,7 @@ typedef struct example {
     mg_layout layout;
     mg_network base;
     double *p, *sigma;
-    mg_margins margins;
+    mg_targets targets;
 } example;
 
 static int from_environment(const char *name, int usual)
@@ -47,8 +47,8 @@ static margent_options usual_options(void)
 
 static void set_margins(example *e)
 {
-    e->margins = (mg_margins){.layout = &e->layout, .p = e->p, .sigma = e->sigma};
-    if (mg_network_exists(&e->base)) e->margins.space.base = &e->base;
+    e->targets = (mg_targets){.layout = &e->layout, .p = e->p, .sigma = e->sigma};
+    if (mg_network_exists(&e->base)) e->targets.space.base = &e->base;
 }
 
 static void free_example(example *e)
@@ -91,20 +91,20 @@ static void make_example(margent_context *ctx, int seed, int variables, int stat
 static mg_proof repair(margent_context *ctx, const example *e, offering kind,
                        const margent_options *options)
 {
-    mg_margins margins = e->margins;
+    mg_targets targets = e->targets;
     mg_rows records = {.width = e->layout.variable_count};
     if (kind != WHOLE_SPACE) {
         int assignment[BRUTE_MOST_VARIABLES] = {0};
         do assert_ok(ctx, mg_rows_add(ctx, &records, assignment, 1));
         while (next_assignment(&e->layout, assignment));
-        margins.space.records = &records;
+        targets.space.records = &records;
     }
     mg_oracle *oracle;
-    assert_ok(ctx, mg_oracle_open(ctx, &e->layout, &margins.space, options->inference, &oracle));
+    assert_ok(ctx, mg_oracle_open(ctx, &e->layout, &targets.space, options->inference, &oracle));
     const mg_oracle_ops *all = oracle->ops, few = {.name = "test", .maximise = all->maximise};
     if (kind == MAXIMISE_ALONE) oracle->ops = &few;
     mg_proof proof = {0};
-    assert_ok(ctx, mg_repair(ctx, &margins, oracle, options, &proof));
+    assert_ok(ctx, mg_repair(ctx, &targets, oracle, options, &proof));
     oracle->ops = all;
     mg_oracle_free(oracle);
     mg_rows_free(&records);
@@ -115,29 +115,29 @@ static void assert_held_conflict(const example *e, const mg_proof *proof)
 {
     assert_false(mg_proof_has_witness(proof));
     assert_non_null(proof->certificate);
-    assert_true(brute_bound(&e->margins, proof->certificate, MARGENT_NORM_L1) == INFINITY);
+    assert_true(brute_bound(&e->targets, proof->certificate, MARGENT_NORM_L1) == INFINITY);
 }
 
 /* Returns the repaired cells, or NULL if there rightly are none. */
 static double *assert_optimal(margent_context *ctx, const example *e, const mg_proof *proof,
                               margent_norm norm)
 {
-    double least = full_lp_distance(ctx, &e->margins);
+    double least = full_lp_distance(ctx, &e->targets);
     if (isinf(least)) {
         assert_held_conflict(e, proof);
         return NULL;
     }
     assert_false(proof->ties_unsettled);
-    double *cells = brute_witness(&e->margins, proof);
-    double distance = mg_distance(&e->margins, cells, norm);
+    double *cells = brute_witness(&e->targets, proof);
+    double distance = mg_distance(&e->targets, cells, norm);
     for (size_t c = 0; c < e->layout.cell_count; c++)
         if (e->sigma[c] == 0 && !isnan(e->p[c])) assert_close(cells[c], e->p[c], 1e-10);
     if (least < 1e-11) {
-        assert_true(mg_max_error(&e->margins, cells) <= 1e-9);
+        assert_true(mg_max_error(&e->targets, cells) <= 1e-9);
         assert_null(proof->certificate);
         return cells;
     }
-    double bound = brute_bound(&e->margins, proof->certificate, norm);
+    double bound = brute_bound(&e->targets, proof->certificate, norm);
     assert_close(bound, distance, 3e-7 * distance);
     if (norm == MARGENT_NORM_L1) assert_close(distance, least, 3e-7 * least + 1e-10);
     return cells;
@@ -217,7 +217,7 @@ static void spread_ties_go_by_the_size_of_the_cells(void **state)
         for (size_t c = 0; c < 7; c++) e.p[c] = wanted[c] + scale * off[c];
         for (offering kind = 0; kind < OFFERING_COUNT; kind++) {
             mg_proof proof = repair(ctx, &e, kind, &options);
-            double *cells = brute_witness(&e.margins, &proof);
+            double *cells = brute_witness(&e.targets, &proof);
             for (size_t c = 0; c < 7; c++)
                 assert_close(cells[c], wanted[c], options.tolerance / 10);
             free(cells);
@@ -258,11 +258,11 @@ static void a_stopped_repair_does_not_pass_for_a_spread_one(void **state)
         mg_proof proof = {0};
         calls_left = calls;
         oracle->ops = &late;
-        assert_ok(ctx, mg_repair(ctx, &e.margins, oracle, &options, &proof));
+        assert_ok(ctx, mg_repair(ctx, &e.targets, oracle, &options, &proof));
         oracle->ops = plain_ops;
         ctx->deadline = deadline;
-        double *cells = brute_witness(&e.margins, &proof);
-        assert_ok(ctx, mg_verify(ctx, &e.margins, oracle, &options, &proof, cells, &verdict));
+        double *cells = brute_witness(&e.targets, &proof);
+        assert_ok(ctx, mg_verify(ctx, &e.targets, oracle, &options, &proof, cells, &verdict));
         if (verdict.status == MARGENT_REPAIRED)
             assert_same_cells(&e, cells, wanted);
         else
@@ -332,7 +332,7 @@ static void the_ellipsoid_gives_the_same_repair_in_few_rows(void **state)
         assert_same_cells(&e, cells, wanted);
         assert_string_equal(proof.method, "ellipsoid");
         assert_false(mg_network_exists(&proof.network));
-        assert_true(proof.rows.count <= mg_known_cells(&e.margins) + 1);
+        assert_true(proof.rows.count <= mg_known_cells(&e.targets) + 1);
         mg_proof_free(&proof);
         free(cells);
         free(wanted);
@@ -372,19 +372,19 @@ static double census_distance(margent_context *ctx, int seed, double total, offe
     make_census(ctx, seed, total, &e);
     options.tolerance = fmin(1e-9, 0.01 / total);
     mg_proof proof = repair(ctx, &e, kind, &options);
-    double *cells = brute_witness(&e.margins, &proof), distance = 0;
+    double *cells = brute_witness(&e.targets, &proof), distance = 0;
     assert_false(proof.ties_unsettled);
     *rounding = 0;
     for (size_t c = 0; c < e.layout.cell_count; c++)
         if ((e.sigma[c] == 0 || !proof.certificate) && !isnan(e.p[c]))
             assert_close(cells[c], e.p[c], options.tolerance);
     if (proof.certificate) {
-        mg_drop_rounding(&e.margins, options.tolerance, cells);
-        distance = mg_distance(&e.margins, cells, options.norm);
-        *rounding = MG_ROUNDING * mg_claim_terms(&e.margins, proof.certificate) /
-                    mg_dual_norm(&e.margins, proof.certificate, options.norm);
+        mg_drop_rounding(&e.targets, options.tolerance, cells);
+        distance = mg_distance(&e.targets, cells, options.norm);
+        *rounding = MG_ROUNDING * mg_claim_terms(&e.targets, proof.certificate) /
+                    mg_dual_norm(&e.targets, proof.certificate, options.norm);
         assert_true(*rounding < distance / 4);
-        assert_close(brute_bound(&e.margins, proof.certificate, options.norm), distance,
+        assert_close(brute_bound(&e.targets, proof.certificate, options.norm), distance,
                      1e-6 * distance + *rounding);
     }
     free(cells);
@@ -432,7 +432,7 @@ static void the_relaxation_repairs_a_frustrated_ring(void **state)
         mg_bracket bracket;
         bool solved;
         assert_ok(ctx, mg_oracle_open(ctx, &e.layout, NULL, options.inference, &oracle));
-        assert_ok(ctx, mg_bracket_init(ctx, &e.margins, oracle, &options, &pool, &proof, &bracket));
+        assert_ok(ctx, mg_bracket_init(ctx, &e.targets, oracle, &options, &pool, &proof, &bracket));
         mg_penalise_distance(&bracket, 1);
         assert_ok(ctx, mg_repair_by_relaxing(&bracket, INFINITY, NULL, &solved));
         assert_true(solved);

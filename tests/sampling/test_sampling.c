@@ -63,10 +63,10 @@ static void a_sampled_fit_is_within_four_standard_errors_of_the_exact_one(void *
     margent_options options = margent_options_default();
     options.method = MARGENT_METHOD_SAMPLING;
     margent_result *result = answer(ctx, problem, MARGENT_FIT, &options, MARGENT_APPROXIMATE);
-    mg_margins margins = mg_problem_margins(problem);
-    double *cells = brute_witness(&margins, &result->proof);
+    mg_targets targets = mg_problem_targets(problem);
+    double *cells = brute_witness(&targets, &result->proof);
     assert_true(result->standard_error <= MG_SAMPLING_PRECISION);
-    assert_true(mg_max_error(&margins, cells) <= 4 * result->standard_error);
+    assert_true(mg_max_error(&targets, cells) <= 4 * result->standard_error);
     free(cells);
     free(theta);
     free(p);

@@ -16,7 +16,7 @@ static void compare_with_full_program(margent_context *ctx, const margent_proble
                                       const int *over, int count)
 {
     margent_result *result = bounded(ctx, problem, over, count);
-    mg_margins margins = mg_problem_margins(problem);
+    mg_targets targets = mg_problem_targets(problem);
     mg_layout cross;
     assert_ok(ctx,
               mg_layout_init(ctx, &cross, problem->layout.variable_count, problem->layout.states));
@@ -25,7 +25,7 @@ static void compare_with_full_program(margent_context *ctx, const margent_proble
         int assignment[BRUTE_MOST_VARIABLES] = {0};
         double low, high;
         mg_cell_states(&cross, 0, c, assignment);
-        full_lp_range(ctx, &margins, over, count, assignment, &low, &high);
+        full_lp_range(ctx, &targets, over, count, assignment, &low, &high);
         assert_close(result->low[c], low, 1e-9);
         assert_close(result->high[c], high, 1e-9);
     }

@@ -139,7 +139,7 @@ static bool judge_status(trial *t, const margent_result *result, bool repairs)
 
 static void judge_witness(trial *t, const margent_result *result)
 {
-    mg_margins met = mg_problem_margins(t->problem);
+    mg_targets met = mg_problem_targets(t->problem);
     double total = t->problem->total;
     mg_proof proof = result->proof;
     if (result->task == MARGENT_POPULATE) {
@@ -160,13 +160,13 @@ static void judge_witness(trial *t, const margent_result *result)
 /* The repaired cells are doubles, so their distance is known only to their last bits. */
 static void judge_distance(trial *t, const margent_result *result)
 {
-    mg_margins margins = mg_problem_margins(t->problem);
+    mg_targets targets = mg_problem_targets(t->problem);
     margent_norm norm = result->options.norm;
     double least = norm == MARGENT_NORM_L1 ? t->distance
-                                           : brute_bound(&margins, result->proof.certificate, norm);
-    double slack = 2e-6 * least, distance = mg_distance(&margins, result->repaired, norm);
-    for (size_t c = 0; c < margins.layout->cell_count; c++)
-        if (!isnan(margins.p[c]) && margins.sigma[c] > 0) slack += 1e-15 / margins.sigma[c];
+                                           : brute_bound(&targets, result->proof.certificate, norm);
+    double slack = 2e-6 * least, distance = mg_distance(&targets, result->repaired, norm);
+    for (size_t c = 0; c < targets.layout->cell_count; c++)
+        if (!isnan(targets.p[c]) && targets.sigma[c] > 0) slack += 1e-15 / targets.sigma[c];
     bool holds = distance >= least - slack &&
                  (distance <= least + slack || result->task == MARGENT_POPULATE);
     expect(t, result, holds, "wrong distance", distance, least);

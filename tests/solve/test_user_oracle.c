@@ -61,15 +61,15 @@ static void free_family(family *f)
     free(f->p);
 }
 
-static void check_answer(const family *f, const mg_margins *margins, const margent_result *result)
+static void check_answer(const family *f, const mg_targets *targets, const margent_result *result)
 {
     const double *theta = margent_result_potentials(result);
     if (result->status == MARGENT_INCONSISTENT) {
-        assert_true(brute_bound(margins, result->proof.certificate, MARGENT_NORM_L1) > 0);
+        assert_true(brute_bound(targets, result->proof.certificate, MARGENT_NORM_L1) > 0);
     } else if (theta) {
         double *cells = filled(f->layout.cell_count, 0);
         brute_partition(&f->layout, &f->allowed, theta, cells);
-        assert_true(mg_max_error(margins, cells) <= 1e-9);
+        assert_true(mg_max_error(targets, cells) <= 1e-9);
         free(cells);
     }
 }
@@ -84,8 +84,8 @@ static void callbacks_drive_the_solvers(void **state)
         margent_oracle oracle = {seed % 3 == 1 ? NULL : list_best, seed % 3 == 2 ? NULL : list_sum,
                                  &f};
         assert_ok(ctx, margent_problem_set_oracle(ctx, problem, &oracle));
-        mg_margins margins = {&f.layout, f.p, problem->sigma, {.base = &f.allowed}};
-        double distance = full_lp_distance(ctx, &margins);
+        mg_targets targets = {&f.layout, f.p, problem->sigma, {.base = &f.allowed}};
+        double distance = full_lp_distance(ctx, &targets);
         conflicts += distance > 1e-9;
         for (margent_task task = MARGENT_CHECK; task <= MARGENT_SUPPORT; task++) {
             margent_result *result;
@@ -101,7 +101,7 @@ static void callbacks_drive_the_solvers(void **state)
                 answer(ctx, problem, task, NULL, distance > 1e-9 ? refusal : MARGENT_CONSISTENT);
             if (task == MARGENT_REPAIR)
                 assert_close(result->distance, distance, 1e-6 * distance + 1e-9);
-            check_answer(&f, &margins, result);
+            check_answer(&f, &targets, result);
             margent_result_free(result);
         }
         margent_problem_free(problem);

@@ -6,9 +6,9 @@
 
 static void assert_witness(const margent_result *result, const double *cells)
 {
-    mg_margins margins = mg_problem_margins(result->problem);
-    double *got = brute_witness(&margins, &result->proof);
-    for (size_t c = 0; c < margins.layout->cell_count; c++)
+    mg_targets targets = mg_problem_targets(result->problem);
+    double *got = brute_witness(&targets, &result->proof);
+    for (size_t c = 0; c < targets.layout->cell_count; c++)
         if (!isnan(cells[c])) assert_close(got[c], cells[c], 1.001e-9);
     free(got);
 }
@@ -77,8 +77,8 @@ static void repairs_match_the_full_program(void **state)
     const margent_task tasks[] = {MARGENT_REPAIR, MARGENT_FIT, MARGENT_SUPPORT};
     for (uint64_t seed = 0; seed < 180; seed++) {
         margent_problem *problem = noisy_problem(ctx, seed);
-        mg_margins margins = mg_problem_margins(problem);
-        double distance = full_lp_distance(ctx, &margins);
+        mg_targets targets = mg_problem_targets(problem);
+        double distance = full_lp_distance(ctx, &targets);
         margent_options options = margent_options_default();
         options.repair = true;
         options.ties = seed % 5 ? MARGENT_TIES_SPREAD : MARGENT_TIES_ANY;
@@ -87,7 +87,7 @@ static void repairs_match_the_full_program(void **state)
         assert_close(result->distance, distance, 2e-6 * distance + 1e-9);
         assert_witness(result, result->repaired);
         if (result->status == MARGENT_REPAIRED)
-            assert_close(brute_bound(&margins, result->proof.certificate, MARGENT_NORM_L1),
+            assert_close(brute_bound(&targets, result->proof.certificate, MARGENT_NORM_L1),
                          distance, 2e-6 * distance);
         assert_repair_is_final(ctx, result);
         margent_result_free(result);
@@ -105,17 +105,17 @@ static void set_disagreement(double *p, int table, double differ)
 
 static double distance_of_tables(margent_context *ctx, const margent_result *result, int dropped)
 {
-    mg_margins margins = mg_problem_margins(result->problem);
-    double *p = filled(margins.layout->cell_count, NAN);
-    double *ones = filled(margins.layout->cell_count, 1);
+    mg_targets targets = mg_problem_targets(result->problem);
+    double *p = filled(targets.layout->cell_count, NAN);
+    double *ones = filled(targets.layout->cell_count, 1);
     for (int i = 0; i < result->conflict_count; i++) {
-        const mg_table *table = &margins.layout->tables[result->conflict[i]];
+        const mg_table *table = &targets.layout->tables[result->conflict[i]];
         for (size_t c = 0; i != dropped && c < table->cell_count; c++)
-            p[table->first_cell + c] = margins.p[table->first_cell + c];
+            p[table->first_cell + c] = targets.p[table->first_cell + c];
     }
-    margins.p = p;
-    margins.sigma = ones;
-    double distance = full_lp_distance(ctx, &margins);
+    targets.p = p;
+    targets.sigma = ones;
+    double distance = full_lp_distance(ctx, &targets);
     free(p);
     free(ones);
     return distance;
@@ -141,12 +141,12 @@ static void conflicts_are_irreducible(void **state)
     for (uint64_t seed = 0; seed < 120; seed++) {
         margent_problem *problem =
             seed % 3 ? clashing_problem(ctx, seed) : noisy_problem(ctx, seed);
-        mg_margins margins = mg_problem_margins(problem);
-        bool clash = full_lp_distance(ctx, &margins) > 1e-7;
+        mg_targets targets = mg_problem_targets(problem);
+        bool clash = full_lp_distance(ctx, &targets) > 1e-7;
         margent_result *result = answer(ctx, problem, seed % 2 ? MARGENT_CHECK : MARGENT_FIT, NULL,
                                         clash ? MARGENT_INCONSISTENT : MARGENT_CONSISTENT);
         if (clash) {
-            assert_true(brute_bound(&margins, result->proof.certificate, MARGENT_NORM_L1) > 0);
+            assert_true(brute_bound(&targets, result->proof.certificate, MARGENT_NORM_L1) > 0);
             assert_true(result->conflict_irreducible);
             assert_true(distance_of_tables(ctx, result, -1) > 1e-9);
         }

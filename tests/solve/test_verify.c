@@ -8,7 +8,7 @@
 typedef struct triangle {
     mg_layout layout;
     double p[12], sigma[12], weights[12], closest[12];
-    mg_margins margins;
+    mg_targets targets;
     mg_proof proof;
 } triangle;
 
@@ -25,7 +25,7 @@ static void build(margent_context *ctx, triangle *t)
     for (int a = 1; a < 7; a++)
         assert_ok(ctx,
                   mg_rows_add(ctx, &t->proof.rows, (int[]){a >> 2, a >> 1 & 1, a & 1}, 1 / 6.0));
-    t->margins = (mg_margins){&t->layout, t->p, t->sigma, {0}};
+    t->targets = (mg_targets){&t->layout, t->p, t->sigma, {0}};
     t->proof.certificate = t->weights;
 }
 
@@ -33,7 +33,7 @@ static margent_status judge(margent_context *ctx, triangle *t, const double *rep
 {
     margent_options options = margent_options_default();
     mg_verdict verdict;
-    assert_ok(ctx, mg_verify(ctx, &t->margins, NULL, &options, &t->proof, repaired, &verdict));
+    assert_ok(ctx, mg_verify(ctx, &t->targets, NULL, &options, &t->proof, repaired, &verdict));
     mg_rows_free(&t->proof.rows);
     mg_layout_free(&t->layout);
     return verdict.status;
@@ -47,7 +47,7 @@ static void sound_proofs_hold(void **state)
     build(*state, &t);
     assert_int_equal(judge(*state, &t, t.closest), MARGENT_REPAIRED);
     build(*state, &t);
-    t.margins.p = t.closest;
+    t.targets.p = t.closest;
     assert_int_equal(judge(*state, &t, NULL), MARGENT_CONSISTENT);
 }
 
@@ -81,8 +81,8 @@ static void flawed_witnesses_decide_nothing(void **state)
     mg_network base = {0};
     assert_ok(ctx, mg_network_init(ctx, &base, &t.layout, NULL));
     base.log[0] = -INFINITY; /* a row is forbidden */
-    t.margins.p = t.closest;
-    t.margins.space.base = &base;
+    t.targets.p = t.closest;
+    t.targets.space.base = &base;
     assert_int_equal(judge(ctx, &t, NULL), MARGENT_UNDECIDED);
     mg_network_free(&base);
 }

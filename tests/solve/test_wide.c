@@ -21,9 +21,9 @@ static void forced_branch_and_cut_agrees_with_the_full_program(void **state)
         margent_problem *problem = problem_of(ctx, &layout, p, NULL);
         margent_result *result =
             answer(ctx, problem, MARGENT_SUPPORT, &options, MARGENT_CONSISTENT);
-        mg_margins margins = mg_problem_margins(problem);
-        double *cells = brute_witness(&margins, &result->proof);
-        assert_true(mg_max_error(&margins, cells) <= 1e-9);
+        mg_targets targets = mg_problem_targets(problem);
+        double *cells = brute_witness(&targets, &result->proof);
+        assert_true(mg_max_error(&targets, cells) <= 1e-9);
         assert_string_equal(result->inference, "branch-and-cut");
         free(cells);
         margent_result_free(result);
@@ -31,7 +31,7 @@ static void forced_branch_and_cut_agrees_with_the_full_program(void **state)
         for (size_t c = 0; c < layout.cell_count; c++)
             problem->p[c] += 0.05 * mg_random_normal(&random);
         result = answer(ctx, problem, MARGENT_REPAIR, &options, MARGENT_REPAIRED);
-        assert_close(result->distance, full_lp_distance(ctx, &margins), 1e-6 * result->distance);
+        assert_close(result->distance, full_lp_distance(ctx, &targets), 1e-6 * result->distance);
         margent_result_free(result);
         margent_problem_free(problem);
         mg_layout_free(&layout);

@@ -17,16 +17,16 @@ static void add_random_rows(margent_context *ctx, mg_random *random, const mg_la
 }
 
 /* Reduces the proof's witness, whose cells are `p`, and returns the number of rows. */
-static size_t check_support(margent_context *ctx, const mg_margins *margins, mg_proof *proof)
+static size_t check_support(margent_context *ctx, const mg_targets *targets, mg_proof *proof)
 {
     margent_options options = margent_options_default();
     options.tolerance = 1e-9;
-    assert_ok(ctx, mg_support(ctx, margins, NULL, &options, proof));
+    assert_ok(ctx, mg_support(ctx, targets, NULL, &options, proof));
     assert_false(mg_network_exists(&proof->network));
     size_t count = proof->rows.count;
-    assert_in_range(count, 1, mg_known_cells(margins) + 1);
-    double *cells = brute_witness(margins, proof);
-    assert_close(mg_max_error(margins, cells), 0, 1e-11);
+    assert_in_range(count, 1, mg_known_cells(targets) + 1);
+    double *cells = brute_witness(targets, proof);
+    assert_close(mg_max_error(targets, cells), 0, 1e-11);
     free(cells);
     mg_proof_free(proof);
     return count;
@@ -49,7 +49,7 @@ static void rows_keep_their_cells(void **state)
         double *p = filled(layout.cell_count, 0);
         mg_rows_tabulate(&proof.rows, &layout, p);
         hide_cells(&random, &layout, seed % 3 * 0.45, p);
-        check_support(ctx, &(mg_margins){.layout = &layout, .p = p}, &proof);
+        check_support(ctx, &(mg_targets){.layout = &layout, .p = p}, &proof);
         free(p);
         mg_layout_free(&layout);
     }

@@ -193,7 +193,7 @@ CLONED static void logarithms(double *values, size_t count)
     }
 }
 
-CLONED static mg_range range(const double *values, size_t count, double zero)
+CLONED static mg_extent range(const double *values, size_t count, double zero)
 {
     /* The least is kept as the largest of the negated values. */
     lanes most = {zero, zero, zero, zero}, least = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
@@ -204,8 +204,8 @@ CLONED static mg_range range(const double *values, size_t count, double zero)
         apply_lanes(MG_MAXIMUM, &most, &x);
         apply_lanes(MG_MAXIMUM, &least, &negated);
     }
-    mg_range found = {-reduce_run(MG_MAXIMUM, (const double *)&least, LANES),
-                      reduce_run(MG_MAXIMUM, (const double *)&most, LANES)};
+    mg_extent found = {-reduce_run(MG_MAXIMUM, (const double *)&least, LANES),
+                       reduce_run(MG_MAXIMUM, (const double *)&most, LANES)};
     for (; i < count; i++) {
         if (values[i] > found.most) found.most = values[i];
         if (values[i] < found.least && values[i] > zero) found.least = values[i];

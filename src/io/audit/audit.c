@@ -28,7 +28,7 @@ typedef struct audit {
     size_t faults, unproved; /* the second counts the faults that claim no proof */
 
     mg_claim *claim; /* the zone at hand */
-    mg_margins given, met;
+    mg_targets given, met;
     double *cells;
     int witnesses;
     double entropy; /* of the first of them */
@@ -126,7 +126,7 @@ static margent_error check_maximal(audit *a)
     if (holds) MG_TRY(mg_zeros_are_forced(a->ctx, &a->met, a->options.tolerance, proof, &forced));
     if (holds && !forced) {
         /* Tables that are met only within the tolerance get the fit of the cells that are met. */
-        mg_margins own = a->met;
+        mg_targets own = a->met;
         own.p = a->cells;
         for (size_t c = 0; c < own.layout->cell_count; c++)
             if (isnan(a->met.p[c])) a->cells[c] = NAN;
@@ -302,7 +302,7 @@ static margent_error check_zone(audit *a, mg_claim *claim)
 {
     a->claim = claim;
     a->options.tolerance = TOLERANCE_ALLOWANCE * mg_tolerance(&a->asked, claim->problem->total);
-    a->met = a->given = mg_margins_for(claim->problem, &a->options);
+    a->met = a->given = mg_targets_for(claim->problem, &a->options);
     a->witnesses = 0;
     if (!claim->stated || (claim->problem->zone_fault && claim->status != MARGENT_UNDECIDED)) {
         find(a, false, "the folder has a verdict that suits this zone");

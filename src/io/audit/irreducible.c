@@ -12,15 +12,15 @@ static margent_error take_own_total(margent_context *ctx, const margent_problem 
                                     mg_selection *part)
 {
     bool complete;
-    double sum = mg_table_sum(&part->margins, 0, &complete);
+    double sum = mg_table_sum(&part->targets, 0, &complete);
     if (!problem->total_inferred || problem->tables[table].unit != MG_UNIT_COUNT ||
         (!complete && sum <= 1))
         return MARGENT_OK;
     double *p = MG_NEW(&part->pool, double, part->layout.cell_count);
     MG_TRY(mg_pool_check(ctx, &part->pool));
     for (size_t c = 0; c < part->layout.cell_count; c++)
-        p[c] = sum > 0 ? part->margins.p[c] / sum : part->margins.p[c] < 0 ? -1 : NAN;
-    part->margins.p = p;
+        p[c] = sum > 0 ? part->targets.p[c] / sum : part->targets.p[c] < 0 ? -1 : NAN;
+    part->targets.p = p;
     return MARGENT_OK;
 }
 
@@ -30,11 +30,11 @@ static margent_error decide(mg_inquiry inquiry, const margent_problem *problem, 
     margent_context *ctx = inquiry.ctx;
     margent_error err = MARGENT_OK;
     mg_selection part;
-    MG_CHECK(mg_select(ctx, &inquiry.margins, tables, count, &part));
+    MG_CHECK(mg_select(ctx, &inquiry.targets, tables, count, &part));
     if (count == 1 && wanted == MARGENT_CONSISTENT)
         MG_CHECK(take_own_total(ctx, problem, *tables, &part));
-    inquiry.margins = part.margins;
-    MG_CHECK(mg_map_oracle_open(ctx, &part.layout, &part.margins.space, MARGENT_INFERENCE_AUTO,
+    inquiry.targets = part.targets;
+    MG_CHECK(mg_map_oracle_open(ctx, &part.layout, &part.targets.space, MARGENT_INFERENCE_AUTO,
                                 &inquiry.oracle));
     MG_CHECK(mg_inquiry_decide(&inquiry, MG_ANY_WITNESS));
     *holds = inquiry.verdict.status == wanted;
@@ -48,21 +48,21 @@ done:
 }
 
 margent_error mg_is_irreducible(margent_context *ctx, const mg_claim *claim,
-                                const mg_margins *margins, const margent_options *options,
+                                const mg_targets *targets, const margent_options *options,
                                 bool *holds)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     int *tables = MG_NEW(&pool, int, layout->table_count), count = 0;
-    double *p = MG_COPY(&pool, double, margins->p, layout->cell_count);
+    double *p = MG_COPY(&pool, double, targets->p, layout->cell_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     for (int t = 0; t < layout->table_count; t++)
         if (claim->in_conflict[t]) tables[count++] = t;
     for (size_t c = 0; c < layout->cell_count; c++) /* what no repair can mend is the held cells */
-        if (isinf(claim->lower_bound) && margins->sigma[c] > 0) p[c] = NAN;
-    mg_inquiry inquiry = {.ctx = ctx, .margins = *margins, .options = *options};
-    inquiry.margins.p = p;
+        if (isinf(claim->lower_bound) && targets->sigma[c] > 0) p[c] = NAN;
+    mg_inquiry inquiry = {.ctx = ctx, .targets = *targets, .options = *options};
+    inquiry.targets.p = p;
     *holds = count > 0;
     if (*holds && claim->status != MARGENT_INCONSISTENT) /* else the certificate has shown it */
         MG_CHECK(decide(inquiry, claim->problem, tables, count, MARGENT_INCONSISTENT, holds));

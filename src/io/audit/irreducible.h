@@ -7,7 +7,7 @@
 
 /* Whether the claim's tables conflict, and are consistent once any one of them is dropped. */
 margent_error mg_is_irreducible(margent_context *ctx, const mg_claim *claim,
-                                const mg_margins *margins, const margent_options *options,
+                                const mg_targets *targets, const margent_options *options,
                                 bool *holds);
 
 #endif

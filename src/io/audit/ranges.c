@@ -11,7 +11,7 @@
 static const double MOST_LEVERAGE = 100, ROUNDING = 1e-13;
 
 typedef struct examiner {
-    const mg_margins *margins;
+    const mg_targets *targets;
     double tolerance;
     mg_layout layout; /* the tables, and last the cross-classification */
     mg_oracle *oracle;
@@ -22,8 +22,8 @@ typedef struct examiner {
 static margent_error prove_end(margent_context *ctx, examiner *e, const mg_end_proof *proof,
                                double *end, double *allowance)
 {
-    const double *p = e->margins->p;
-    size_t cells = e->margins->layout->cell_count;
+    const double *p = e->targets->p;
+    size_t cells = e->targets->layout->cell_count;
     double claimed = 0, size = 0, largest = 0;
     for (size_t c = 0; c < e->layout.cell_count; c++)
         e->theta[c] = c < cells && p[c] <= 0 ? -INFINITY : 0;
@@ -46,24 +46,24 @@ static margent_error prove_end(margent_context *ctx, examiner *e, const mg_end_p
 }
 
 margent_error mg_count_false_ends(const mg_claims *claims, const mg_claim *claim,
-                                  const mg_margins *margins, double tolerance, size_t *count)
+                                  const mg_targets *targets, double tolerance, size_t *count)
 {
     margent_context *ctx = claims->ctx;
     margent_error err = MARGENT_OK;
     margent_options over = {.over = claims->over, .over_count = claims->over_count};
     size_t cells = claims->over_cells;
     mg_pool pool = {0};
-    examiner e = {.margins = margins,
+    examiner e = {.targets = targets,
                   .tolerance = tolerance,
-                  .theta = MG_NEW(&pool, double, margins->layout->cell_count + cells)};
+                  .theta = MG_NEW(&pool, double, targets->layout->cell_count + cells)};
     double *ends = MG_NEW(&pool, double, 2 * cells), *allowances = MG_NEW(&pool, double, 2 * cells);
     MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(mg_bounds_by_arithmetic(ctx, margins, &over, ends, ends + cells));
+    MG_CHECK(mg_bounds_by_arithmetic(ctx, targets, &over, ends, ends + cells));
     if (claim->end_proofs) {
-        MG_CHECK(mg_layout_copy(ctx, margins->layout, &e.layout));
+        MG_CHECK(mg_layout_copy(ctx, targets->layout, &e.layout));
         MG_CHECK(mg_layout_add(ctx, &e.layout, over.over, over.over_count));
         MG_CHECK(
-            mg_map_oracle_open(ctx, &e.layout, &margins->space, MARGENT_INFERENCE_AUTO, &e.oracle));
+            mg_map_oracle_open(ctx, &e.layout, &targets->space, MARGENT_INFERENCE_AUTO, &e.oracle));
     }
     for (const mg_end_proof *proof = claim->end_proofs; proof; proof = proof->next) {
         size_t i = proof->cell + (proof->sign > 0 ? 0 : cells);

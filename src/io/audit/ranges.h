@@ -6,6 +6,6 @@
 
 /* Counts the ends that are missing or are not what is proved. One oracle call per certificate. */
 margent_error mg_count_false_ends(const mg_claims *claims, const mg_claim *claim,
-                                  const mg_margins *margins, double tolerance, size_t *count);
+                                  const mg_targets *targets, double tolerance, size_t *count);
 
 #endif

@@ -216,7 +216,7 @@ static void check_reach(search *s, int t, size_t cell, double share)
 static margent_error find_unreachable_cells(margent_context *ctx, search *s)
 {
     const mg_layout *layout = &s->conflict->layout;
-    mg_space space = mg_problem_margins(s->conflict->problem).space;
+    mg_space space = mg_problem_targets(s->conflict->problem).space;
     if (space.user || (!space.base && !space.records)) return MARGENT_OK;
     double *theta = MG_NEW(&s->conflict->pool, double, layout->cell_count), ln_z;
     double *shares = MG_NEW(&s->conflict->pool, double, layout->cell_count);

@@ -19,8 +19,8 @@ typedef struct inequality {
 
 static double claim(const mg_conflict *conflict, const double *weights)
 {
-    mg_margins margins = {.layout = &conflict->layout, .p = conflict->p};
-    return mg_claimed(&margins, weights);
+    mg_targets targets = {.layout = &conflict->layout, .p = conflict->p};
+    return mg_claimed(&targets, weights);
 }
 
 static int ascending(const void *a, const void *b)
@@ -122,7 +122,7 @@ static margent_error simplify(margent_context *ctx, mg_conflict *conflict, inequ
                               double *scratch)
 {
     const mg_layout *layout = &conflict->layout;
-    mg_space space = mg_problem_margins(conflict->problem).space;
+    mg_space space = mg_problem_targets(conflict->problem).space;
     if (space.user || mg_has_weight_bounds(conflict->result) ||
         layout->cell_count > MOST_ROUNDED_CELLS)
         return MARGENT_OK;

@@ -13,7 +13,7 @@ static const char HEADING[] = "margent-manifest 1 ";
 static const int READ_PLAIN_FILE = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
 
 /* Sets the entry's size and checksum. Returns 0, or the cause as errno has it. */
-static int measure(int folder, mg_entry *entry)
+static int measure(int folder, mg_listed_file *entry)
 {
     int file = openat(folder, entry->name, READ_PLAIN_FILE);
     if (file < 0) return errno;
@@ -33,7 +33,7 @@ static int measure(int folder, mg_entry *entry)
     return error;
 }
 
-static margent_error append(margent_context *ctx, mg_manifest *manifest, mg_entry entry)
+static margent_error append(margent_context *ctx, mg_manifest *manifest, mg_listed_file entry)
 {
     entry.name = mg_pool_text(&manifest->pool, entry.name);
     MG_TRY(mg_pool_check(ctx, &manifest->pool));
@@ -45,7 +45,7 @@ static margent_error append(margent_context *ctx, mg_manifest *manifest, mg_entr
 margent_error mg_manifest_add(margent_context *ctx, mg_manifest *manifest, int folder,
                               const char *name)
 {
-    mg_entry entry = {.name = name};
+    mg_listed_file entry = {.name = name};
     int error = measure(folder, &entry);
     if (error)
         return mg_fail(ctx, MARGENT_ERROR_FILE, "cannot read %s back: %s", name, strerror(error));
@@ -76,7 +76,7 @@ static margent_error parse(margent_context *ctx, FILE *file, int folder, const c
                        path);
     while (fgets(line, sizeof line, file)) {
         char *rest = line;
-        mg_entry entry;
+        mg_listed_file entry;
         line[strcspn(line, "\n")] = '\0';
         entry.checksum = strtoull(rest, &rest, 16);
         entry.size = strtoull(rest, &rest, 10);
@@ -88,18 +88,18 @@ static margent_error parse(margent_context *ctx, FILE *file, int folder, const c
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const mg_entry *)a)->name, ((const mg_entry *)b)->name);
+    return strcmp(((const mg_listed_file *)a)->name, ((const mg_listed_file *)b)->name);
 }
 
 static margent_error keep_present(margent_context *ctx, int folder, int stage, const char *path,
                                   mg_manifest *manifest)
 {
-    mg_entry *entries = manifest->entries;
+    mg_listed_file *entries = manifest->entries;
     size_t kept = 0;
     if (!entries) return MARGENT_OK;
     qsort(entries, manifest->count, sizeof *entries, by_name);
     for (size_t i = 0; i < manifest->count; i++) {
-        mg_entry found = {.name = entries[i].name};
+        mg_listed_file found = {.name = entries[i].name};
         if (stage >= 0 && !faccessat(stage, found.name, F_OK, AT_SYMLINK_NOFOLLOW)) continue;
         int error = measure(folder, &found);
         if (error == ENOENT) continue;
@@ -135,7 +135,7 @@ margent_error mg_manifest_read(margent_context *ctx, int folder, int stage, cons
 
 bool mg_manifest_has(const mg_manifest *manifest, const char *name)
 {
-    mg_entry key = {.name = name};
+    mg_listed_file key = {.name = name};
     return manifest->count &&
            bsearch(&key, manifest->entries, manifest->count, sizeof key, by_name);
 }
@@ -144,7 +144,7 @@ void mg_put_manifest(mg_writer *writer, const mg_manifest *manifest)
 {
     mg_putf(writer, "%sshared\n", HEADING);
     for (size_t i = 0; i < manifest->count; i++) {
-        const mg_entry *entry = &manifest->entries[i];
+        const mg_listed_file *entry = &manifest->entries[i];
         mg_putf(writer, "%08llx %llu %s\n", entry->checksum, entry->size, entry->name);
     }
 }

@@ -10,14 +10,14 @@
 /* The only subfolder that margent writes. */
 #define MG_TABLES_FOLDER "tables"
 
-typedef struct mg_entry {
+typedef struct mg_listed_file {
     const char *name; /* NAME or tables/NAME */
     unsigned long long size, checksum;
-} mg_entry;
+} mg_listed_file;
 
 /* Starts as {0}. */
 typedef struct mg_manifest {
-    mg_entry *entries;
+    mg_listed_file *entries;
     size_t count, capacity;
     mg_pool pool;
 } mg_manifest;

@@ -11,7 +11,7 @@ static const double FEW_CELLS = 64;
 
 typedef struct builder {
     margent_context *ctx;
-    mg_draft *draft;
+    mg_schedule *draft;
     mg_plan plan; /* its parents and the order within its scopes are changed here */
     int *order;   /* the cliques, children first */
     int *first;   /* per clique, the first of the nodes that wait for it, or -1 */
@@ -22,7 +22,7 @@ typedef struct builder {
     mg_factor *factors;
 } builder;
 
-static margent_error add_node(margent_context *ctx, mg_draft *draft, const int *scope, int arity)
+static margent_error add_node(margent_context *ctx, mg_schedule *draft, const int *scope, int arity)
 {
     size_t node = (size_t)draft->tables.table_count;
     MG_TRY(MG_RESERVE(ctx, draft->consumer, draft->capacity, node + 1));
@@ -31,7 +31,7 @@ static margent_error add_node(margent_context *ctx, mg_draft *draft, const int *
 }
 
 /* A variable with one state changes no cell's index, and would only tie cliques together. */
-static margent_error add_inputs(margent_context *ctx, mg_draft *draft, const mg_layout *layout)
+static margent_error add_inputs(margent_context *ctx, mg_schedule *draft, const mg_layout *layout)
 {
     for (int t = 0; t < layout->table_count; t++) {
         int scope[MG_MOST_ARITY], arity = 0;
@@ -148,7 +148,7 @@ static int list_variables(const mg_clique *clique, uint64_t mask, int *scope)
 static margent_error add_step(builder *b, uint64_t scope, uint64_t summed, mg_factor *factors,
                               int count)
 {
-    mg_draft *draft = b->draft;
+    mg_schedule *draft = b->draft;
     int operands = 0, variables[MG_MOST_ARITY];
     mg_bundle(&b->clique, scope, summed, factors, count);
     for (int first = 0, end = 0; first < count; first = end) {
@@ -260,11 +260,11 @@ static margent_error add_cliques(builder *b, bool at_once)
 }
 
 margent_error mg_draft_build(margent_context *ctx, const mg_layout *layout, const mg_network *base,
-                             mg_shape shape, mg_draft *draft)
+                             mg_shape shape, mg_schedule *draft)
 {
     margent_error err = MARGENT_OK;
     builder b = {.ctx = ctx, .draft = draft};
-    *draft = (mg_draft){0};
+    *draft = (mg_schedule){0};
     MG_CHECK(mg_layout_init(ctx, &draft->tables, layout->variable_count, layout->states));
     MG_CHECK(mg_layout_init(ctx, &draft->steps, layout->variable_count, layout->states));
     MG_CHECK(add_inputs(ctx, draft, layout));
@@ -280,10 +280,10 @@ done:
     return err;
 }
 
-void mg_draft_free(mg_draft *draft)
+void mg_draft_free(mg_schedule *draft)
 {
     mg_layout_free(&draft->tables);
     mg_layout_free(&draft->steps);
     free(draft->consumer);
-    *draft = (mg_draft){0};
+    *draft = (mg_schedule){0};
 }

@@ -5,17 +5,17 @@
 #include "space/tree/program.h"
 
 /* {0} may be freed. Step s makes node input_count + s. */
-typedef struct mg_draft {
+typedef struct mg_schedule {
     mg_layout tables; /* per node, without the variables that have one state */
     mg_layout steps;  /* per step, all its variables; those not in its output are summed out */
     int *consumer;    /* per node, a step or -1 */
     size_t capacity;
     int input_count, clique_count, width;
-} mg_draft;
+} mg_schedule;
 
 margent_error mg_draft_build(margent_context *ctx, const mg_layout *layout, const mg_network *base,
-                             mg_shape shape, mg_draft *draft);
-void mg_draft_free(mg_draft *draft);
+                             mg_shape shape, mg_schedule *draft);
+void mg_draft_free(mg_schedule *draft);
 
 /* A clique's variables, slowest first. Bit i of a mask stands for the i-th. */
 typedef struct mg_clique {

@@ -15,7 +15,7 @@ static const double PER_NODE = 15, PER_INPUT_CELL = 2.5, PER_OUTPUT_CELL = 0.8;
 
 typedef struct builder {
     mg_program *program;
-    const mg_draft *draft;
+    const mg_schedule *draft;
     uint32_t *stride; /* per variable, in the table at hand; 0 if it is not there */
 } builder;
 
@@ -248,7 +248,7 @@ margent_error mg_program_build(margent_context *ctx, const mg_layout *layout,
                                mg_program *program)
 {
     margent_error err = MARGENT_OK;
-    mg_draft draft = {0};
+    mg_schedule draft = {0};
     *program = (mg_program){.kernels = kernels, .layout = layout, .base = base};
     MG_CHECK(mg_draft_build(ctx, layout, base, shape, &draft));
     program->tables = draft.tables;

@@ -14,7 +14,7 @@ static const double MOST_PLANNED_CELLS = 1e10;
 
 typedef struct builder {
     margent_context *ctx;
-    const mg_margins *margins;
+    const mg_targets *targets;
     mg_blocks *blocks;
     mg_plan plan;
     mg_incidence incidence;
@@ -43,13 +43,13 @@ static margent_error add_piece(builder *b, const int *scope, int arity, mg_piece
 
 static margent_error add_table(builder *b, int table, int block)
 {
-    const mg_layout *layout = b->margins->layout;
+    const mg_layout *layout = b->targets->layout;
     const mg_table *shape = &layout->tables[table];
     double *cells;
     MG_TRY(
         add_piece(b, mg_scope(layout, table), shape->arity, (mg_piece){block, -1, table}, &cells));
     for (size_t c = 0; c < shape->cell_count; c++) {
-        double p = b->margins->p[shape->first_cell + c];
+        double p = b->targets->p[shape->first_cell + c];
         cells[c] = p < 0 ? 0 : p;
     }
     return MARGENT_OK;
@@ -69,7 +69,7 @@ static margent_error add_zeros(builder *b, const mg_network *base, int factor, i
 /* The margin that a clique's covering table has on its separator. */
 static margent_error add_fixed_separator(builder *b, int clique, int block)
 {
-    const mg_layout *layout = b->margins->layout;
+    const mg_layout *layout = b->targets->layout;
     const mg_table *separator = &b->plan.separators.tables[clique];
     const mg_table *cover = &layout->tables[b->cover[clique]];
     const int *scope = mg_scope(&b->plan.separators, clique);
@@ -81,7 +81,7 @@ static margent_error add_fixed_separator(builder *b, int clique, int block)
                 separator->arity, map);
     for (size_t c = 0; c < separator->cell_count; c++) cells[c] = 0;
     for (size_t c = 0; c < cover->cell_count; c++)
-        cells[map[c]] += fmax(0, b->margins->p[cover->first_cell + c]);
+        cells[map[c]] += fmax(0, b->targets->p[cover->first_cell + c]);
     free(map);
     return MARGENT_OK;
 }
@@ -111,7 +111,7 @@ static int find_cover(const builder *b, int clique)
     for (int i = b->incidence.start[rarest]; i < b->incidence.start[rarest + 1]; i++) {
         int table = b->incidence.tables[i];
         if (b->complete[table] &&
-            mg_shared_variables(b->margins->layout, table, scope, arity, b->shared) == arity)
+            mg_shared_variables(b->targets->layout, table, scope, arity, b->shared) == arity)
             return table;
     }
     return -1;
@@ -141,8 +141,8 @@ static void assign_blocks(builder *b, int start)
 
 static margent_error plan_blocks(builder *b, mg_layout *more)
 {
-    const mg_layout *layout = b->margins->layout;
-    const mg_network *base = b->margins->space.base;
+    const mg_layout *layout = b->targets->layout;
+    const mg_network *base = b->targets->space.base;
     MG_TRY(mg_layout_copy(b->ctx, &b->blocks->layout, more));
     if (base) MG_TRY(mg_layout_append(b->ctx, more, &base->layout));
     MG_TRY(mg_plan_build(b->ctx, layout, more, MOST_PLANNED_CELLS, &b->plan));
@@ -152,15 +152,15 @@ static margent_error plan_blocks(builder *b, mg_layout *more)
     b->block = MG_NEW(&b->pool, int, b->plan.cliques.table_count);
     b->shared = MG_NEW(&b->pool, int, layout->variable_count);
     MG_TRY(mg_pool_check(b->ctx, &b->pool));
-    for (int t = 0; t < layout->table_count; t++) mg_table_sum(b->margins, t, &b->complete[t]);
+    for (int t = 0; t < layout->table_count; t++) mg_table_sum(b->targets, t, &b->complete[t]);
     assign_blocks(b, b->plan.home[layout->table_count]);
     return MARGENT_OK;
 }
 
 static margent_error add_kept_pieces(builder *b)
 {
-    const mg_network *base = b->margins->space.base;
-    int tables = b->margins->layout->table_count;
+    const mg_network *base = b->targets->space.base;
+    int tables = b->targets->layout->table_count;
     for (int t = 0; t < tables; t++)
         if (b->block[b->plan.home[t]] >= 0) MG_TRY(add_table(b, t, b->block[b->plan.home[t]]));
     for (int f = 0; base && f < base->layout.table_count; f++) {
@@ -172,17 +172,17 @@ static margent_error add_kept_pieces(builder *b)
     return MARGENT_OK;
 }
 
-margent_error mg_blocks_build(margent_context *ctx, const mg_margins *margins, const int *over,
+margent_error mg_blocks_build(margent_context *ctx, const mg_targets *targets, const int *over,
                               int over_count, mg_blocks *blocks)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     margent_error err = MARGENT_OK;
-    builder b = {.ctx = ctx, .margins = margins, .blocks = blocks};
+    builder b = {.ctx = ctx, .targets = targets, .blocks = blocks};
     mg_layout more = {0};
     blocks->count = 1;
     MG_CHECK(mg_layout_init(ctx, &blocks->layout, layout->variable_count, layout->states));
     MG_CHECK(add_piece(&b, over, over_count, (mg_piece){0, -1, -1}, NULL));
-    if (margins->space.records) { /* they tie all variables together */
+    if (targets->space.records) { /* they tie all variables together */
         for (int t = 0; t < layout->table_count; t++) MG_CHECK(add_table(&b, t, 0));
         goto done;
     }

@@ -21,7 +21,7 @@ typedef struct mg_blocks {
 } mg_blocks;
 
 /* The caller frees the blocks, also after a failure. */
-margent_error mg_blocks_build(margent_context *ctx, const mg_margins *margins, const int *over,
+margent_error mg_blocks_build(margent_context *ctx, const mg_targets *targets, const int *over,
                               int over_count, mg_blocks *blocks);
 void mg_blocks_free(mg_blocks *blocks);
 

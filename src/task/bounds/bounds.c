@@ -17,7 +17,7 @@ typedef struct ranges {
     double *low, *high;   /* proved */
     double *least, *most; /* attained */
     double *cells;
-    const mg_margins *margins;
+    const mg_targets *targets;
     double *weights;     /* per cell of the margins; 0 between uses */
     mg_end_proof **last; /* where the next proof is linked */
     mg_pool *pool;       /* of the proofs */
@@ -25,10 +25,10 @@ typedef struct ranges {
 } ranges;
 
 /* What one table says through the variables that it shares with the cross-classification. */
-static margent_error apply_table(margent_context *ctx, const mg_margins *margins, int table,
+static margent_error apply_table(margent_context *ctx, const mg_targets *targets, int table,
                                  const margent_options *options, ranges *r)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     const mg_table *shape = &layout->tables[table];
     mg_pool pool = {0};
     int *shared = MG_NEW(&pool, int, options->over_count);
@@ -44,11 +44,11 @@ static margent_error apply_table(margent_context *ctx, const mg_margins *margins
     mg_cell_map(layout->states, mg_scope(layout, table), shape->arity, shared, arity, from_table);
     mg_cell_map(layout->states, options->over, options->over_count, shared, arity, from_over);
     for (size_t c = 0; c < shape->cell_count; c++) {
-        double p = margins->p[shape->first_cell + c];
+        double p = targets->p[shape->first_cell + c];
         open[from_table[c]] |= isnan(p);
         known[from_table[c]] += fmax(p, 0);
     }
-    double rest = fmax(0, 1 - mg_table_sum(margins, table, &complete));
+    double rest = fmax(0, 1 - mg_table_sum(targets, table, &complete));
     for (size_t c = 0; c < r->count; c++) {
         int group = from_over[c];
         r->high[c] = fmin(r->high[c], known[group] + (open[group] ? rest : 0));
@@ -59,25 +59,25 @@ done:
     return err;
 }
 
-margent_error mg_bounds_by_arithmetic(margent_context *ctx, const mg_margins *margins,
+margent_error mg_bounds_by_arithmetic(margent_context *ctx, const mg_targets *targets,
                                       const margent_options *options, double *low, double *high)
 {
-    double cells = mg_scope_cells(margins->layout->states, options->over, options->over_count);
+    double cells = mg_scope_cells(targets->layout->states, options->over, options->over_count);
     ranges r = {.count = (size_t)cells, .low = low, .high = high};
     for (size_t c = 0; c < r.count; c++) {
         low[c] = 0;
         high[c] = 1;
     }
-    for (int t = 0; t < margins->layout->table_count; t++)
-        MG_TRY(apply_table(ctx, margins, t, options, &r));
+    for (int t = 0; t < targets->layout->table_count; t++)
+        MG_TRY(apply_table(ctx, targets, t, options, &r));
     return MARGENT_OK;
 }
 
 static margent_error record_proof(margent_context *ctx, const mg_range_program *program,
                                   size_t cell, double sign, ranges *r)
 {
-    size_t cells = r->margins->layout->cell_count, count = 0;
-    mg_range_program_weights(program, r->margins, r->weights);
+    size_t cells = r->targets->layout->cell_count, count = 0;
+    mg_range_program_weights(program, r->targets, r->weights);
     for (size_t c = 0; c < cells; c++) count += fabs(r->weights[c]) > NO_WEIGHT;
     mg_end_proof proof = {.cell = cell,
                           .sign = sign,
@@ -138,15 +138,15 @@ static margent_error close_ranges(margent_context *ctx, mg_range_program *progra
     return MARGENT_OK;
 }
 
-static margent_error solve_programs(margent_context *ctx, const mg_margins *margins,
+static margent_error solve_programs(margent_context *ctx, const mg_targets *targets,
                                     const margent_options *options, ranges *r)
 {
     margent_error err = MARGENT_OK;
     mg_blocks blocks = {0};
     mg_range_program *program = NULL;
     bool found;
-    MG_CHECK(mg_blocks_build(ctx, margins, options->over, options->over_count, &blocks));
-    MG_CHECK(mg_range_program_new(ctx, &blocks, &margins->space, &program));
+    MG_CHECK(mg_blocks_build(ctx, targets, options->over, options->over_count, &blocks));
+    MG_CHECK(mg_range_program_new(ctx, &blocks, &targets->space, &program));
     MG_CHECK(mg_range_program_start(program, options->tolerance, &found));
     if (found) MG_CHECK(close_ranges(ctx, program, r));
 done:
@@ -155,13 +155,13 @@ done:
     return err;
 }
 
-margent_error mg_bounds(margent_context *ctx, const mg_margins *margins,
+margent_error mg_bounds(margent_context *ctx, const mg_targets *targets,
                         const margent_options *options, mg_pool *pool, mg_ranges *found)
 {
     margent_error err = MARGENT_OK;
     mg_pool scratch = {0};
     size_t count =
-        (size_t)mg_scope_cells(margins->layout->states, options->over, options->over_count);
+        (size_t)mg_scope_cells(targets->layout->states, options->over, options->over_count);
     double *low = MG_NEW(pool, double, count), *high = MG_NEW(pool, double, count);
     MG_TRY(mg_pool_check(ctx, pool));
     *found = (mg_ranges){.low = low, .high = high};
@@ -172,8 +172,8 @@ margent_error mg_bounds(margent_context *ctx, const mg_margins *margins,
                 .least = MG_NEW(&scratch, double, count),
                 .most = MG_NEW(&scratch, double, count),
                 .cells = MG_NEW(&scratch, double, count),
-                .margins = margins,
-                .weights = MG_NEW(&scratch, double, margins->layout->cell_count),
+                .targets = targets,
+                .weights = MG_NEW(&scratch, double, targets->layout->cell_count),
                 .last = &found->proofs,
                 .pool = pool};
     MG_CHECK(mg_pool_check(ctx, &scratch));
@@ -181,8 +181,8 @@ margent_error mg_bounds(margent_context *ctx, const mg_margins *margins,
         r.least[c] = INFINITY;
         r.most[c] = -INFINITY;
     }
-    MG_CHECK(mg_bounds_by_arithmetic(ctx, margins, options, low, high));
-    if (count_open(&r, r.closed)) MG_CHECK(solve_programs(ctx, margins, options, &r));
+    MG_CHECK(mg_bounds_by_arithmetic(ctx, targets, options, low, high));
+    if (count_open(&r, r.closed)) MG_CHECK(solve_programs(ctx, targets, options, &r));
     found->sharp = !count_open(&r, options->tolerance);
     for (size_t c = 0; c < count; c++) { /* rounding must not show as mass, or cross the sides */
         if (high[c] < 1e-15) high[c] = 0;

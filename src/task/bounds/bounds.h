@@ -15,11 +15,11 @@ typedef struct mg_ranges {
 } mg_ranges;
 
 /* The margins must be consistent. The ranges enclose the true ones, and come from the pool. */
-margent_error mg_bounds(margent_context *ctx, const mg_margins *margins,
+margent_error mg_bounds(margent_context *ctx, const mg_targets *targets,
                         const margent_options *options, mg_pool *pool, mg_ranges *found);
 
 /* What the tables say one at a time. */
-margent_error mg_bounds_by_arithmetic(margent_context *ctx, const mg_margins *margins,
+margent_error mg_bounds_by_arithmetic(margent_context *ctx, const mg_targets *targets,
                                       const margent_options *options, double *low, double *high);
 
 #endif

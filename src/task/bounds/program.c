@@ -90,7 +90,7 @@ static margent_error open_blocks(mg_range_program *m, const mg_space *space)
     for (int t = 0; t < layout->table_count; t++)
         tables[start[m->blocks->pieces[t].block + 1]++] = t;
     /* Without records, the base's zeros are among the pieces. */
-    mg_margins whole = {layout, m->blocks->target, m->blocks->target,
+    mg_targets whole = {layout, m->blocks->target, m->blocks->target,
                         space->records ? *space : (mg_space){0}};
     for (int b = 0; b < m->blocks->count; b++) {
         block *k = &m->parts[b];
@@ -170,7 +170,7 @@ static void price_cells(mg_range_program *m, int b, const double *duals)
         for (size_t c = shape->first_cell; c < shape->first_cell + shape->cell_count; c++) {
             int row = m->row[k->part.source[c]];
             m->theta[c] = row == NO_ROW ? 0 : coefficient(m, k->tables[t]) * duals[row];
-            if (k->part.margins.p[c] == 0) m->theta[c] = -INFINITY;
+            if (k->part.targets.p[c] == 0) m->theta[c] = -INFINITY;
         }
     }
     if (b == 0 && m->target >= 0) m->theta[m->target] -= m->sign;
@@ -287,17 +287,17 @@ margent_error mg_range_program_minimise(mg_range_program *program, size_t cell, 
 }
 
 /* The duals of a separator cancel between its two blocks, so only those of the tables remain. */
-void mg_range_program_weights(const mg_range_program *program, const mg_margins *margins,
+void mg_range_program_weights(const mg_range_program *program, const mg_targets *targets,
                               double *weights)
 {
     const mg_blocks *blocks = program->blocks;
     for (int t = 0; t < blocks->layout.table_count; t++) {
         int source = blocks->pieces[t].source;
         if (source < 0) continue;
-        const mg_table *table = &margins->layout->tables[source];
+        const mg_table *table = &targets->layout->tables[source];
         for (size_t i = 0; i < table->cell_count; i++) {
-            if (!(margins->p[table->first_cell + i] > 0)) continue;
-            mg_cell_states(margins->layout, source, i, program->assignment);
+            if (!(targets->p[table->first_cell + i] > 0)) continue;
+            mg_cell_states(targets->layout, source, i, program->assignment);
             int row = program->row[mg_cell_of(&blocks->layout, t, program->assignment)];
             weights[table->first_cell + i] += program->proof[row];
         }

@@ -23,7 +23,7 @@ margent_error mg_range_program_minimise(mg_range_program *program, size_t cell, 
 
 /* Adds to `weights`, a place per cell of the margins, those that prove the last rise of `proved`.
  */
-void mg_range_program_weights(const mg_range_program *program, const mg_margins *margins,
+void mg_range_program_weights(const mg_range_program *program, const mg_targets *targets,
                               double *weights);
 
 /* The current distribution's cross-classification. False if the last step left none. */

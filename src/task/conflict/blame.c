@@ -9,18 +9,18 @@
 
 /* A table of counts has no total to miss unless the user states one. Its conflict is then with
  * another table: the one whose total is nearest to the inferred one without being its own. */
-static bool oppose_totals(const mg_margins *margins, const margent_result *result, int odd,
+static bool oppose_totals(const mg_targets *targets, const margent_result *result, int odd,
                           double *weights)
 {
     const margent_problem *problem = result->problem;
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     if (!problem->total_inferred || problem->tables[odd].unit != MG_UNIT_COUNT) return false;
     double sign = 0, nearest = INFINITY;
     bool complete;
-    double own = mg_table_sum(margins, odd, &complete);
+    double own = mg_table_sum(targets, odd, &complete);
     int other = -1;
     for (int t = 0; t < layout->table_count; t++) {
-        double sum = mg_table_sum(margins, t, &complete);
+        double sum = mg_table_sum(targets, t, &complete);
         double cells = (double)(layout->tables[t].cell_count + layout->tables[odd].cell_count);
         sign = copysign(1, own - 1);
         if (!complete || problem->tables[t].unit != MG_UNIT_COUNT || fabs(sum - 1) >= nearest ||
@@ -36,7 +36,7 @@ static bool oppose_totals(const mg_margins *margins, const margent_result *resul
 
 /* A fit's certificate is some direction in which it diverged. (D-close) on the conflict alone gives
  * a vertex instead: an inequality with few, small coefficients, and the best bound. */
-static margent_error sharpen(margent_context *ctx, const mg_margins *margins,
+static margent_error sharpen(margent_context *ctx, const mg_targets *targets,
                              margent_result *result)
 {
     margent_error err = MARGENT_OK;
@@ -47,14 +47,14 @@ static margent_error sharpen(margent_context *ctx, const mg_margins *margins,
     mg_inquiry inquiry = {.ctx = &brief, .options = result->options};
     inquiry.options.norm = MARGENT_NORM_L1;
     inquiry.options.ties = MARGENT_TIES_ANY;
-    MG_CHECK(mg_select(&brief, margins, result->conflict, result->conflict_count, &part));
+    MG_CHECK(mg_select(&brief, targets, result->conflict, result->conflict_count, &part));
     double *ones = MG_NEW(&part.pool, double, part.layout.cell_count);
     double *cells = MG_NEW(&part.pool, double, part.layout.cell_count);
     MG_CHECK(mg_pool_check(&brief, &part.pool));
     for (size_t c = 0; c < part.layout.cell_count; c++) ones[c] = 1;
-    inquiry.margins = part.margins;
-    inquiry.margins.sigma = ones;
-    MG_CHECK(mg_open_if_narrow(&brief, &part.margins, MARGENT_INFERENCE_AUTO, &inquiry.oracle));
+    inquiry.targets = part.targets;
+    inquiry.targets.sigma = ones;
+    MG_CHECK(mg_open_if_narrow(&brief, &part.targets, MARGENT_INFERENCE_AUTO, &inquiry.oracle));
     if (!inquiry.oracle || !inquiry.oracle->ops->maximise) goto done;
     MG_CHECK(mg_inquiry_repair(&inquiry, cells));
     MG_CHECK(mg_inquiry_verify(&inquiry, cells));
@@ -75,25 +75,25 @@ static bool is_plain(const mg_layout *layout, const double *weights)
     return true;
 }
 
-margent_error mg_blame(margent_context *ctx, const mg_margins *margins, const double *certificate,
+margent_error mg_blame(margent_context *ctx, const mg_targets *targets, const double *certificate,
                        mg_flaw flaw, margent_result *result)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     double *weights = MG_COPY(&result->pool, double, certificate, layout->cell_count);
     result->conflict_weights = weights;
     result->conflict = MG_NEW(&result->pool, int, layout->table_count);
     MG_TRY(mg_pool_check(ctx, &result->pool));
     mg_weighed_tables(layout, weights, result->conflict);
-    if (flaw == MG_FLAW_TOTAL && oppose_totals(margins, result, result->conflict[0], weights))
+    if (flaw == MG_FLAW_TOTAL && oppose_totals(targets, result, result->conflict[0], weights))
         result->conflict_irreducible = true;
     else
-        MG_TRY(mg_narrow_conflict(ctx, margins, &result->options, weights,
+        MG_TRY(mg_narrow_conflict(ctx, targets, &result->options, weights,
                                   &result->conflict_irreducible));
     result->conflict_count = mg_weighed_tables(layout, weights, result->conflict);
     if (result->conflict_irreducible && !is_plain(layout, weights))
-        MG_TRY(sharpen(ctx, margins, result));
+        MG_TRY(sharpen(ctx, targets, result));
     mg_certificate_facts facts;
-    MG_TRY(mg_examine_certificate(ctx, margins, NULL, &result->options, weights, &facts));
+    MG_TRY(mg_examine_certificate(ctx, targets, NULL, &result->options, weights, &facts));
     result->claimed = facts.claimed;
     result->reachable = facts.reachable;
     return MARGENT_OK;

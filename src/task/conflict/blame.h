@@ -5,9 +5,9 @@
 #include "proof/screen.h"
 #include "task/result.h"
 
-/* Fills in the result's conflict from a valid certificate for `margins`, which have the layout of
+/* Fills in the result's conflict from a valid certificate for `targets`, which have the layout of
  * the result's problem. `flaw` is what the screen said, if the certificate is the screen's. */
-margent_error mg_blame(margent_context *ctx, const mg_margins *margins, const double *certificate,
+margent_error mg_blame(margent_context *ctx, const mg_targets *targets, const double *certificate,
                        mg_flaw flaw, margent_result *result);
 
 #endif

@@ -12,7 +12,7 @@ static const double QUICK_CALL = 2e7;
 
 typedef struct search {
     margent_context *ctx;
-    const mg_margins *margins;
+    const mg_targets *targets;
     margent_options options;
     double *weights;
     /* The tables that `weights` weighs, those nearest to the heart of the conflict first. */
@@ -27,7 +27,7 @@ typedef struct search {
 
 static bool is_weighed(const search *s, int table)
 {
-    const mg_table *shape = &s->margins->layout->tables[table];
+    const mg_table *shape = &s->targets->layout->tables[table];
     for (size_t c = 0; c < shape->cell_count; c++)
         if (s->weights[shape->first_cell + c] != 0) return true;
     return false;
@@ -36,7 +36,7 @@ static bool is_weighed(const search *s, int table)
 static void adopt(search *s, const mg_selection *part, const double *certificate)
 {
     for (int i = 0; i < s->count; i++) {
-        const mg_table *shape = &s->margins->layout->tables[s->suspects[i]];
+        const mg_table *shape = &s->targets->layout->tables[s->suspects[i]];
         memset(s->weights + shape->first_cell, 0, shape->cell_count * sizeof *s->weights);
     }
     mg_selection_scatter(part, certificate, s->weights);
@@ -60,9 +60,9 @@ static margent_error try_without(search *s, int first, int end, bool *conflicts)
     margent_context quiet;
     mg_context_fork(s->ctx, &quiet);
     mg_inquiry inquiry = {.ctx = &quiet, .options = s->options};
-    MG_CHECK(mg_select(&quiet, s->margins, s->trial, count, &part));
-    inquiry.margins = part.margins;
-    MG_CHECK(mg_open_if_narrow(&quiet, &part.margins, MARGENT_INFERENCE_AUTO, &inquiry.oracle));
+    MG_CHECK(mg_select(&quiet, s->targets, s->trial, count, &part));
+    inquiry.targets = part.targets;
+    MG_CHECK(mg_open_if_narrow(&quiet, &part.targets, MARGENT_INFERENCE_AUTO, &inquiry.oracle));
     if (inquiry.oracle && inquiry.oracle->cost > s->most_cost) {
         mg_oracle_free(inquiry.oracle);
         inquiry.oracle = NULL;
@@ -83,7 +83,7 @@ done:
 /* The range of a table's weights; a constant on a whole table says nothing about a conflict. */
 static double stake(const search *s, int table)
 {
-    const mg_table *shape = &s->margins->layout->tables[table];
+    const mg_table *shape = &s->targets->layout->tables[table];
     double least = INFINITY, most = -INFINITY;
     for (size_t c = shape->first_cell; c < shape->first_cell + shape->cell_count; c++) {
         least = fmin(least, s->weights[c]);
@@ -144,7 +144,7 @@ static int compare_places(const void *left, const void *right, void *data)
  * first of them are always all the tables within such a set. */
 static margent_error order_suspects(search *s, mg_pool *pool)
 {
-    const mg_layout *layout = s->margins->layout;
+    const mg_layout *layout = s->targets->layout;
     ranking r = {.pull = MG_NEW(pool, double, layout->variable_count),
                  .rank = MG_NEW(pool, int, layout->variable_count),
                  .frontier = MG_NEW(pool, int, layout->variable_count),
@@ -200,39 +200,39 @@ static margent_error prune(search *s, bool *irreducible)
     return MARGENT_OK;
 }
 
-static margent_error open_search(margent_context *ctx, const mg_margins *margins,
+static margent_error open_search(margent_context *ctx, const mg_targets *targets,
                                  const margent_options *options, double *weights, search *s)
 {
     *s = (search){.ctx = ctx,
-                  .margins = margins,
+                  .targets = targets,
                   .options = *options,
                   .weights = weights,
                   .most_cost = INFINITY};
     if (options->method != MARGENT_METHOD_ELLIPSOID) s->options.method = MARGENT_METHOD_AUTO;
     s->options.inference = MARGENT_INFERENCE_AUTO;
-    s->suspects = MG_NEW(&s->pool, int, margins->layout->table_count);
-    s->trial = MG_NEW(&s->pool, int, margins->layout->table_count);
+    s->suspects = MG_NEW(&s->pool, int, targets->layout->table_count);
+    s->trial = MG_NEW(&s->pool, int, targets->layout->table_count);
     MG_TRY(mg_pool_check(ctx, &s->pool));
-    s->count = mg_weighed_tables(margins->layout, weights, s->suspects);
+    s->count = mg_weighed_tables(targets->layout, weights, s->suspects);
     return MARGENT_OK;
 }
 
-margent_error mg_narrow_conflict(margent_context *ctx, const mg_margins *margins,
+margent_error mg_narrow_conflict(margent_context *ctx, const mg_targets *targets,
                                  const margent_options *options, double *weights, bool *irreducible)
 {
     search s;
-    margent_error err = open_search(ctx, margins, options, weights, &s);
+    margent_error err = open_search(ctx, targets, options, weights, &s);
     if (!err) err = localise(&s);
     if (!err) err = prune(&s, irreducible);
     mg_pool_free(&s.pool);
     return err;
 }
 
-margent_error mg_seek_local_conflict(margent_context *ctx, const mg_margins *margins,
+margent_error mg_seek_local_conflict(margent_context *ctx, const mg_targets *targets,
                                      const margent_options *options, double *weights)
 {
     search s;
-    margent_error err = open_search(ctx, margins, options, weights, &s);
+    margent_error err = open_search(ctx, targets, options, weights, &s);
     s.most_cost = QUICK_CALL;
     if (!err) err = localise(&s);
     mg_pool_free(&s.pool);

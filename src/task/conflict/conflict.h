@@ -8,13 +8,13 @@
  * reaches. `irreducible` says that dropping any one of them was shown to leave the rest consistent;
  * a limit can end the search before that. For k tables out of n it decides about k log(n / k) sets
  * of tables, most of them not much larger than the conflict if that is local. */
-margent_error mg_narrow_conflict(margent_context *ctx, const mg_margins *margins,
+margent_error mg_narrow_conflict(margent_context *ctx, const mg_targets *targets,
                                  const margent_options *options, double *weights,
                                  bool *irreducible);
 
 /* Looks for a conflict among ever more of the tables around those that `weights` stress most, while
  * they are quick to decide. If it finds one, its certificate replaces the weights. */
-margent_error mg_seek_local_conflict(margent_context *ctx, const mg_margins *margins,
+margent_error mg_seek_local_conflict(margent_context *ctx, const mg_targets *targets,
                                      const margent_options *options, double *weights);
 
 #endif

@@ -30,9 +30,9 @@ static void transform_table(const mg_layout *layout, int table, transform kind, 
     }
 }
 
-double mg_basis_estimate(const mg_margins *margins)
+double mg_basis_estimate(const mg_targets *targets)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     double count = 0;
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *shape = &layout->tables[t];
@@ -40,7 +40,7 @@ double mg_basis_estimate(const mg_margins *margins)
         for (int i = 0; i < shape->arity; i++)
             own *= fmax(1, layout->states[mg_scope(layout, t)[i]] - 1);
         for (size_t c = 0; c < shape->cell_count; c++)
-            possible += !(margins->p[shape->first_cell + c] <= 0);
+            possible += !(targets->p[shape->first_cell + c] <= 0);
         count += fmax(own / (double)shape->cell_count, 0.25) * possible;
     }
     return count;
@@ -68,13 +68,13 @@ static void name_event(const mg_layout *layout, int table, size_t cell, int widt
 static margent_error name_events(margent_context *ctx, const mg_basis *basis, mg_rows *names,
                                  size_t *name_of)
 {
-    const mg_layout *layout = basis->margins->layout;
+    const mg_layout *layout = basis->targets->layout;
     names->width = 2;
     for (int t = 0; t < layout->table_count; t++)
         if (2 * layout->tables[t].arity > names->width) names->width = 2 * layout->tables[t].arity;
     MG_TRY(mg_rows_reserve(ctx, names, layout->cell_count));
     for (size_t c = 0; c < layout->cell_count; c++)
-        basis->scratch[c] = !(basis->margins->p[c] <= 0);
+        basis->scratch[c] = !(basis->targets->p[c] <= 0);
     for (int t = 0; t < layout->table_count; t++) {
         transform_table(layout, t, CELLS_TO_EVENTS, basis->scratch);
         for (size_t c = 0; c < layout->tables[t].cell_count; c++, names->count++) {
@@ -103,24 +103,24 @@ static int add_event(mg_basis *basis, const int *name, int width, int table, siz
 static void list_table(mg_basis *basis, int table, const mg_rows *names, const size_t *name_of,
                        int *number)
 {
-    const mg_table *shape = &basis->margins->layout->tables[table];
+    const mg_table *shape = &basis->targets->layout->tables[table];
     for (size_t c = shape->first_cell; c < shape->first_cell + shape->cell_count; c++) {
         size_t name = name_of[c];
         bool is_new = c > shape->first_cell && !number[name] && names->weight[name] == 0;
         if (is_new)
             number[name] = 1 + add_event(basis, mg_row(names, name), names->width, table, c);
         basis->event_of[c] = number[name] - 1;
-        if (basis->complete[table] ? !is_new : !mg_cell_is_free(basis->margins->p[c])) continue;
+        if (basis->complete[table] ? !is_new : !mg_cell_is_free(basis->targets->p[c])) continue;
         basis->cell[basis->count++] = c;
     }
 }
 
-margent_error mg_basis_build(margent_context *ctx, const mg_margins *margins, mg_pool *pool,
+margent_error mg_basis_build(margent_context *ctx, const mg_targets *targets, mg_pool *pool,
                              mg_basis *basis)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     size_t cells = layout->cell_count;
-    *basis = (mg_basis){.margins = margins,
+    *basis = (mg_basis){.targets = targets,
                         .complete = MG_NEW(pool, bool, (size_t)layout->table_count),
                         .event_of = MG_NEW(pool, int, cells),
                         .event_cell = MG_NEW(pool, size_t, cells),
@@ -138,7 +138,7 @@ margent_error mg_basis_build(margent_context *ctx, const mg_margins *margins, mg
                                 MG_NEW(pool, int, terms)};
     MG_CHECK(mg_pool_check(ctx, pool));
     for (int t = 0; t < layout->table_count; t++) {
-        basis->complete[t] = mg_table_is_complete(margins->layout, margins->p, t);
+        basis->complete[t] = mg_table_is_complete(targets->layout, targets->p, t);
         if (basis->complete[t]) list_table(basis, t, &names, name_of, number);
     }
     basis->plain_count = basis->count;
@@ -149,21 +149,21 @@ done:
     return err;
 }
 
-mg_basis mg_basis_of_cells(const mg_margins *margins, mg_pool *pool)
+mg_basis mg_basis_of_cells(const mg_targets *targets, mg_pool *pool)
 {
-    size_t cells = margins->layout->cell_count;
-    mg_basis basis = {.margins = margins,
-                      .complete = MG_NEW(pool, bool, (size_t)margins->layout->table_count),
+    size_t cells = targets->layout->cell_count;
+    mg_basis basis = {.targets = targets,
+                      .complete = MG_NEW(pool, bool, (size_t)targets->layout->table_count),
                       .cell = MG_NEW(pool, size_t, cells),
                       .scratch = MG_NEW(pool, double, cells)};
     for (size_t c = 0; c < cells && basis.cell; c++)
-        if (mg_cell_is_free(margins->p[c])) basis.cell[basis.count++] = c;
+        if (mg_cell_is_free(targets->p[c])) basis.cell[basis.count++] = c;
     return basis;
 }
 
 void mg_basis_gather(const mg_basis *basis, const double *cells, double *features)
 {
-    const mg_layout *layout = basis->margins->layout;
+    const mg_layout *layout = basis->targets->layout;
     memcpy(basis->scratch, cells, layout->cell_count * sizeof *cells);
     for (int t = 0; t < layout->table_count; t++)
         if (basis->complete[t]) transform_table(layout, t, CELLS_TO_EVENTS, basis->scratch);
@@ -172,18 +172,18 @@ void mg_basis_gather(const mg_basis *basis, const double *cells, double *feature
 
 void mg_basis_spread(const mg_basis *basis, const double *features, double *cells)
 {
-    const mg_layout *layout = basis->margins->layout;
+    const mg_layout *layout = basis->targets->layout;
     memset(cells, 0, layout->cell_count * sizeof *cells);
     for (int f = 0; f < basis->count; f++) cells[basis->cell[f]] = features[f];
     for (int t = 0; t < layout->table_count; t++)
         if (basis->complete[t]) transform_table(layout, t, SPREAD_EVENTS, cells);
     for (size_t c = 0; c < layout->cell_count; c++)
-        if (!mg_cell_is_free(basis->margins->p[c])) cells[c] = 0;
+        if (!mg_cell_is_free(basis->targets->p[c])) cells[c] = 0;
 }
 
 void mg_basis_collect(const mg_basis *basis, const double *cells, double *features)
 {
-    const mg_layout *layout = basis->margins->layout;
+    const mg_layout *layout = basis->targets->layout;
     for (size_t c = 0; c < layout->cell_count; c++)
         basis->scratch[c] = isfinite(cells[c]) ? cells[c] : 0;
     for (int f = 0; f < basis->count; f++)
@@ -199,7 +199,7 @@ void mg_basis_collect(const mg_basis *basis, const double *cells, double *featur
 
 void mg_basis_events(const mg_basis *basis, const double *marginals, double *events)
 {
-    const mg_layout *layout = basis->margins->layout;
+    const mg_layout *layout = basis->targets->layout;
     memcpy(basis->scratch, marginals, layout->cell_count * sizeof *marginals);
     for (int t = 0; t < layout->table_count; t++)
         transform_table(layout, t, CELLS_TO_EVENTS, basis->scratch);
@@ -208,7 +208,7 @@ void mg_basis_events(const mg_basis *basis, const double *marginals, double *eve
 
 void mg_basis_extend(const mg_basis *basis, const double *events, double *features)
 {
-    const mg_layout *layout = basis->margins->layout;
+    const mg_layout *layout = basis->targets->layout;
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *shape = &layout->tables[t];
         if (basis->complete[t]) continue;

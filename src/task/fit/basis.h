@@ -9,7 +9,7 @@
 #include "task/fit/dual.h"
 
 typedef struct mg_basis {
-    const mg_margins *margins;
+    const mg_targets *targets;
     bool *complete; /* per table */
 
     mg_events events;   /* without those that the stated zeros rule out */
@@ -25,13 +25,13 @@ typedef struct mg_basis {
 } mg_basis;
 
 /* About how many features there are, without listing them. */
-double mg_basis_estimate(const mg_margins *margins);
+double mg_basis_estimate(const mg_targets *targets);
 
-margent_error mg_basis_build(margent_context *ctx, const mg_margins *margins, mg_pool *pool,
+margent_error mg_basis_build(margent_context *ctx, const mg_targets *targets, mg_pool *pool,
                              mg_basis *basis);
 
 /* The free cells as features, and no events. Check the pool after. */
-mg_basis mg_basis_of_cells(const mg_margins *margins, mg_pool *pool);
+mg_basis mg_basis_of_cells(const mg_targets *targets, mg_pool *pool);
 
 /* Each feature's sum of a measure over the cells, such as the gradient. */
 void mg_basis_gather(const mg_basis *basis, const double *cells, double *features);

@@ -49,7 +49,7 @@ static margent_error excess(search *s, double sign, double *rise)
     mg_best best = {.assignment = s->assignment};
     load_weights(s, sign);
     MG_TRY(mg_maximise(s->dual->ctx, s->dual->oracle, s->point.theta, &best));
-    *rise = best.bound - sign * mg_claimed(s->dual->margins, s->weights);
+    *rise = best.bound - sign * mg_claimed(s->dual->targets, s->weights);
     return MARGENT_OK;
 }
 
@@ -58,7 +58,7 @@ static margent_error excess(search *s, double sign, double *rise)
 static bool reflect(search *s)
 {
     const mg_layout *layout = s->dual->layout;
-    const double *p = s->dual->margins->p;
+    const double *p = s->dual->targets->p;
     size_t count = (size_t)s->hessian->basis.count;
     double *cells = s->point.gradient;
     for (size_t c = 0; c < layout->cell_count; c++) cells[c] = mg_cell_is_free(p[c]) ? -p[c] : 0;

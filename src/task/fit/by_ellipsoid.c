@@ -24,7 +24,7 @@ typedef struct search {
 
 double mg_ellipsoid_fit_cost(const mg_dual *dual)
 {
-    double size = mg_basis_estimate(dual->margins) + dual->layout->variable_count;
+    double size = mg_basis_estimate(dual->targets) + dual->layout->variable_count;
     return CUTS_PER_SQUARE * size * size * (dual->oracle->cost + NANOSECONDS_PER_CUT + size * size);
 }
 

@@ -12,13 +12,13 @@ static const double LEAST_RATIO = 1e-30;
 
 void mg_chain_start(const mg_chain *chain, double *theta)
 {
-    const mg_layout *layout = chain->margins->layout;
+    const mg_layout *layout = chain->targets->layout;
     double *given = chain->scratch;
     for (int t = 0; t < layout->table_count; t++) {
         if (chain->links[t].overlap_count != 1) continue;
         const mg_overlap *overlap = chain->links[t].overlaps;
         size_t first = layout->tables[t].first_cell, cells = layout->tables[t].cell_count;
-        const double *p = chain->margins->p + first;
+        const double *p = chain->targets->p + first;
         memset(given, 0, overlap->cell_count * sizeof *given);
         for (size_t c = 0; c < cells; c++)
             if (mg_cell_is_free(p[c])) given[overlap->map[c]] += p[c];
@@ -78,11 +78,11 @@ static double shift_for_unknown(size_t cells, const double *p, const double *q, 
 void mg_chain_solve(const mg_chain *chain, const mg_point *point, double *vector)
 {
     double damping = DAMPING_PER_ERROR * point->error;
-    const mg_layout *layout = chain->margins->layout;
+    const mg_layout *layout = chain->targets->layout;
     for (int t = 0; t < layout->table_count; t++) {
         const mg_link *link = &chain->links[t];
         size_t first = layout->tables[t].first_cell, cells = layout->tables[t].cell_count;
-        const double *p = chain->margins->p + first, *q = point->marginals + first;
+        const double *p = chain->targets->p + first, *q = point->marginals + first;
         double *values = vector + first, *weight = chain->scratch;
         double shift = link->complete ? 0 : shift_for_unknown(cells, p, q, values, damping);
         for (size_t c = 0; c < cells; c++) {

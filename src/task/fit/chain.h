@@ -21,13 +21,13 @@ typedef struct mg_link {
 } mg_link;
 
 typedef struct mg_chain {
-    const mg_margins *margins;
+    const mg_targets *targets;
     mg_link *links; /* per table */
     bool decomposable;
     double *scratch; /* three times the largest table */
 } mg_chain;
 
-margent_error mg_chain_build(margent_context *ctx, const mg_margins *margins, mg_pool *pool,
+margent_error mg_chain_build(margent_context *ctx, const mg_targets *targets, mg_pool *pool,
                              mg_chain *chain);
 
 /* Sets the potentials of the free cells to the logarithms of the conditional distributions. A table

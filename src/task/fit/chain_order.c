@@ -65,12 +65,12 @@ static double surprise(double p)
 }
 
 /* The table's total correlation: the entropies of its variables less its own. */
-static double dependence(const mg_margins *margins, int table)
+static double dependence(const mg_targets *targets, int table)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     const mg_table *shape = &layout->tables[table];
     if (shape->arity < 2) return 0;
-    const double *p = margins->p + shape->first_cell;
+    const double *p = targets->p + shape->first_cell;
     double sum = 0;
     size_t run = shape->cell_count;
     for (size_t c = 0; c < shape->cell_count; c++) sum -= surprise(p[c]);
@@ -170,10 +170,10 @@ static void order_tables(search *s)
 {
     for (int t = 0; t < s->layout->table_count; t++) {
         s->chain->links[t].complete =
-            mg_table_is_complete(s->chain->margins->layout, s->chain->margins->p, t);
+            mg_table_is_complete(s->chain->targets->layout, s->chain->targets->p, t);
         s->chain->decomposable &= s->chain->links[t].complete;
         if (!s->chain->links[t].complete) continue;
-        s->latest[t] = (candidate){0, t, dependence(s->chain->margins, t)};
+        s->latest[t] = (candidate){0, t, dependence(s->chain->targets, t)};
         push(s, s->latest[t]);
     }
     while (s->heap_count) {
@@ -185,16 +185,16 @@ static void order_tables(search *s)
     }
 }
 
-margent_error mg_chain_build(margent_context *ctx, const mg_margins *margins, mg_pool *pool,
+margent_error mg_chain_build(margent_context *ctx, const mg_targets *targets, mg_pool *pool,
                              mg_chain *chain)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     size_t tables = (size_t)layout->table_count, variables = (size_t)layout->variable_count;
     size_t largest = 0;
     for (size_t t = 0; t < tables; t++)
         if (layout->tables[t].cell_count > largest) largest = layout->tables[t].cell_count;
     *chain =
-        (mg_chain){margins, MG_NEW(pool, mg_link, tables), true, MG_NEW(pool, double, 3 * largest)};
+        (mg_chain){targets, MG_NEW(pool, mg_link, tables), true, MG_NEW(pool, double, 3 * largest)};
     mg_pool scratch = {0};
     search s = {.layout = layout,
                 .chain = chain,

@@ -22,7 +22,7 @@ mg_point mg_point_new(const mg_dual *dual, mg_pool *pool)
     double *arrays = MG_NEW(pool, double, 3 * cells);
     if (!arrays) return (mg_point){0};
     for (size_t c = 0; c < cells; c++)
-        if (dual->margins->p[c] <= 0) arrays[c] = -INFINITY;
+        if (dual->targets->p[c] <= 0) arrays[c] = -INFINITY;
     return (mg_point){arrays, arrays + cells, arrays + 2 * cells, INFINITY, 0, INFINITY};
 }
 
@@ -38,7 +38,7 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
 {
     double ln_z = 0, claimed = 0, size = 0, error = 0;
     MG_TRY(mg_partition(dual->ctx, dual->oracle, point->theta, &ln_z, point->marginals));
-    const double *p = dual->margins->p;
+    const double *p = dual->targets->p;
     for (size_t c = 0; c < dual->layout->cell_count; c++) {
         double gap = point->marginals[c] - p[c];
         if (fabs(gap) > error) error = fabs(gap);
@@ -96,11 +96,11 @@ static margent_error refutes(const mg_dual *dual, double *weights, double penalt
     size_t cells = dual->layout->cell_count;
     double bound = 0;
     for (size_t c = 0; c < cells; c++)
-        if (dual->margins->p[c] <= 0) weights[c] = -penalty;
+        if (dual->targets->p[c] <= 0) weights[c] = -penalty;
     MG_TRY(bound_scores(dual, weights, &bound));
     for (size_t c = 0; c < cells; c++)
         if (isinf(weights[c])) weights[c] = 0;
-    *proved = mg_claimed(dual->margins, weights) - bound >
+    *proved = mg_claimed(dual->targets, weights) - bound >
               fmax(margin, mg_weights_rounding(dual->layout, weights));
     return MARGENT_OK;
 }
@@ -126,7 +126,7 @@ margent_error mg_certify_direction(const mg_dual *dual, const double *direction,
     bool proved = false;
     MG_TRY(mg_doubles(dual->ctx, cells, &weights));
     for (size_t c = 0; c < cells; c++)
-        if (mg_cell_is_free(dual->margins->p[c])) weights[c] = direction[c];
+        if (mg_cell_is_free(dual->targets->p[c])) weights[c] = direction[c];
     double size = dual->oracle->ops->maximise ? mg_largest_size(cells, weights) : 0;
     for (size_t c = 0; c < cells && size > 0; c++) weights[c] /= size;
     margent_error err = certify(dual, weights, &proved);
@@ -140,7 +140,7 @@ margent_error mg_certify_direction(const mg_dual *dual, const double *direction,
 margent_error mg_certify_unreachable(const mg_dual *dual, const mg_point *point,
                                      double **certificate)
 {
-    const double *p = dual->margins->p;
+    const double *p = dual->targets->p;
     size_t cells = dual->layout->cell_count, worst = cells;
     for (size_t c = 0; c < cells; c++)
         if (p[c] > dual->tolerance && point->marginals[c] == 0 &&

@@ -8,7 +8,7 @@
 
 typedef struct mg_dual {
     margent_context *ctx;
-    const mg_margins *margins;
+    const mg_targets *targets;
     const mg_layout *layout;
     mg_oracle *oracle;
     double tolerance;
@@ -50,7 +50,7 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point);
 /* Where every q is 1 the dual bounds the entropy, so a negative value refutes the cells. */
 static inline bool mg_point_is_impossible(const mg_dual *dual, const mg_point *point)
 {
-    const mg_space *space = &dual->margins->space;
+    const mg_space *space = &dual->targets->space;
     return !space->base && !space->records && point->value < -point->noise;
 }
 

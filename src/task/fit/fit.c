@@ -12,7 +12,7 @@
 static margent_error weigh_records(const mg_dual *dual, const double *theta, const double *face,
                                    mg_rows *rows)
 {
-    const mg_rows *records = dual->margins->space.records;
+    const mg_rows *records = dual->targets->space.records;
     *rows = (mg_rows){.width = records->width};
     MG_TRY(mg_rows_reserve(dual->ctx, rows, records->count));
     for (size_t r = 0; r < records->count; r++)
@@ -26,7 +26,7 @@ static margent_error weigh_records(const mg_dual *dual, const double *theta, con
 static margent_error write_witness(const mg_dual *dual, const double *theta, const double *face,
                                    mg_proof *proof)
 {
-    const mg_space *space = &dual->margins->space;
+    const mg_space *space = &dual->targets->space;
     if (space->records) return weigh_records(dual, theta, face, &proof->rows);
     MG_TRY(mg_network_init(dual->ctx, &proof->network, dual->layout, theta));
     MG_TRY(mg_network_append(dual->ctx, &proof->network, space->base));
@@ -41,9 +41,9 @@ static margent_error keeps_cells(const mg_dual *dual, const mg_proof *proof, dou
         mg_rows_tabulate(&proof->rows, dual->layout, cells);
     else
         MG_TRY(mg_network_marginals(dual->ctx, &proof->network, dual->layout, NULL, cells));
-    *keeps = mg_max_error(dual->margins, cells) <= dual->tolerance;
+    *keeps = mg_max_error(dual->targets, cells) <= dual->tolerance;
     for (size_t c = 0; c < dual->layout->cell_count; c++)
-        if (mg_cell_is_free(dual->margins->p[c]) && cells[c] == 0) *keeps = false;
+        if (mg_cell_is_free(dual->targets->p[c]) && cells[c] == 0) *keeps = false;
     return MARGENT_OK;
 }
 
@@ -60,16 +60,16 @@ static margent_error write_proof(const mg_dual *dual, mg_fitted *fitted, mg_proo
     fitted->face = NULL;
     MG_TRY(write_witness(dual, fitted->point.theta, proof->faces, proof));
     MG_TRY(keeps_cells(dual, proof, fitted->point.marginals, &sound));
-    if (sound) MG_TRY(mg_zeros_are_forced(dual->ctx, dual->margins, 0, proof, &sound));
+    if (sound) MG_TRY(mg_zeros_are_forced(dual->ctx, dual->targets, 0, proof, &sound));
     if (sound) return MARGENT_OK;
     mg_proof_drop_witness(proof);
     return write_witness(dual, fitted->point.theta, NULL, proof);
 }
 
-margent_error mg_fit(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_fit(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                      const margent_options *options, const mg_fit_hints *hints, mg_proof *proof)
 {
-    mg_dual dual = {ctx, margins, margins->layout, oracle, options->tolerance};
+    mg_dual dual = {ctx, targets, targets->layout, oracle, options->tolerance};
     mg_request request = {.method = options->method,
                           .any_witness = hints && hints->any_witness,
                           .start = hints ? hints->start : NULL};

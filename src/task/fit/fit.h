@@ -17,7 +17,7 @@ typedef struct mg_fit_hints {
  * certificate if the dual diverges. Where the cells miss by too little to tell, it gives up
  * promptly and leaves the question to (D-close). Sigmas play no part. `oracle` is open on the
  * margins' layout and space; `hints` may be NULL. */
-margent_error mg_fit(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_fit(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                      const margent_options *options, const mg_fit_hints *hints, mg_proof *proof);
 
 #endif

@@ -28,9 +28,9 @@ static double moments_cost(const mg_dual *dual, double events)
 double mg_hessian_cost(const mg_dual *dual, const mg_hessian *hessian)
 {
     const mg_basis *basis = &hessian->basis;
-    double size = basis->margins               ? fmax(basis->count, basis->events.count)
-                  : dual->oracle->ops->hessian ? (double)mg_known_cells(dual->margins)
-                                               : mg_basis_estimate(dual->margins);
+    double size = basis->targets               ? fmax(basis->count, basis->events.count)
+                  : dual->oracle->ops->hessian ? (double)mg_known_cells(dual->targets)
+                                               : mg_basis_estimate(dual->targets);
     if (size > MOST_FEATURES || 4 * size * size * sizeof(double) > mg_memory_left(dual->ctx))
         return INFINITY;
     return fmin(moments_cost(dual, size), favouring_cost(dual, size)) +
@@ -42,9 +42,9 @@ static margent_error allocate(const mg_dual *dual, mg_hessian *hessian)
     mg_pool *pool = &hessian->pool;
     const mg_basis *basis = &hessian->basis;
     if (dual->oracle->ops->hessian)
-        hessian->basis = mg_basis_of_cells(dual->margins, pool);
+        hessian->basis = mg_basis_of_cells(dual->targets, pool);
     else
-        MG_TRY(mg_basis_build(dual->ctx, dual->margins, pool, &hessian->basis));
+        MG_TRY(mg_basis_build(dual->ctx, dual->targets, pool, &hessian->basis));
     size_t count = (size_t)basis->count, events = (size_t)basis->events.count;
     bool plain = basis->plain_count == basis->count && count == events;
     double entries = (double)count * (double)count + (plain ? 0 : (double)events * (double)events);
@@ -60,7 +60,7 @@ static margent_error allocate(const mg_dual *dual, mg_hessian *hessian)
 /* Doubles the weight of the assignments in the event, through the cells of its table. */
 static void favour_event(const mg_basis *basis, int event, double *theta)
 {
-    const mg_layout *layout = basis->margins->layout;
+    const mg_layout *layout = basis->targets->layout;
     int table = basis->event_table[event];
     const mg_table *shape = &layout->tables[table];
     for (size_t c = 0; c < shape->cell_count; c++) {

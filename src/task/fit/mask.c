@@ -104,7 +104,7 @@ static void describe(const mg_layout *layout, int table, const double *best, cli
 static margent_error select_tables(const mg_dual *dual, const double *face, mg_network *scores)
 {
     const mg_layout *layout = dual->layout;
-    const double *p = dual->margins->p;
+    const double *p = dual->targets->p;
     MG_TRY(mg_layout_init(dual->ctx, &scores->layout, layout->variable_count, layout->states));
     for (int t = 0; t < layout->table_count; t++) {
         size_t first = layout->tables[t].first_cell, cells = layout->tables[t].cell_count;
@@ -139,7 +139,7 @@ static margent_error mask_cliques(const mg_dual *dual, const mg_layout *cliques,
                 .log = scores->log};
     margent_error err = MARGENT_OK;
     MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(mg_oracle_open(ctx, &scores->layout, &dual->margins->space, MARGENT_INFERENCE_AUTO,
+    MG_CHECK(mg_oracle_open(ctx, &scores->layout, &dual->targets->space, MARGENT_INFERENCE_AUTO,
                             &oracle));
     MG_CHECK(mg_max_marginals(ctx, oracle, scores->log, best));
     for (int t = first; t < scores->layout.table_count; t++) {
@@ -154,7 +154,7 @@ done:
 
 margent_error mg_mask_network(const mg_dual *dual, const double *face, mg_network *network)
 {
-    const mg_network *base = dual->margins->space.base;
+    const mg_network *base = dual->targets->space.base;
     double most = fmin(MOST_CELLS, mg_memory_left(dual->ctx) / BYTES_PER_CELL);
     mg_network scores = {0};
     mg_plan plan = {0};
@@ -169,7 +169,7 @@ margent_error mg_mask_network(const mg_dual *dual, const double *face, mg_networ
 
 void mg_mask_rows(const mg_dual *dual, const double *face, mg_rows *rows)
 {
-    double top = mg_claimed(dual->margins, face), removed = 0;
+    double top = mg_claimed(dual->targets, face), removed = 0;
     for (size_t r = 0; r < rows->count; r++) {
         if (mg_score(dual->layout, face, mg_row(rows, r)) >= top - MG_FACE_GAP) continue;
         removed += rows->weight[r];

@@ -102,7 +102,7 @@ static margent_error excess(recession *r, double sign, double *rise)
     for (size_t c = 0; c < r->cells; c++)
         r->point.theta[c] = isfinite(r->fit->theta[c]) ? sign * r->weights[c] : -INFINITY;
     MG_TRY(mg_maximise(r->dual->ctx, r->dual->oracle, r->point.theta, &best));
-    *rise = best.bound - sign * mg_claimed(r->dual->margins, r->weights);
+    *rise = best.bound - sign * mg_claimed(r->dual->targets, r->weights);
     return MARGENT_OK;
 }
 
@@ -111,7 +111,7 @@ static margent_error excess(recession *r, double sign, double *rise)
 static margent_error reflect(recession *r, double rise, bool *reflected)
 {
     const mg_layout *layout = r->dual->layout;
-    const double *p = r->dual->margins->p;
+    const double *p = r->dual->targets->p;
     for (size_t c = 0; c < r->cells; c++) r->offset[c] = mg_cell_is_free(p[c]) ? -p[c] : 0;
     for (int t = 0; t < layout->table_count; t++) {
         size_t cell = mg_cell_of(layout, t, r->assignment);
@@ -191,7 +191,7 @@ margent_error mg_find_recession(const mg_dual *dual, const mg_point *point, cons
     r.damped.error = DAMPING;
     bool found = false;
     margent_error err = MARGENT_OK;
-    MG_CHECK(mg_basis_build(dual->ctx, dual->margins, &pool, &r.basis));
+    MG_CHECK(mg_basis_build(dual->ctx, dual->targets, &pool, &r.basis));
     r.features = MG_NEW(&pool, double, (size_t)r.basis.count);
     MG_CHECK(mg_pool_check(dual->ctx, &pool));
     MG_CHECK(mg_doubles(dual->ctx, cells, &r.weights));

@@ -16,7 +16,7 @@ typedef struct division {
     const mg_dual *dual;
     mg_plan plan;
     mg_layout layout; /* the problem's tables, then the separators that are given */
-    mg_margins margins;
+    mg_targets targets;
     double *p;
     int *host; /* per given separator, a complete table that has it */
     int *map;  /* scratch, for the largest table */
@@ -37,7 +37,7 @@ static int find_host(const division *d, const mg_incidence *incidence, const int
     for (int k = incidence->start[rarest]; k < incidence->start[rarest + 1]; k++) {
         int table = incidence->tables[k];
         if (mg_shared_variables(d->dual->layout, table, scope, arity, d->map) == arity &&
-            mg_table_is_complete(d->dual->margins->layout, d->dual->margins->p, table))
+            mg_table_is_complete(d->dual->targets->layout, d->dual->targets->p, table))
             return table;
     }
     return -1;
@@ -117,7 +117,7 @@ static margent_error tabulate_separators(division *d)
     d->p = MG_NEW(&d->pool, double, cells);
     d->theta = MG_NEW(&d->pool, double, cells);
     MG_TRY(mg_pool_check(d->dual->ctx, &d->pool));
-    memcpy(d->p, d->dual->margins->p, whole->cell_count * sizeof *d->p);
+    memcpy(d->p, d->dual->targets->p, whole->cell_count * sizeof *d->p);
     for (int s = whole->table_count; s < d->layout.table_count; s++) {
         const mg_table *host = map_host(d, s);
         double *margin = d->p + d->layout.tables[s].first_cell;
@@ -126,7 +126,7 @@ static margent_error tabulate_separators(division *d)
     }
     for (size_t c = whole->cell_count; c < cells; c++)
         if (mg_cell_is_free(d->p[c])) d->theta[c] = -log(d->p[c]);
-    d->margins = (mg_margins){&d->layout, d->p, d->p, {0}}; /* sigmas play no part */
+    d->targets = (mg_targets){&d->layout, d->p, d->p, {0}}; /* sigmas play no part */
     return MARGENT_OK;
 }
 
@@ -148,8 +148,8 @@ static margent_error fit_part(division *d, const mg_request *request, size_t ind
     mg_selection part;
     mg_fitted fitted = {0};
     margent_error err = MARGENT_OK;
-    MG_CHECK(mg_select(d->dual->ctx, &d->margins, tables, count, &part));
-    MG_CHECK(mg_optimise_part(d->dual, &part.margins, request, PART_TOLERANCE, &fitted));
+    MG_CHECK(mg_select(d->dual->ctx, &d->targets, tables, count, &part));
+    MG_CHECK(mg_optimise_part(d->dual, &part.targets, request, PART_TOLERANCE, &fitted));
     MG_CHECK(add_part(d, &part, fitted.point.theta, &d->theta));
     MG_CHECK(add_part(d, &part, fitted.face, &d->face));
     MG_CHECK(add_part(d, &part, fitted.certificate, &d->certificate));

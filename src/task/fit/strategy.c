@@ -31,7 +31,7 @@ typedef struct run {
 static bool wants_face(const run *r)
 {
     return !r->request->any_witness && r->dual->oracle->ops->maximise &&
-           !r->dual->margins->space.user;
+           !r->dual->targets->space.user;
 }
 
 static margent_error by_ellipsoid(run *r)
@@ -74,7 +74,7 @@ static margent_error try_parts(run *r, mg_descent *descent, mg_aim aim, mg_desce
 {
     const mg_dual *dual = r->dual;
     margent_method method = r->request->method;
-    if (r->request->is_part || !mg_space_is_plain(&dual->margins->space) ||
+    if (r->request->is_part || !mg_space_is_plain(&dual->targets->space) ||
         descent->hessian_cost < INSTANT)
         return MARGENT_OK;
     int steps = (int)fmin(TRIAL_STEPS, descent->hessian_cost / descent->step_cost);
@@ -120,14 +120,14 @@ static margent_error choose(run *r)
     bool only_ellipsoid = method == MARGENT_METHOD_ELLIPSOID;
     fitted->method = only_ellipsoid ? "ellipsoid" : "closed-form";
     if (!only_ellipsoid) {
-        MG_TRY(mg_chain_build(dual->ctx, dual->margins, &r->pool, &r->chain));
-        if (mg_space_is_plain(&dual->margins->space)) {
+        MG_TRY(mg_chain_build(dual->ctx, dual->targets, &r->pool, &r->chain));
+        if (mg_space_is_plain(&dual->targets->space)) {
             mg_chain_start(&r->chain, fitted->point.theta);
             if (r->chain.decomposable) return MARGENT_OK;
         }
     }
     for (size_t c = 0; r->request->start && c < dual->layout->cell_count; c++)
-        if (mg_cell_is_free(dual->margins->p[c])) fitted->point.theta[c] += r->request->start[c];
+        if (mg_cell_is_free(dual->targets->p[c])) fitted->point.theta[c] += r->request->start[c];
     MG_TRY(mg_point_evaluate(dual, &fitted->point));
     MG_TRY(mg_certify_unreachable(dual, &fitted->point, &fitted->certificate));
     if (fitted->certificate || !isfinite(fitted->point.value)) return MARGENT_OK;
@@ -151,7 +151,7 @@ margent_error mg_optimise(const mg_dual *dual, const mg_request *request, mg_fit
     return err;
 }
 
-margent_error mg_optimise_part(const mg_dual *whole, const mg_margins *part,
+margent_error mg_optimise_part(const mg_dual *whole, const mg_targets *part,
                                const mg_request *request, double share, mg_fitted *fitted)
 {
     margent_context quiet; /* a part's progress would read as the whole's */

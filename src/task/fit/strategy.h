@@ -18,7 +18,7 @@ margent_error mg_optimise(const mg_dual *dual, const mg_request *request, mg_fit
 
 /* The same for some margins of a larger problem, with an oracle of their own and `share` of the
  * tolerance. */
-margent_error mg_optimise_part(const mg_dual *whole, const mg_margins *part,
+margent_error mg_optimise_part(const mg_dual *whole, const mg_targets *part,
                                const mg_request *request, double share, mg_fitted *fitted);
 
 #endif

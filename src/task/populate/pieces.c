@@ -107,14 +107,14 @@ static margent_error plan_cliques(margent_context *ctx, const mg_layout *layout,
     return space ? mg_network_marginals(ctx, space, cliques, NULL, pieces->room) : MARGENT_OK;
 }
 
-margent_error mg_pieces_build(margent_context *ctx, const mg_margins *margins, const mg_proof *fit,
+margent_error mg_pieces_build(margent_context *ctx, const mg_targets *targets, const mg_proof *fit,
                               bool whole_space, mg_pieces *pieces)
 {
-    const mg_layout *layout = margins->layout;
-    const mg_network *space = whole_space ? margins->space.base : &fit->network;
+    const mg_layout *layout = targets->layout;
+    const mg_network *space = whole_space ? targets->space.base : &fit->network;
     *pieces = (mg_pieces){.list = {.width = layout->variable_count}};
     if (!mg_network_exists(&fit->network)) {
-        MG_TRY(list_rows(ctx, &fit->rows, whole_space ? &margins->space : NULL, &pieces->list));
+        MG_TRY(list_rows(ctx, &fit->rows, whole_space ? &targets->space : NULL, &pieces->list));
         MG_TRY(plan_for_list(ctx, layout, pieces));
     } else if (is_small(layout)) {
         MG_TRY(list_joint(ctx, &fit->network, space, pieces));

@@ -23,7 +23,7 @@ typedef struct mg_pieces {
 } mg_pieces;
 
 /* There is room where the fit is positive or, with `whole_space`, wherever the space allows. */
-margent_error mg_pieces_build(margent_context *ctx, const mg_margins *margins, const mg_proof *fit,
+margent_error mg_pieces_build(margent_context *ctx, const mg_targets *targets, const mg_proof *fit,
                               bool whole_space, mg_pieces *pieces);
 void mg_pieces_free(mg_pieces *pieces);
 

@@ -25,7 +25,7 @@ typedef struct job {
     const margent_problem *problem;
     const margent_options *options;
     const mg_proof *fit;
-    mg_margins margins;
+    mg_targets targets;
     double total;
     bool closest; /* to the given tables, which need not be met */
     mg_goal goal;
@@ -75,12 +75,12 @@ static bool is_whole(const job *j, double people)
 
 static double given_count(const job *j, size_t cell)
 {
-    return j->margins.p[cell] * j->problem->total;
+    return j->targets.p[cell] * j->problem->total;
 }
 
 static void name_fraction(job *j, int table, size_t cell)
 {
-    const mg_layout *layout = j->margins.layout;
+    const mg_layout *layout = j->targets.layout;
     size_t first = layout->tables[table].first_cell, stride = layout->tables[table].cell_count;
     char place[160] = "";
     for (int i = 0, length = 0; i < layout->tables[table].arity && length < 80; i++) {
@@ -99,11 +99,11 @@ static void name_fraction(job *j, int table, size_t cell)
 /* Whether a cell, or with `held_only` a held one, is no whole number. The first is named. */
 static bool find_fraction(job *j, bool held_only)
 {
-    const mg_layout *layout = j->margins.layout;
+    const mg_layout *layout = j->targets.layout;
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            if (isnan(j->margins.p[c]) || (held_only && j->margins.sigma[c] > 0)) continue;
+            if (isnan(j->targets.p[c]) || (held_only && j->targets.sigma[c] > 0)) continue;
             if (is_whole(j, given_count(j, c))) continue;
             name_fraction(j, t, c);
             return true;
@@ -128,11 +128,11 @@ static bool plainly_impossible(job *j)
  * fit is of their l1 repair, any such rounding is as close to them as the repair is. */
 static margent_error set_goal(margent_context *ctx, job *j, const double *fitted)
 {
-    MG_TRY(mg_goal_init(ctx, &j->goal, j->margins.layout, j->total));
-    for (size_t c = 0; c < j->margins.layout->cell_count; c++) {
-        if (isnan(j->margins.p[c])) continue;
+    MG_TRY(mg_goal_init(ctx, &j->goal, j->targets.layout, j->total));
+    for (size_t c = 0; c < j->targets.layout->cell_count; c++) {
+        if (isnan(j->targets.p[c])) continue;
         double given = given_count(j, c), people = fmax(0, fitted[c] * j->total);
-        bool kept = !j->closest || j->margins.sigma[c] == 0;
+        bool kept = !j->closest || j->targets.sigma[c] == 0;
         if (kept || is_whole(j, people)) people = round(kept ? given : people);
         j->goal.ranges[c] = (mg_range){floor(people), ceil(people)};
     }
@@ -143,10 +143,10 @@ static margent_error set_goal(margent_context *ctx, job *j, const double *fitted
 static double rounding_bound(const job *j)
 {
     double bound = 0;
-    for (size_t c = 0; c < j->margins.layout->cell_count; c++) {
+    for (size_t c = 0; c < j->targets.layout->cell_count; c++) {
         double people = given_count(j, c);
-        if (!isnan(people) && j->margins.sigma[c] > 0)
-            bound += fabs(people - fmax(0, round(people))) / j->margins.sigma[c];
+        if (!isnan(people) && j->targets.sigma[c] > 0)
+            bound += fabs(people - fmax(0, round(people))) / j->targets.sigma[c];
     }
     return bound / j->problem->total;
 }
@@ -155,11 +155,11 @@ static double rounding_bound(const job *j)
 static double distance_of(const job *j, const double *counts)
 {
     double distance = 0;
-    for (size_t c = 0; c < j->margins.layout->cell_count; c++) {
+    for (size_t c = 0; c < j->targets.layout->cell_count; c++) {
         double people = given_count(j, c);
         if (isnan(people) || (counts[c] == round(people) && is_whole(j, people))) continue;
-        if (!j->closest || j->margins.sigma[c] == 0) return INFINITY;
-        distance += fabs(counts[c] - people) / j->margins.sigma[c];
+        if (!j->closest || j->targets.sigma[c] == 0) return INFINITY;
+        distance += fabs(counts[c] - people) / j->targets.sigma[c];
     }
     return distance / j->problem->total;
 }
@@ -176,8 +176,8 @@ static bool is_settled(job *j)
 static margent_error offer(margent_context *ctx, job *j, mg_rows *rows)
 {
     double *cells = NULL;
-    MG_TRY(mg_doubles(ctx, j->margins.layout->cell_count, &cells));
-    mg_rows_tabulate(rows, j->margins.layout, cells);
+    MG_TRY(mg_doubles(ctx, j->targets.layout->cell_count, &cells));
+    mg_rows_tabulate(rows, j->targets.layout, cells);
     double distance = distance_of(j, cells);
     free(cells);
     if (distance < j->best->distance) {
@@ -194,7 +194,7 @@ static margent_error try_rounding(margent_context *ctx, job *j, const mg_pieces 
                                   const mg_network *guide, const mg_goal *goal, double effort)
 {
     margent_error err = MARGENT_OK;
-    mg_rows rows = {.width = j->margins.layout->variable_count};
+    mg_rows rows = {.width = j->targets.layout->variable_count};
     double *counts = NULL;
     MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
     MG_CHECK(mg_round_pieces(ctx, pieces, goal, effort, &j->random, counts));
@@ -210,7 +210,7 @@ done:
 static margent_error offer_counts(margent_context *ctx, job *j, const mg_pieces *pieces,
                                   const double *counts)
 {
-    mg_rows rows = {.width = j->margins.layout->variable_count};
+    mg_rows rows = {.width = j->targets.layout->variable_count};
     margent_error err = mg_join_pieces(ctx, pieces, counts, j->total, &j->random, &rows);
     if (!err) err = offer(ctx, j, &rows);
     mg_rows_free(&rows);
@@ -222,8 +222,8 @@ static margent_error round_towards(margent_context *ctx, job *j, mg_pieces *piec
                                    const double *counts, double effort)
 {
     margent_error err = MARGENT_OK;
-    const mg_layout *layout = j->margins.layout;
-    const mg_network *base = j->margins.space.base;
+    const mg_layout *layout = j->targets.layout;
+    const mg_network *base = j->targets.space.base;
     mg_network uniform = {
         .layout = {.variable_count = layout->variable_count, .states = layout->states}};
     mg_goal goal = {0};
@@ -232,7 +232,7 @@ static margent_error round_towards(margent_context *ctx, job *j, mg_pieces *piec
     MG_CHECK(mg_pieces_tabulate(ctx, pieces, layout, counts, cells));
     MG_CHECK(mg_goal_init(ctx, &goal, layout, j->total));
     for (size_t c = 0; c < layout->cell_count; c++)
-        if (!isnan(j->margins.p[c])) goal.ranges[c] = (mg_range){round(cells[c]), round(cells[c])};
+        if (!isnan(j->targets.p[c])) goal.ranges[c] = (mg_range){round(cells[c]), round(cells[c])};
     for (size_t e = 0; e < pieces->entry_count; e++)
         pieces->probability[e] =
             SHARE_OF_FIT * pieces->probability[e] + (1 - SHARE_OF_FIT) * counts[e] / j->total;
@@ -247,22 +247,22 @@ static margent_error try_program(margent_context *ctx, job *j, bool fractional, 
 {
     margent_error err = MARGENT_OK;
     double iterations = fmin(ITERATIONS_PER_EFFORT * effort, INT_MAX), bound, *counts = NULL;
-    size_t constraints = j->margins.layout->cell_count + j->pieces.plan.separators.cell_count;
+    size_t constraints = j->targets.layout->cell_count + j->pieces.plan.separators.cell_count;
     if (is_settled(j) || mg_should_stop(ctx) || iterations < (double)constraints) return MARGENT_OK;
-    if (BYTES_PER_TERM * mg_program_terms(&j->margins, &j->pieces) > mg_memory_left(ctx))
+    if (BYTES_PER_TERM * mg_program_terms(&j->targets, &j->pieces) > mg_memory_left(ctx))
         return MARGENT_OK;
 
     /* The closest population may have people where the fit of the repaired tables has none. */
     mg_pieces whole_space = {0}, *pieces = j->closest ? &whole_space : &j->pieces;
-    if (j->closest) MG_CHECK(mg_pieces_build(ctx, &j->margins, j->fit, true, &whole_space));
-    mg_program program = {.margins = &j->margins,
-                          .pieces = pieces,
-                          .total = j->total,
-                          .divisor = j->problem->total,
-                          .closest = j->closest,
-                          .fractional = fractional,
-                          .to_beat = j->best->distance,
-                          .most_iterations = (int)iterations};
+    if (j->closest) MG_CHECK(mg_pieces_build(ctx, &j->targets, j->fit, true, &whole_space));
+    mg_population_program program = {.targets = &j->targets,
+                                  .pieces = pieces,
+                                  .total = j->total,
+                                  .divisor = j->problem->total,
+                                  .closest = j->closest,
+                                  .fractional = fractional,
+                                  .to_beat = j->best->distance,
+                                  .most_iterations = (int)iterations};
     bool found;
     MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
     MG_CHECK(mg_program_solve(ctx, &program, &j->random, counts, &found, &bound));
@@ -280,7 +280,7 @@ done:
 static bool effort_is_spent(const margent_context *ctx, const job *j, double effort)
 {
     if (!j->closest || !j->best->rows.count || isfinite(ctx->deadline)) return false;
-    double steps = ITERATIONS_PER_EFFORT * effort * mg_program_terms(&j->margins, &j->pieces);
+    double steps = ITERATIONS_PER_EFFORT * effort * mg_program_terms(&j->targets, &j->pieces);
     return effort > CLOSEST_EFFORT || steps > CLOSEST_STEPS;
 }
 
@@ -336,7 +336,7 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
     job j = {.problem = problem,
              .options = options,
              .fit = fit,
-             .margins = mg_problem_margins(problem),
+             .targets = mg_problem_targets(problem),
              .total = round(problem->total),
              .closest = options->repair,
              .random = mg_random_new(options->seed, stream_of(problem->zone_label)),
@@ -351,7 +351,7 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
     if (j.closest && (repaired || find_fraction(&j, false)))
         population->lower_bound = fmax(repair_bound, rounding_bound(&j));
     MG_CHECK(set_goal(ctx, &j, repaired ? repaired : problem->p));
-    MG_CHECK(mg_pieces_build(ctx, &j.margins, fit, false, &j.pieces));
+    MG_CHECK(mg_pieces_build(ctx, &j.targets, fit, false, &j.pieces));
     MG_CHECK(take_turns(ctx, &j));
     explain(ctx, &j);
     population->lower_bound = fmin(population->lower_bound, population->distance);

@@ -10,7 +10,7 @@ static const double ROUNDING = 1e-14;   /* relative, of a count that was divided
 static const double LEAST_COUNT = 1e-7; /* less is the error of the simplex method */
 
 typedef struct builder {
-    const mg_program *program;
+    const mg_population_program *program;
     mg_integer_program *lp;
     mg_buckets housed; /* the tables of each piece */
     /* A constraint per cell of the tables and then of the separators. A separator's says that the
@@ -43,14 +43,14 @@ static void add_term(builder *b, size_t constraint, double value, double start)
 
 static void list_terms(builder *b, int piece, const int *states, double start)
 {
-    const mg_margins *margins = b->program->margins;
+    const mg_targets *targets = b->program->targets;
     const mg_buckets *children = &b->program->pieces->children;
     const mg_layout *separators = &b->program->pieces->plan.separators;
-    size_t cells = margins->layout->cell_count;
+    size_t cells = targets->layout->cell_count;
     b->length = 0;
     for (size_t i = b->housed.start[piece]; i < b->housed.start[piece + 1]; i++) {
-        size_t cell = mg_cell_of(margins->layout, (int)b->housed.items[i], states);
-        if (!isnan(margins->p[cell])) add_term(b, cell, 1, start);
+        size_t cell = mg_cell_of(targets->layout, (int)b->housed.items[i], states);
+        if (!isnan(targets->p[cell])) add_term(b, cell, 1, start);
     }
     add_term(b, cells + mg_cell_of(separators, piece, states), 1, start);
     for (size_t i = children->start[piece]; i < children->start[piece + 1]; i++)
@@ -95,7 +95,7 @@ static void add_miss(builder *b, int row, double direction, double cost, double 
 
 static double given_people(const builder *b, size_t cell)
 {
-    double target = b->program->margins->p[cell] * b->program->divisor;
+    double target = b->program->targets->p[cell] * b->program->divisor;
     return fabs(target - round(target)) <= ROUNDING * fabs(target) ? round(target) : target;
 }
 
@@ -110,7 +110,7 @@ static double nearest_count(const builder *b, size_t cell)
 static void charge_distance(builder *b, size_t cell, double tilt)
 {
     double nearest = nearest_count(b, cell), off = given_people(b, cell) - nearest;
-    double price = b->most_sigma / b->program->margins->sigma[cell];
+    double price = b->most_sigma / b->program->targets->sigma[cell];
     int row = row_of(b, cell);
     require(b, cell, nearest);
     for (int side = -1; side <= 1; side += 2) {
@@ -126,21 +126,21 @@ static void charge_distance(builder *b, size_t cell, double tilt)
  * double: the objective then moves in steps of 2, to which branch and bound rounds its bounds. */
 static double tilt_of(const builder *b, const mg_table *table)
 {
-    const mg_margins *margins = b->program->margins;
-    double sigma = margins->sigma[table->first_cell];
+    const mg_targets *targets = b->program->targets;
+    double sigma = targets->sigma[table->first_cell];
     for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
-        if (isnan(margins->p[c]) || margins->sigma[c] != sigma) return 0;
+        if (isnan(targets->p[c]) || targets->sigma[c] != sigma) return 0;
     return b->program->closest && sigma > 0 ? fmin(b->most_sigma / sigma, b->steepest) : 0;
 }
 
 static void add_table_targets(builder *b, const mg_table *table)
 {
-    const mg_margins *margins = b->program->margins;
+    const mg_targets *targets = b->program->targets;
     double tilt = tilt_of(b, table), surplus = -b->program->total;
     for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-        if (isnan(margins->p[c])) continue;
+        if (isnan(targets->p[c])) continue;
         surplus += nearest_count(b, c);
-        if (b->program->closest && margins->sigma[c] > 0)
+        if (b->program->closest && targets->sigma[c] > 0)
             charge_distance(b, c, tilt);
         else
             require(b, c, round(given_people(b, c)));
@@ -152,27 +152,27 @@ static void add_table_targets(builder *b, const mg_table *table)
  * far, it also loses nothing, and it brings sigmas that lie far apart together. */
 static void set_prices(builder *b)
 {
-    const mg_margins *margins = b->program->margins;
-    size_t cells = margins->layout->cell_count;
+    const mg_targets *targets = b->program->targets;
+    size_t cells = targets->layout->cell_count;
     for (size_t c = 0; c < cells; c++)
-        if (!isnan(margins->p[c])) b->most_sigma = fmax(b->most_sigma, margins->sigma[c]);
+        if (!isnan(targets->p[c])) b->most_sigma = fmax(b->most_sigma, targets->sigma[c]);
     if (b->most_sigma == 0) b->most_sigma = 1;
     b->unit = b->most_sigma * b->program->divisor;
     for (size_t c = 0; c < cells && b->program->closest; c++)
-        if (!isnan(margins->p[c]) && margins->sigma[c] > 0)
+        if (!isnan(targets->p[c]) && targets->sigma[c] > 0)
             b->fixed_cost +=
-                fabs(given_people(b, c) - nearest_count(b, c)) * b->most_sigma / margins->sigma[c];
+                fabs(given_people(b, c) - nearest_count(b, c)) * b->most_sigma / targets->sigma[c];
     b->steepest = 2 * ceil(fmax(1, b->unit * b->program->to_beat - b->fixed_cost));
 }
 
 static void add_targets(builder *b)
 {
-    const mg_margins *margins = b->program->margins;
+    const mg_targets *targets = b->program->targets;
     const mg_plan *plan = &b->program->pieces->plan;
-    size_t cells = margins->layout->cell_count;
+    size_t cells = targets->layout->cell_count;
     set_prices(b);
-    for (int t = 0; t < margins->layout->table_count; t++)
-        add_table_targets(b, &margins->layout->tables[t]);
+    for (int t = 0; t < targets->layout->table_count; t++)
+        add_table_targets(b, &targets->layout->tables[t]);
     for (int piece = 0; piece < plan->separators.table_count; piece++) {
         const mg_table *separator = &plan->separators.tables[piece];
         for (size_t c = 0; c < separator->cell_count; c++)
@@ -184,7 +184,7 @@ static void add_targets(builder *b)
 static margent_error build(margent_context *ctx, builder *b, mg_random *random, double *counts)
 {
     const mg_pieces *pieces = b->program->pieces;
-    const mg_layout *layout = b->program->margins->layout;
+    const mg_layout *layout = b->program->targets->layout;
     size_t constraints = layout->cell_count + pieces->plan.separators.cell_count;
     size_t most_terms = (size_t)layout->table_count + (size_t)pieces->count;
     b->row = MG_NEW(&b->pool, int, constraints);
@@ -213,10 +213,10 @@ static void read_counts(const builder *b, const double *solution, double *counts
     }
 }
 
-double mg_program_terms(const mg_margins *margins, const mg_pieces *pieces)
+double mg_program_terms(const mg_targets *targets, const mg_pieces *pieces)
 {
     double terms = 0;
-    for (int t = 0; t < margins->layout->table_count; t++)
+    for (int t = 0; t < targets->layout->table_count; t++)
         terms += (double)mg_piece_size(pieces, pieces->plan.home[t]);
     for (int piece = 0; piece < pieces->count; piece++)
         terms += (double)(mg_piece_size(pieces, piece) *
@@ -224,8 +224,8 @@ double mg_program_terms(const mg_margins *margins, const mg_pieces *pieces)
     return terms;
 }
 
-margent_error mg_program_solve(margent_context *ctx, const mg_program *program, mg_random *random,
-                               double *counts, bool *found, double *bound)
+margent_error mg_program_solve(margent_context *ctx, const mg_population_program *program,
+                               mg_random *random, double *counts, bool *found, double *bound)
 {
     margent_error err = MARGENT_OK;
     builder b = {.program = program};

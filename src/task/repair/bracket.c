@@ -9,14 +9,14 @@ static const double EQUALLY_CLOSE = 1e-9, STILL_PROVED = 2e-7; /* relative */
 static const double ROUNDING_USED = 0.75;                      /* of what a verdict allows */
 static const double CELL_NOISE = 1e-15, USUAL_GRAIN = 3e-14;
 
-margent_error mg_bracket_init(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_bracket_init(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                               const margent_options *options, mg_pool *pool, mg_proof *proof,
                               mg_bracket *bracket)
 {
-    const mg_layout *layout = margins->layout;
+    const mg_layout *layout = targets->layout;
     double tolerance = mg_tolerance(options, NAN);
     *bracket = (mg_bracket){.ctx = ctx,
-                            .margins = margins,
+                            .targets = targets,
                             .layout = layout,
                             .oracle = oracle,
                             .norm = options->norm,
@@ -24,7 +24,7 @@ margent_error mg_bracket_init(margent_context *ctx, const mg_margins *margins, m
                             .grain = fmin(USUAL_GRAIN, tolerance / 100),
                             .penalties = MG_NEW(pool, mg_penalty, layout->cell_count)};
     MG_TRY(mg_bracket_restart(bracket, pool, proof));
-    for (size_t c = 0; c < layout->cell_count; c++) bracket->penalties[c].target = margins->p[c];
+    for (size_t c = 0; c < layout->cell_count; c++) bracket->penalties[c].target = targets->p[c];
     return MARGENT_OK;
 }
 
@@ -41,10 +41,10 @@ margent_error mg_bracket_restart(mg_bracket *bracket, mg_pool *pool, mg_proof *p
 margent_error mg_offer_weights(mg_bracket *bracket, const double *weights, double reach)
 {
     size_t count = bracket->layout->cell_count;
-    double size = mg_dual_norm(bracket->margins, weights, bracket->norm);
-    double bound = (mg_claimed(bracket->margins, weights) - reach) / size;
+    double size = mg_dual_norm(bracket->targets, weights, bracket->norm);
+    double bound = (mg_claimed(bracket->targets, weights) - reach) / size;
     if (!(bound > bracket->lower - bracket->rounding) || isinf(bound)) return MARGENT_OK;
-    double rounding = MG_ROUNDING * mg_claim_terms(bracket->margins, weights) / size;
+    double rounding = MG_ROUNDING * mg_claim_terms(bracket->targets, weights) / size;
     if (!(bound - rounding > bracket->lower - bracket->rounding)) return MARGENT_OK;
     double **certificate = &bracket->proof->certificate;
     if (!*certificate) MG_TRY(mg_doubles(bracket->ctx, count, certificate));
@@ -81,17 +81,17 @@ bool mg_keeps_held_cells(const mg_bracket *bracket)
 
 void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, double *cells)
 {
-    const mg_margins *margins = bracket->margins;
-    double error = mg_max_error(margins, cells);
-    mg_drop_rounding(margins, bracket->tolerance, cells);
-    double distance = mg_distance(margins, cells, bracket->norm), held_error = 0, noise = 0;
+    const mg_targets *targets = bracket->targets;
+    double error = mg_max_error(targets, cells);
+    mg_drop_rounding(targets, bracket->tolerance, cells);
+    double distance = mg_distance(targets, cells, bracket->norm), held_error = 0, noise = 0;
     for (size_t c = 0; c < bracket->layout->cell_count; c++) {
         double target = bracket->penalties[c].target;
         if (isnan(target)) continue;
-        if (margins->sigma[c] == 0)
+        if (targets->sigma[c] == 0)
             held_error = fmax(held_error, fabs(cells[c] - target));
         else
-            noise += CELL_NOISE / margins->sigma[c];
+            noise += CELL_NOISE / targets->sigma[c];
     }
     double slack = fmin(EQUALLY_CLOSE * distance + noise, STILL_PROVED * distance);
     bool better =

@@ -15,7 +15,7 @@ typedef struct mg_penalty {
 
 typedef struct mg_bracket {
     margent_context *ctx;
-    const mg_margins *margins;
+    const mg_targets *targets;
     const mg_layout *layout;
     mg_oracle *oracle;
     margent_norm norm;
@@ -38,7 +38,7 @@ typedef struct mg_bracket {
 } mg_bracket;
 
 /* Empties `proof`. The penalties are still to be set. */
-margent_error mg_bracket_init(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_bracket_init(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                               const margent_options *options, mg_pool *pool, mg_proof *proof,
                               mg_bracket *bracket);
 

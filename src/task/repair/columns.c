@@ -41,7 +41,7 @@ static double event_count(const mg_layout *layout)
 
 static mg_form best_form(const mg_bracket *bracket)
 {
-    double known = (double)mg_known_cells(bracket->margins);
+    double known = (double)mg_known_cells(bracket->targets);
     bool events =
         1.3 * event_count(bracket->layout) < known && mg_event_entries(bracket->layout) < 8 * known;
     return events ? MG_FORM_EVENTS : MG_FORM_CELLS;
@@ -49,7 +49,7 @@ static mg_form best_form(const mg_bracket *bracket)
 
 double mg_columns_work(const mg_bracket *bracket)
 {
-    double rows = fmin(event_count(bracket->layout), (double)mg_known_cells(bracket->margins));
+    double rows = fmin(event_count(bracket->layout), (double)mg_known_cells(bracket->targets));
     double entries = fmin(bracket->layout->table_count, rows / 3);
     return rows * rows * (1 + rows / 100) + 2 * rows * entries * entries + bracket->oracle->cost;
 }

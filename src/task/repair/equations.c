@@ -35,7 +35,7 @@ static margent_error number_events(mg_equations *e, bool with_first, mg_pool *po
     double *positive = MG_NEW(pool, double, count);
     MG_TRY(mg_pool_check(e->bracket->ctx, pool));
     for (size_t c = 0; c < count; c++) positive[c] = 1; /* so that no event is left out */
-    mg_margins complete = {.layout = layout, .p = positive};
+    mg_targets complete = {.layout = layout, .p = positive};
     mg_basis basis;
     MG_TRY(mg_basis_build(e->bracket->ctx, &complete, pool, &basis));
     size_t *latest = events->implied;

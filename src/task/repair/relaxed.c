@@ -131,7 +131,7 @@ static margent_error prove(relaxation *r, bool *solved)
         if (slack->x < fmin(BROKEN, slack->z))
             mg_column_add(&r->cuts, (size_t)cut, REPULSION, r->weights);
     }
-    mg_margins wanted = *b->margins;
+    mg_targets wanted = *b->targets;
     wanted.p = r->cells;
     margent_options options = margent_options_default();
     options.tolerance = fmin(WITNESS_ERROR, b->tolerance);
@@ -154,7 +154,7 @@ static margent_error prove(relaxation *r, bool *solved)
 static margent_error approach(relaxation *r, mg_rows *columns)
 {
     mg_bracket *b = r->bracket;
-    mg_margins wanted = *b->margins;
+    mg_targets wanted = *b->targets;
     wanted.p = r->cells;
     margent_options options = margent_options_default();
     mg_proof near = {0};
@@ -208,7 +208,7 @@ margent_error mg_repair_by_relaxing(mg_bracket *bracket, double most_work, mg_ro
                                     bool *solved)
 {
     *solved = false;
-    if (!mg_space_is_plain(&bracket->margins->space) ||
+    if (!mg_space_is_plain(&bracket->targets->space) ||
         MG_USUAL_STEPS * MG_ENTRY_COST * mg_event_entries(bracket->layout) > most_work)
         return MARGENT_OK;
     relaxation r = {.bracket = bracket, .cuts.ctx = bracket->ctx, .work_left = most_work};

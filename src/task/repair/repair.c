@@ -14,7 +14,7 @@ static const double NEARLY_CONSISTENT = 1e-5;
 enum { MOST_RISES = 16, MOST_FALLS = 7 };
 
 typedef struct repair {
-    mg_margins margins;
+    mg_targets targets;
     mg_bracket bracket;
     margent_options options;
     mg_rows columns; /* carried from one program to the next */
@@ -22,12 +22,12 @@ typedef struct repair {
     mg_pool pool;
 } repair;
 
-static margent_error open_repair(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+static margent_error open_repair(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                                  const margent_options *options, mg_proof *proof, repair *r)
 {
     *r = (repair){
-        .margins = *margins, .options = *options, .columns.width = margins->layout->variable_count};
-    return mg_bracket_init(ctx, &r->margins, oracle, options, &r->pool, proof, &r->bracket);
+        .targets = *targets, .options = *options, .columns.width = targets->layout->variable_count};
+    return mg_bracket_init(ctx, &r->targets, oracle, options, &r->pool, proof, &r->bracket);
 }
 
 static void free_repair(repair *r)
@@ -46,7 +46,7 @@ static margent_error minimise(repair *r)
     bool ellipsoid = r->options.method == MARGENT_METHOD_ELLIPSOID;
     b->proof->method = ellipsoid ? "ellipsoid" : "interior-point";
     if (ellipsoid && !r->careful) return mg_repair_by_ellipsoid(b);
-    if (mg_space_is_bounded(&b->margins->space)) return mg_repair_on_records(b);
+    if (mg_space_is_bounded(&b->targets->space)) return mg_repair_on_records(b);
     if (ellipsoid) return mg_repair_by_columns(b, &r->columns);
     double by_columns = STEPS_FOR_COLUMNS * mg_columns_work(b) + LEAST_STEP, on_tree;
     bool solved = false;
@@ -64,12 +64,12 @@ static margent_error solve_plainly(const repair *r, const double *p, mg_proof *p
     const mg_bracket *b = &r->bracket;
     margent_options options = r->options;
     options.norm = MARGENT_NORM_L1;
-    MG_TRY(open_repair(b->ctx, b->margins, b->oracle, &options, proof, plain));
+    MG_TRY(open_repair(b->ctx, b->targets, b->oracle, &options, proof, plain));
     double *ones = MG_NEW(&plain->pool, double, b->layout->cell_count);
     MG_TRY(mg_pool_check(b->ctx, &plain->pool));
     for (size_t c = 0; c < b->layout->cell_count; c++) ones[c] = 1;
-    plain->margins.p = p;
-    plain->margins.sigma = ones;
+    plain->targets.p = p;
+    plain->targets.sigma = ones;
     mg_penalise_distance(&plain->bracket, 1);
     return minimise(plain);
 }
@@ -83,7 +83,7 @@ static margent_error examine_held_cells(repair *r, bool *conflict)
     size_t count = b->layout->cell_count;
     double *p = MG_NEW(&r->pool, double, count);
     MG_TRY(mg_pool_check(b->ctx, &r->pool));
-    for (size_t c = 0; c < count; c++) p[c] = b->margins->sigma[c] == 0 ? b->margins->p[c] : NAN;
+    for (size_t c = 0; c < count; c++) p[c] = b->targets->sigma[c] == 0 ? b->targets->p[c] : NAN;
     mg_proof proof = {0};
     repair held;
     margent_error err = MARGENT_OK;
@@ -167,12 +167,12 @@ static margent_error spread_ties(repair *r)
 static margent_error keep_few_rows(repair *r)
 {
     mg_bracket *b = &r->bracket;
-    mg_margins repaired = *b->margins;
-    if (b->proof->rows.count <= mg_known_cells(b->margins) + 1 ||
-        mg_space_is_bounded(&b->margins->space))
+    mg_targets repaired = *b->targets;
+    if (b->proof->rows.count <= mg_known_cells(b->targets) + 1 ||
+        mg_space_is_bounded(&b->targets->space))
         return MARGENT_OK;
     for (size_t c = 0; c < b->layout->cell_count; c++)
-        if (isnan(b->margins->p[c])) b->cells[c] = NAN;
+        if (isnan(b->targets->p[c])) b->cells[c] = NAN;
     repaired.p = b->cells;
     return mg_support(b->ctx, &repaired, b->oracle, &r->options, b->proof);
 }
@@ -183,7 +183,7 @@ static margent_error try_consistency(repair *r)
     mg_bracket *b = &r->bracket;
     mg_proof proof = {0};
     repair linear;
-    margent_error err = solve_plainly(r, b->margins->p, &proof, &linear);
+    margent_error err = solve_plainly(r, b->targets->p, &proof, &linear);
     if (!err && linear.bracket.error <= b->tolerance)
         mg_offer_witness(b, &proof, linear.bracket.cells);
     mg_proof_free(&proof);
@@ -210,11 +210,11 @@ static margent_error run(repair *r)
     return r->options.method == MARGENT_METHOD_ELLIPSOID ? keep_few_rows(r) : MARGENT_OK;
 }
 
-margent_error mg_repair(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_repair(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                         const margent_options *options, mg_proof *proof)
 {
     repair r;
-    margent_error err = open_repair(ctx, margins, oracle, options, proof, &r);
+    margent_error err = open_repair(ctx, targets, oracle, options, proof, &r);
     if (!err) err = run(&r);
     free_repair(&r);
     return err;

@@ -10,7 +10,7 @@
  * tolerance and no certificate. Held cells that conflict get no witness, and a certificate that
  * weighs only them. When stopped, it gives the best of each so far. `oracle` is open on the
  * margins' layout and space, and may have `maximise` alone. */
-margent_error mg_repair(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_repair(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                         const margent_options *options, mg_proof *proof);
 
 #endif

@@ -119,7 +119,7 @@ done:
 /* Leaves the plan without cliques if they would be too many. */
 static margent_error plan_tree(const mg_bracket *bracket, double most_work, mg_plan *plan)
 {
-    const mg_space *space = &bracket->margins->space;
+    const mg_space *space = &bracket->targets->space;
     if (space->records || space->user) return MARGENT_OK;
     double most_cells = fmin(most_work / CELL_COST, mg_memory_left(bracket->ctx) / CELL_BYTES);
     margent_error err = mg_plan_build(bracket->ctx, bracket->layout,
@@ -165,7 +165,7 @@ static margent_error solve(tree *t, double most_work, bool *taken)
 
 margent_error mg_repair_on_tree(mg_bracket *bracket, double most_work, bool *taken)
 {
-    tree t = {.bracket = bracket, .base = bracket->margins->space.base};
+    tree t = {.bracket = bracket, .base = bracket->targets->space.base};
     *taken = false;
     margent_error err = mg_unless_stopped(solve(&t, most_work, taken));
     mg_interior_free(&t.solver);

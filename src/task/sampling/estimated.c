@@ -12,17 +12,17 @@ static const double MOST_ERROR = 10;
 margent_error mg_fit_approximately(mg_inquiry *inquiry, margent_result *result)
 {
     margent_context *ctx = inquiry->ctx;
-    mg_margins margins = inquiry->margins;
-    if (result->repaired) margins.p = result->repaired;
-    mg_estimate estimate = {.marginals = MG_NEW(&result->pool, double, margins.layout->cell_count)};
+    mg_targets targets = inquiry->targets;
+    if (result->repaired) targets.p = result->repaired;
+    mg_estimate estimate = {.marginals = MG_NEW(&result->pool, double, targets.layout->cell_count)};
     MG_TRY(mg_pool_check(ctx, &result->pool));
-    MG_TRY(mg_fit_by_sampling(ctx, &margins, &inquiry->options, &inquiry->proof));
-    MG_TRY(mg_estimate_marginals(ctx, &inquiry->proof.network, margins.layout,
+    MG_TRY(mg_fit_by_sampling(ctx, &targets, &inquiry->options, &inquiry->proof));
+    MG_TRY(mg_estimate_marginals(ctx, &inquiry->proof.network, targets.layout,
                                  inquiry->options.seed, MG_SAMPLING_PRECISION, &estimate));
     mg_verdict *verdict = &inquiry->verdict;
     verdict->status = MARGENT_UNDECIDED;
     verdict->entropy = NAN;
-    verdict->max_error = mg_max_error(&margins, estimate.marginals);
+    verdict->max_error = mg_max_error(&targets, estimate.marginals);
     result->standard_error = estimate.standard_error;
     result->inference = "gibbs";
     if (mg_should_stop(ctx)) return MARGENT_OK;

@@ -32,7 +32,7 @@ static const double MOST_GROWTH = 2, SURE_GROWTH = 8;
 static const double MOST_KEPT_STATES = 0x1p25;
 
 typedef struct fitter {
-    const mg_margins *margins;
+    const mg_targets *targets;
     mg_network network;
     mg_chains chains;
     mg_reweighter reweighter;
@@ -50,7 +50,7 @@ typedef struct fitter {
  * variable's potential goes to the first such table. */
 static margent_error start_at_mean_field(margent_context *ctx, fitter *f)
 {
-    const mg_layout *layout = f->margins->layout;
+    const mg_layout *layout = f->targets->layout;
     const size_t *first_level = f->reweighter.metric.pairs.first_level;
     double *share = MG_NEW(&f->pool, double, first_level[layout->variable_count]);
     int *assignment = MG_NEW(&f->pool, int, (size_t)layout->variable_count);
@@ -58,10 +58,10 @@ static margent_error start_at_mean_field(margent_context *ctx, fitter *f)
     MG_TRY(mg_pool_check(ctx, &f->pool));
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
-        const double *p = f->margins->p + table->first_cell;
+        const double *p = f->targets->p + table->first_cell;
         double sum = 0, *log_potential = f->network.log + table->first_cell;
         for (size_t c = 0; c < table->cell_count; c++) sum += p[c];
-        for (int k = 0; k < table->arity && !isnan(sum) && !f->margins->space.base; k++) {
+        for (int k = 0; k < table->arity && !isnan(sum) && !f->targets->space.base; k++) {
             int v = mg_scope(layout, t)[k];
             if (placed[v]) continue;
             placed[v] = true;
@@ -80,7 +80,7 @@ static margent_error start_at_mean_field(margent_context *ctx, fitter *f)
 
 static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
 {
-    const mg_layout *layout = f->margins->layout;
+    const mg_layout *layout = f->targets->layout;
     size_t cells = layout->cell_count;
     double most_kept = MOST_KEPT_STATES / MG_CHAINS / (layout->variable_count + 1);
     f->most_kept = (size_t)fmax(FIRST_LENGTH, fmin(MOST_KEPT, most_kept));
@@ -93,10 +93,10 @@ static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
     MG_TRY(mg_reweighter_init(ctx, &f->pool, layout, f->most_kept * MG_CHAINS, &f->reweighter));
     MG_TRY(mg_rows_reserve(ctx, &f->kept, f->most_kept * MG_CHAINS));
     MG_TRY(mg_network_init(ctx, &f->network, layout, NULL));
-    MG_TRY(mg_network_append(ctx, &f->network, f->margins->space.base));
+    MG_TRY(mg_network_append(ctx, &f->network, f->targets->space.base));
     MG_TRY(start_at_mean_field(ctx, f));
     for (size_t c = 0; c < cells; c++)
-        if (f->margins->p[c] == 0) f->network.log[c] = -INFINITY;
+        if (f->targets->p[c] == 0) f->network.log[c] = -INFINITY;
     memcpy(f->best, f->network.log, cells * sizeof *f->best);
     MG_TRY(mg_chains_init(ctx, &f->chains, &f->network, layout, seed, MG_CHAINS_FIT));
     size_t width = (size_t)layout->variable_count;
@@ -121,8 +121,8 @@ static reading measure(margent_context *ctx, fitter *f, size_t length)
     mg_chains_run(ctx, &f->chains, length, length < f->most_kept ? length : f->most_kept, &f->kept);
     f->rows_per_draw = mg_chains_summarise(&f->chains, &f->estimate);
     reading now = {0};
-    for (size_t c = 0; c < f->margins->layout->cell_count; c++) {
-        f->shift[c] = f->margins->p[c] - f->estimate.marginals[c];
+    for (size_t c = 0; c < f->targets->layout->cell_count; c++) {
+        f->shift[c] = f->targets->p[c] - f->estimate.marginals[c];
         if (isnan(f->shift[c])) continue;
         now.error = hypot(now.error, f->shift[c]);
         now.noise = hypot(now.noise, f->estimate.standard_errors[c]);
@@ -133,7 +133,7 @@ static reading measure(margent_context *ctx, fitter *f, size_t length)
 static double gradient_along_step(const fitter *f)
 {
     double sum = 0;
-    for (size_t c = 0; c < f->margins->layout->cell_count; c++)
+    for (size_t c = 0; c < f->targets->layout->cell_count; c++)
         if (!isnan(f->shift[c])) sum += f->shift[c] * f->step[c];
     return sum;
 }
@@ -145,14 +145,14 @@ static bool advance(margent_context *ctx, fitter *f, double damping)
     mg_chains_space(&f->chains, f->rows_per_draw);
     if (f->chains.gap > 2 * gap) f->chains.gap = 2 * gap;
     bool complete = mg_reweight(ctx, &f->reweighter, &f->kept, f->shift, damping, f->step);
-    for (size_t c = 0; c < f->margins->layout->cell_count; c++)
+    for (size_t c = 0; c < f->targets->layout->cell_count; c++)
         f->network.log[c] += f->step[c] *= f->step_share;
     return complete;
 }
 
 static void take_back(fitter *f, double share)
 {
-    for (size_t c = 0; c < f->margins->layout->cell_count; c++) {
+    for (size_t c = 0; c < f->targets->layout->cell_count; c++) {
         f->network.log[c] -= share * f->step[c];
         f->step[c] *= 1 - share;
     }
@@ -160,11 +160,11 @@ static void take_back(fitter *f, double share)
 
 static void run_rounds(margent_context *ctx, fitter *f)
 {
-    size_t bytes = f->margins->layout->cell_count * sizeof *f->best, length = FIRST_LENGTH;
+    size_t bytes = f->targets->layout->cell_count * sizeof *f->best, length = FIRST_LENGTH;
     double least = INFINITY, milestone = INFINITY, rise = 0, caution = 1, former = INFINITY;
     for (int idle = 0; idle < PATIENCE; idle++) {
         reading now = measure(ctx, f, length);
-        double error = mg_max_error(f->margins, f->estimate.marginals);
+        double error = mg_max_error(f->targets, f->estimate.marginals);
         if (mg_progress(ctx, "sampling", NAN, NAN, error)) break;
         double doubt = hypot(now.error, now.noise);
         if (doubt < least) memcpy(f->best, f->network.log, bytes);
@@ -202,17 +202,17 @@ static void run_rounds(margent_context *ctx, fitter *f)
     memcpy(f->network.log, f->best, bytes);
 }
 
-margent_error mg_fit_by_sampling(margent_context *ctx, const mg_margins *margins,
+margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets,
                                  const margent_options *options, mg_proof *proof)
 {
-    if (margins->space.records || margins->space.user)
+    if (targets->space.records || targets->space.user)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "sampling does not apply to records or to a user's oracle, whose fit is "
                        "exact: leave the method automatic");
     margent_error err;
-    fitter f = {.margins = margins,
+    fitter f = {.targets = targets,
                 .step_share = STEP_SHARE,
-                .kept.width = margins->layout->variable_count};
+                .kept.width = targets->layout->variable_count};
     MG_CHECK(open_fitter(ctx, &f, options->seed));
     run_rounds(ctx, &f);
     mg_proof_drop_witness(proof);

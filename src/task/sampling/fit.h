@@ -9,7 +9,7 @@
  * and claims nothing: mg_estimate_marginals() judges it. When stopped, or when the cells are out of
  * reach, it leaves its best network so far. It respects the space's base, and refuses records and
  * users' oracles with MARGENT_ERROR_USAGE. */
-margent_error mg_fit_by_sampling(margent_context *ctx, const mg_margins *margins,
+margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets,
                                  const margent_options *options, mg_proof *proof);
 
 #endif

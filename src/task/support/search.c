@@ -42,29 +42,29 @@ static margent_error search(margent_context *ctx, mg_hull *hull, mg_scout *scout
 }
 
 /* The walks kept out of the empty cells, so the direction must make those unattractive. */
-static margent_error record_miss(margent_context *ctx, const mg_margins *margins,
+static margent_error record_miss(margent_context *ctx, const mg_targets *targets,
                                  const mg_hull *hull, double **direction)
 {
-    MG_TRY(mg_doubles(ctx, margins->layout->cell_count, direction));
-    double penalty = 2 * hull->error * margins->layout->table_count;
-    for (size_t c = 0; c < margins->layout->cell_count; c++)
-        (*direction)[c] = margins->p[c] == 0 ? -penalty : hull->residual[c];
+    MG_TRY(mg_doubles(ctx, targets->layout->cell_count, direction));
+    double penalty = 2 * hull->error * targets->layout->table_count;
+    for (size_t c = 0; c < targets->layout->cell_count; c++)
+        (*direction)[c] = targets->p[c] == 0 ? -penalty : hull->residual[c];
     return MARGENT_OK;
 }
 
-margent_error mg_search_witness(margent_context *ctx, const mg_margins *margins,
+margent_error mg_search_witness(margent_context *ctx, const mg_targets *targets,
                                 const margent_options *options, mg_proof *proof)
 {
     margent_error err;
     mg_hull hull = {0};
     mg_scout scout = {0};
     proof->method = "local-search";
-    MG_CHECK(mg_hull_init(ctx, &hull, margins->layout, margins->p));
-    MG_CHECK(mg_scout_init(ctx, margins->layout, margins->space.base, options->seed, &scout));
-    scout.shunned = margins->p;
+    MG_CHECK(mg_hull_init(ctx, &hull, targets->layout, targets->p));
+    MG_CHECK(mg_scout_init(ctx, targets->layout, targets->space.base, options->seed, &scout));
+    scout.shunned = targets->p;
     MG_CHECK(search(ctx, &hull, &scout, mg_tolerance(options, NAN) / 16));
     if (hull.error > mg_tolerance(options, NAN))
-        MG_CHECK(record_miss(ctx, margins, &hull, &proof->certificate));
+        MG_CHECK(record_miss(ctx, targets, &hull, &proof->certificate));
     mg_hull_take_rows(&hull, &proof->rows);
 done:
     mg_hull_free(&hull);

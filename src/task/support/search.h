@@ -9,7 +9,7 @@
  * search and reweighting can bring them. If they miss, the proof also gets weights under which the
  * cells beat every assignment that was found: a certificate, if an exact oracle agrees. It respects
  * the space's base; records and users' oracles are not for it. */
-margent_error mg_search_witness(margent_context *ctx, const mg_margins *margins,
+margent_error mg_search_witness(margent_context *ctx, const mg_targets *targets,
                                 const margent_options *options, mg_proof *proof);
 
 #endif

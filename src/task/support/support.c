@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct job {
-    const mg_margins *margins;
+    const mg_targets *targets;
     const mg_proof *proof;
     size_t most;     /* m + 1 */
     size_t occupied; /* known cells that are not 0 */
@@ -28,11 +28,11 @@ typedef struct job {
 /* Leaves the plan empty if a tree is not the way. */
 static margent_error plan_tree(margent_context *ctx, const job *work, mg_plan *plan)
 {
-    const mg_space *space = &work->margins->space;
+    const mg_space *space = &work->targets->space;
     if (work->occupied <= FEW_CELLS || space->records || space->user) return MARGENT_OK;
     const mg_network *zeros = &work->proof->network;
     if (!mg_network_exists(zeros)) zeros = space->base;
-    margent_error err = mg_plan_build(ctx, work->margins->layout, zeros ? &zeros->layout : NULL,
+    margent_error err = mg_plan_build(ctx, work->targets->layout, zeros ? &zeros->layout : NULL,
                                       CLIQUE_CELLS * (double)work->most, plan);
     if (err && err != MARGENT_ERROR_TOO_WIDE) return err;
     /* Thinning keeps the separators, so each of their cells can cost a row. */
@@ -54,7 +54,7 @@ static margent_error glue_tree(margent_context *ctx, job *work, const mg_plan *p
     else
         mg_rows_tabulate(&work->proof->rows, &plan->cliques, mass);
     if (!mg_glue_is_short(plan, work->most))
-        MG_CHECK(mg_thin_cliques(ctx, work->margins->layout, plan, work->most, work->slack, mass));
+        MG_CHECK(mg_thin_cliques(ctx, work->targets->layout, plan, work->most, work->slack, mass));
     MG_CHECK(mg_glue(ctx, plan, mass, work->slack, &work->rows));
 done:
     free(mass);
@@ -92,29 +92,29 @@ done:
 static margent_error rows_of_network(margent_context *ctx, job *work, mg_oracle *given,
                                      const margent_options *options)
 {
-    const mg_margins *margins = work->margins;
+    const mg_targets *targets = work->targets;
     const mg_network *network = &work->proof->network;
     margent_error err;
     mg_pool pool = {0};
     mg_hull hull = {0};
     mg_oracle *own = NULL;
-    double *target = MG_NEW(&pool, double, margins->layout->cell_count), ln_z;
-    const double *theta = MG_NEW(&pool, double, margins->layout->cell_count);
+    double *target = MG_NEW(&pool, double, targets->layout->cell_count), ln_z;
+    const double *theta = MG_NEW(&pool, double, targets->layout->cell_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
-    if (margins->space.user) {
+    if (targets->space.user) {
         theta = network->log;
     } else {
         /* With the network as its base, an oracle offers only rows that the network allows. */
         mg_space space = {.base = network};
-        MG_CHECK(mg_oracle_open(ctx, margins->layout, &space, MARGENT_INFERENCE_AUTO, &own));
+        MG_CHECK(mg_oracle_open(ctx, targets->layout, &space, MARGENT_INFERENCE_AUTO, &own));
     }
     mg_oracle *oracle = own ? own : given;
     if (!oracle->ops->maximise)
         MG_CHECK(mg_fail(ctx, MARGENT_ERROR_INPUT, "a small support needs a MAP oracle"));
     MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, target));
-    for (size_t c = 0; c < margins->layout->cell_count; c++)
-        if (isnan(margins->p[c])) target[c] = NAN;
-    MG_CHECK(mg_hull_init(ctx, &hull, margins->layout, target));
+    for (size_t c = 0; c < targets->layout->cell_count; c++)
+        if (isnan(targets->p[c])) target[c] = NAN;
+    MG_CHECK(mg_hull_init(ctx, &hull, targets->layout, target));
     MG_CHECK(feed_hull(ctx, oracle, theta, options->seed, work->slack, &hull));
     mg_hull_take_rows(&hull, &work->rows);
 done:
@@ -138,22 +138,22 @@ static margent_error thin_rows(margent_context *ctx, job *work)
     for (bool last = false; !last && work->rows.count > work->most; batch *= 2) {
         last = batch >= work->rows.count;
         MG_TRY(
-            mg_thin(ctx, work->margins->layout, work->margins->p, batch, work->slack, &work->rows));
+            mg_thin(ctx, work->targets->layout, work->targets->p, batch, work->slack, &work->rows));
     }
     return MARGENT_OK;
 }
 
-margent_error mg_support(margent_context *ctx, const mg_margins *margins, mg_oracle *oracle,
+margent_error mg_support(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                          const margent_options *options, mg_proof *proof)
 {
-    job work = {.margins = margins,
+    job work = {.targets = targets,
                 .proof = proof,
-                .most = mg_known_cells(margins) + 1,
+                .most = mg_known_cells(targets) + 1,
                 .slack = fmin(fmax(options->tolerance * 1e-4, 1e-15), 1e-12),
-                .rows.width = margins->layout->variable_count};
+                .rows.width = targets->layout->variable_count};
     bool is_network = mg_network_exists(&proof->network);
     if (!is_network && proof->rows.count <= work.most) return MARGENT_OK;
-    for (size_t c = 0; c < margins->layout->cell_count; c++) work.occupied += margins->p[c] > 0;
+    for (size_t c = 0; c < targets->layout->cell_count; c++) work.occupied += targets->p[c] > 0;
 
     margent_error err;
     mg_plan plan = {0};

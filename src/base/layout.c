@@ -78,14 +78,6 @@ void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assign
     }
 }
 
-double mg_score(const mg_layout *layout, const double *values, const int *assignment)
-{
-    double score = 0;
-    for (int t = 0; t < layout->table_count; t++)
-        score += values[mg_cell_of(layout, t, assignment)];
-    return score;
-}
-
 double mg_scope_cells(const int *states, const int *scope, int arity)
 {
     double cells = 1;

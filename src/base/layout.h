@@ -24,6 +24,8 @@ typedef struct mg_layout {
     size_t cell_count;
     int *scopes;
     size_t scope_length, scope_capacity, table_capacity;
+    /* Borrowed, and NULL if all tables are plain: see base/features.h. A copy has none. */
+    const struct mg_features *features;
 } mg_layout;
 
 /* A layout with these variables and no tables yet. */
@@ -57,7 +59,7 @@ static inline size_t mg_cell_of(const mg_layout *layout, int table, const int *a
 /* The inverse: sets the table's variables in `assignment`. `cell` counts from the table's first. */
 void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assignment);
 
-/* The sum of `values` over the cells that an assignment falls in. */
+/* The sum of `values` times what an assignment adds to each cell. */
 double mg_score(const mg_layout *layout, const double *values, const int *assignment);
 
 /* The number of assignments to a scope, as a double so that it cannot overflow. */

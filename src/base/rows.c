@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/features.h"
 
 static size_t row_bytes(const mg_rows *rows)
 {
@@ -123,6 +123,5 @@ void mg_rows_tabulate(const mg_rows *rows, const mg_layout *layout, double *cell
 {
     memset(cells, 0, layout->cell_count * sizeof *cells);
     for (size_t r = 0; r < rows->count; r++)
-        for (int t = 0; t < layout->table_count; t++)
-            cells[mg_cell_of(layout, t, mg_row(rows, r))] += rows->weight[r];
+        mg_add_assignment(layout, mg_row(rows, r), rows->weight[r], cells);
 }

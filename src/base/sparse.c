@@ -14,12 +14,12 @@ static bool has_room(mg_sparse *matrix, size_t more)
     return !matrix->err;
 }
 
-void mg_sparse_put(mg_sparse *matrix, int row, float value)
+void mg_sparse_put(mg_sparse *matrix, int row, double value)
 {
     if (has_room(matrix, 1)) matrix->entries[matrix->entry_count++] = (mg_entry){row, value};
 }
 
-void mg_sparse_put_column(mg_sparse *matrix, const mg_sparse *source, size_t column, float times)
+void mg_sparse_put_column(mg_sparse *matrix, const mg_sparse *source, size_t column, double times)
 {
     const mg_entry *e = mg_column_begin(source, column), *end = mg_column_end(source, column);
     if (!has_room(matrix, (size_t)(end - e))) return;

@@ -1,12 +1,13 @@
-/* A sparse matrix of small whole numbers, built a column at a time. */
+/* A sparse matrix, built a column at a time. */
 #ifndef MG_BASE_SPARSE_H
 #define MG_BASE_SPARSE_H
 
 #include "base/stop.h"
 
-typedef struct mg_entry {
+/* Packed, since passes over a matrix wait for memory. */
+typedef struct __attribute__((packed, aligned(4))) mg_entry {
     int row;
-    float value;
+    double value;
 } mg_entry;
 
 /* Starts as {.ctx = ...}. A failure is remembered in `err`, and later calls do nothing. */
@@ -47,8 +48,8 @@ static inline void mg_column_add(const mg_sparse *matrix, size_t column, double 
 }
 
 /* These two extend the open column, in which a row may appear only once. */
-void mg_sparse_put(mg_sparse *matrix, int row, float value);
-void mg_sparse_put_column(mg_sparse *matrix, const mg_sparse *source, size_t column, float times);
+void mg_sparse_put(mg_sparse *matrix, int row, double value);
+void mg_sparse_put_column(mg_sparse *matrix, const mg_sparse *source, size_t column, double times);
 
 /* Ends the open column. */
 void mg_sparse_close(mg_sparse *matrix);

@@ -26,7 +26,17 @@ void mg_qp_close_box(mg_qp *qp, mg_amount amount, double room, double product)
     amount.z = product / amount.x;
     mg_qp_close_column(qp, amount);
     double rest = room - amount.x;
+    if (isinf(room)) return;
     mg_qp_close_column(qp, (mg_amount){.x = rest, .z = product / rest, .is_rest = true});
+}
+
+void mg_qp_raise(mg_qp *qp, int column, double x)
+{
+    mg_amount *a = &qp->amounts[column], *other = a->is_rest ? a - 1 : NULL;
+    if (column + 1 < qp->matrix.column_count && a[1].is_rest) other = a + 1;
+    if (other) x = fmax(a->x, fmin(x, (a->x + other->x) / 2));
+    if (other) other->x -= x - a->x;
+    a->x = x;
 }
 
 void mg_qp_free(mg_qp *qp)

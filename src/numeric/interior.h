@@ -27,9 +27,11 @@ typedef struct mg_qp {
 
 /* Ends the matrix's open column. A failure is remembered in the matrix. */
 void mg_qp_close_column(mg_qp *qp, mg_amount amount);
-/* The same with `room` as an upper bound, which takes a second, empty column. Sets z so that x z is
- * `product` in both. */
+/* The same with `room` as an upper bound, which if finite takes a second, empty column. Sets z so
+ * that x z is `product` in both. */
 void mg_qp_close_box(mg_qp *qp, mg_amount amount, double room, double product);
+/* Raises a column's x, though no further than to the middle of its box. */
+void mg_qp_raise(mg_qp *qp, int column, double x);
 void mg_qp_free(mg_qp *qp);
 
 typedef struct mg_direction {

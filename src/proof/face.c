@@ -10,7 +10,7 @@
 /* A face rules a cell out if it leaves room for no more than this probability there. */
 static const double MOST_MASS = 1e-6;
 
-/* Arrays over the problem's tables and then the network's factors. */
+/* Arrays over the problem's sources and then the network's factors. */
 typedef struct sieve {
     const mg_targets *targets;
     mg_oracle *oracle;
@@ -24,16 +24,15 @@ static margent_error apply_face(margent_context *ctx, sieve *s, const double *we
 {
     size_t count = s->oracle->layout->cell_count;
     double top = -INFINITY, size = 0;
-    memcpy(s->theta, s->ruled_out, count * sizeof *s->theta);
-    for (size_t c = 0; c < s->targets->layout->cell_count; c++) {
-        if (weights[c] == 0) continue;
-        if (isnan(weights[c] * s->targets->p[c])) return MARGENT_OK;
-        s->theta[c] += weights[c];
-        size = fmax(size, fabs(weights[c]));
-    }
+    if (!isfinite(mg_claim_terms(s->targets, weights))) return MARGENT_OK;
+    for (size_t c = 0; c < s->targets->layout->cell_count; c++) size = fmax(size, fabs(weights[c]));
+    memset(s->theta, 0, count * sizeof *s->theta);
+    mg_source_potentials(s->targets->layout, weights, s->theta);
+    for (size_t c = 0; c < count; c++) s->theta[c] += s->ruled_out[c];
     MG_TRY(mg_max_marginals(ctx, s->oracle, s->theta, s->scores));
     for (size_t c = 0; c < count; c++) top = fmax(top, s->scores[c]);
-    double excess = fabs(top - mg_claimed(s->targets, weights)) + 1e-14 * size;
+    double excess =
+        fabs(mg_reach(s->targets, top) - mg_claimed(s->targets, weights)) + 1e-14 * size;
     s->floor = top - excess / MOST_MASS;
     for (size_t c = 0; c < count; c++)
         if (s->scores[c] < s->floor) s->ruled_out[c] = -INFINITY;
@@ -57,7 +56,7 @@ static bool drops_only_ruled_out(const sieve *s, const mg_rows *witness)
         bool kept = next < witness->count && memcmp(row, mg_row(witness, next), bytes) == 0;
         next += kept;
         if (kept || mg_row_log_measure(space->records, space->base, r) == -INFINITY) continue;
-        if (mg_score(s->targets->layout, s->theta, row) > s->floor) return false;
+        if (mg_score(mg_sources(s->targets->layout), s->theta, row) > s->floor) return false;
     }
     return true;
 }
@@ -72,15 +71,18 @@ margent_error mg_zeros_are_forced(margent_context *ctx, const mg_targets *target
     margent_error err;
     *holds = !proof->rows.count && zeros_are_among(&proof->network, NULL);
     if (*holds) return MARGENT_OK;
-    MG_CHECK(mg_layout_copy(ctx, targets->layout, &layout));
+    MG_CHECK(mg_layout_copy(ctx, mg_sources(targets->layout), &layout));
     MG_CHECK(mg_layout_append(ctx, &layout, &proof->network.layout));
+    double *zeros = MG_NEW(&pool, double, cells);
     s.ruled_out = MG_NEW(&pool, double, layout.cell_count);
     s.theta = MG_NEW(&pool, double, layout.cell_count);
     s.scores = MG_NEW(&pool, double, layout.cell_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(mg_oracle_open(ctx, &layout, &targets->space, MARGENT_INFERENCE_AUTO, &s.oracle));
     for (size_t c = 0; c < cells; c++)
-        if (targets->p[c] <= tolerance) s.ruled_out[c] = -INFINITY;
+        if (mg_ends(targets, c).high <= tolerance && !mg_is_signed(targets->layout, c))
+            zeros[c] = -INFINITY;
+    mg_source_potentials(targets->layout, zeros, s.ruled_out);
     for (int f = 0; f < proof->face_count; f++)
         MG_CHECK(apply_face(ctx, &s, proof->faces + (size_t)f * cells));
     if (proof->rows.count) {

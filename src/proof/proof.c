@@ -7,7 +7,9 @@ void mg_proof_drop_witness(mg_proof *proof)
     mg_network_free(&proof->network);
     mg_rows_free(&proof->rows);
     free(proof->faces);
-    proof->faces = NULL;
+    free(proof->multipliers);
+    proof->faces = proof->multipliers = NULL;
+    proof->total = 0;
     proof->face_count = 0;
 }
 

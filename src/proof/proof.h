@@ -9,9 +9,15 @@
 typedef struct mg_proof {
     /* The witness, a distribution, in at most one of two forms. The network is complete: it has
      * the factors of the space's base too, or zeros wherever they do. A fit's network begins with
-     * one factor per table, in order. Over a user's oracle it multiplies the user's measure. */
+     * one factor per source (base/features.h), in order. Over a user's oracle it multiplies the
+     * user's measure. */
     mg_network network;
     mg_rows rows; /* positive weights that sum to 1 */
+    double total; /* that the distribution is multiplied by, as in mg_targets; 0 stands for 1 */
+    /* Of a fit to targets that are not plain, the potential of each cell; otherwise NULL. The
+     * dual's value there bounds the entropy, which shows the fit to be the best. Zero cells have
+     * -INFINITY. */
+    double *multipliers;
 
     /* A weight w per cell, 0 on unknown cells, with w . p > max_a w(a). NULL if there is none. */
     double *certificate;
@@ -26,6 +32,11 @@ typedef struct mg_proof {
 
     const char *method; /* static text that names the optimiser in the report */
 } mg_proof;
+
+static inline double mg_proof_total(const mg_proof *proof)
+{
+    return proof->total > 0 ? proof->total : 1;
+}
 
 static inline bool mg_proof_has_witness(const mg_proof *proof)
 {

@@ -200,6 +200,7 @@ margent_error mg_screen(margent_context *ctx, const mg_targets *targets, mg_orac
     mg_pool pool = {0};
     double *weights = NULL, *scores = MG_NEW(&pool, double, targets->layout->cell_count);
     *flaw = MG_FLAW_NONE;
+    if (targets->layout->features || !mg_total_is_fixed(targets)) goto done;
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(mg_doubles(ctx, targets->layout->cell_count, &weights));
     if ((targets->space.base || targets->space.records) && oracle && oracle->ops->max_marginals)

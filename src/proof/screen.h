@@ -3,6 +3,7 @@
 #ifndef MG_PROOF_SCREEN_H
 #define MG_PROOF_SCREEN_H
 
+#include "proof/targets.h"
 #include "space/oracle.h"
 
 typedef enum mg_flaw {

@@ -9,13 +9,15 @@
 typedef struct mg_selection {
     mg_targets targets;
     mg_layout layout;
+    mg_features features;
     size_t *source; /* per cell, the cell of the whole problem */
     mg_pool pool;
 } mg_selection;
 
-/* Selects distinct tables. Over all assignments the other variables go too, so that the cost
- * depends on the selection alone. A user's oracle knows only the whole layout, so there the other
- * tables stay, with unknown cells. The caller frees the selection, also after a failure. */
+/* Selects tables, of which one may come twice. Over all assignments the other variables go too, so
+ * that the cost depends on the selection alone. A user's oracle knows only the whole layout, so
+ * there the other tables stay, with unknown cells. The caller frees the selection, also after a
+ * failure. */
 margent_error mg_select(margent_context *ctx, const mg_targets *whole, const int *tables, int count,
                         mg_selection *selection);
 void mg_selection_free(mg_selection *selection);

@@ -1,69 +1,117 @@
-/* A problem as solvers see it: numbers without names, all borrowed. */
+/* A problem as solvers see it: numbers without names, all borrowed. It asks for a distribution over
+ * the space, and a total, whose product has every cell within its ends. */
 #ifndef MG_PROOF_TARGETS_H
 #define MG_PROOF_TARGETS_H
 
 #include <float.h>
 
-#include "base/rows.h"
+#include "base/features.h"
+#include "base/range.h"
 #include "margent/options.h"
-#include "network/network.h"
+#include "space/space.h"
 
-struct margent_oracle;
-
-/* The assignments that a distribution may use, and the measure q that a fit stays closest to.
- * {0} is every assignment, each with q = 1. */
-typedef struct mg_space {
-    /* Allowed and forbidden combinations and seed tables: ln q(a) is the network's score. */
-    const mg_network *base;
-    /* If set, only these distinct rows, with q(a) their positive weight times the base's. */
-    const mg_rows *records;
-    /* If weight_high > 0, each record's probability stays within these multiples of q(a) / sum q.
-     */
-    double weight_low, weight_high;
-    /* If set, the user's callbacks define the assignments and q. */
-    const struct margent_oracle *user;
-} mg_space;
-
-/* Whether every assignment is possible and has q = 1. */
-static inline bool mg_space_is_plain(const mg_space *space)
-{
-    return !space->base && !space->records && !space->user;
-}
-
-static inline bool mg_space_is_bounded(const mg_space *space)
-{
-    return space->weight_high > 0;
-}
-
+/* All figures are shares of the problem's nominal total. */
 typedef struct mg_targets {
     const mg_layout *layout;
-    const double *p;     /* per cell, as a probability; NaN is unknown, any other value may occur */
-    const double *sigma; /* per cell, as a probability; 1 by default, and 0 holds the cell */
+    const double *p; /* per cell, its exact value, which may be any number; NaN if it has none */
+    const double *sigma; /* per cell; 1 by default, and 0 holds the cell */
     mg_space space;
+    /* Per cell, its ends if it has no exact value, and MG_ANY_VALUE if it has. NULL if all such
+     * cells are unknown. Code that reads only `p` sees a relaxation. */
+    const mg_range *ranges;
+    /* The totals that are allowed, with 0 <= low < high < INFINITY. {0, 0} is exactly 1. */
+    mg_range totals;
 } mg_targets;
+
+static inline mg_range mg_ends(const mg_targets *targets, size_t cell)
+{
+    double p = targets->p[cell];
+    return !isnan(p) ? (mg_range){p, p} : targets->ranges ? targets->ranges[cell] : MG_ANY_VALUE;
+}
+
+static inline bool mg_is_known(const mg_targets *targets, size_t cell)
+{
+    mg_range ends = mg_ends(targets, cell);
+    return ends.low > -INFINITY || ends.high < INFINITY;
+}
+
+/* Whether the cell rules out every assignment that adds to it. */
+static inline bool mg_is_zero(const mg_targets *targets, size_t cell)
+{
+    return mg_ends(targets, cell).high <= 0 && !mg_is_signed(targets->layout, cell);
+}
+
+/* The weight, or 0 if it points to an open end and so would claim nothing. */
+static inline double mg_usable_weight(mg_range ends, double weight)
+{
+    return isinf(weight > 0 ? ends.low : ends.high) ? 0 : weight;
+}
+
+static inline bool mg_total_is_fixed(const mg_targets *targets)
+{
+    return targets->totals.high == 0;
+}
+
+static inline mg_range mg_totals(const mg_targets *targets)
+{
+    return mg_total_is_fixed(targets) ? (mg_range){1, 1} : targets->totals;
+}
+
+/* The total that makes the most of a mean score. Their product is what a claim must exceed. */
+static inline double mg_best_total(const mg_targets *targets, double score)
+{
+    return score > 0 ? mg_totals(targets).high : mg_totals(targets).low;
+}
+
+static inline double mg_reach(const mg_targets *targets, double score)
+{
+    return isinf(score) ? score : score * mg_best_total(targets, score);
+}
+
+/* Whether they are exact or unknown cells of plain tables, with an exact total. */
+static inline bool mg_targets_are_plain(const mg_targets *targets)
+{
+    return !targets->ranges && !targets->layout->features && mg_total_is_fixed(targets);
+}
 
 size_t mg_known_cells(const mg_targets *targets);
 
-/* Whether none of the table's cells in `p` is unknown. */
+/* Whether the table is plain, and has a value in `p` for each of its cells. */
 bool mg_table_is_complete(const mg_layout *layout, const double *p, int table);
 
-/* The sum of a table's known cells. `complete` says whether it has no others. */
+/* The sum of a table's exact cells. `complete` is as above. */
 double mg_table_sum(const mg_targets *targets, int table, bool *complete);
 
-/* The largest difference between `cells` and the known cells. */
+/* The same targets with all cells unknown but the held ones. Check the pool after. */
+mg_targets mg_held_targets(const mg_targets *targets, mg_pool *pool);
+
+/* Turns a witness's cells into the `p` of targets that it meets: a cell becomes NaN where it is
+ * unknown, or lies within its range and so keeps that. Repaired cells have this form. */
+void mg_keep_ranges(const mg_targets *targets, double *cells);
+
+/* How far a value lies above the cell's ends, or below them if negative. NaN misses only an exact
+ * cell, and infinitely. */
+static inline double mg_miss(const mg_targets *targets, size_t cell, double value)
+{
+    if (isnan(value)) return isnan(targets->p[cell]) ? 0 : INFINITY;
+    return value - mg_nearest(mg_ends(targets, cell), value);
+}
+
+/* The largest miss. */
 double mg_max_error(const mg_targets *targets, const double *cells);
 
-/* The norm of (cells - p) / sigma over the known cells that are not held. */
+/* The norm of miss / sigma over the cells that are not held. */
 double mg_distance(const mg_targets *targets, const double *cells, margent_norm norm);
 
 /* The dual norm of sigma * weights, which divides a certificate's excess to give its bound. */
 double mg_dual_norm(const mg_targets *targets, const double *weights, margent_norm norm);
 
-/* The sum of weights * p over the known cells. */
+/* The least that weights . cells can be within the ends of the known cells: a positive weight
+ * counts the low end, and a negative one the high end. */
 double mg_claimed(const mg_targets *targets, const double *weights);
 
-/* What that sum and an assignment's score add up, in absolute value. NaN if an unknown cell has a
- * weight. */
+/* What that sum and an assignment's score add up, in absolute value. Infinite if a weight points to
+ * an open end. */
 double mg_claim_terms(const mg_targets *targets, const double *weights);
 
 /* Rounding, in p and in a sum of its terms, moves the sum by less than this share of them. */
@@ -71,8 +119,8 @@ double mg_claim_terms(const mg_targets *targets, const double *weights);
 /* A claim counts as proved when it exceeds every score by so many times its rounding. */
 enum { MG_LEAST_EXCESS = 4 };
 
-/* Puts back the given value in each cell that differs from it only by the rounding of a marginal,
- * which a small sigma would otherwise magnify into a distance. */
+/* Puts each cell back on its end if it misses only by the rounding of a marginal, which a small
+ * sigma would otherwise magnify into a distance. */
 void mg_drop_rounding(const mg_targets *targets, double tolerance, double *cells);
 
 #endif

@@ -6,23 +6,12 @@
 
 #include "proof/selection.h"
 #include "space/open.h"
-#include "task/problem.h"
 
 /* Tables that miss by just the tolerance are within it, whichever way their last bits fall. */
 static const double LAST_BITS = 2 * DBL_EPSILON;
 
 /* Branch and cut stops with the context. It gets these seconds to recheck a stopped run's bound. */
 static const double GRACE = 5;
-
-mg_targets mg_targets_for(const margent_problem *problem, const margent_options *options)
-{
-    mg_targets targets = mg_problem_targets(problem);
-    if (options->weight_low > 0 || isfinite(options->weight_high)) {
-        targets.space.weight_low = options->weight_low;
-        targets.space.weight_high = options->weight_high;
-    }
-    return targets;
-}
 
 /* Without a MAP oracle: no score is above ln Z(t w) / t, which falls towards the best as t grows.
  */
@@ -80,7 +69,7 @@ static margent_error most_reachable(margent_context *ctx, const mg_targets *targ
                             : maximise_selection(&patient, targets, tables, count, weights, &best);
     err = mg_context_join(&patient, err);
     free(tables);
-    *reachable = best.bound;
+    *reachable = mg_reach(targets, best.bound);
     return err;
 }
 
@@ -109,9 +98,8 @@ static double held_change(const mg_targets *targets, const double *repaired)
 {
     double largest = 0;
     for (size_t c = 0; c < targets->layout->cell_count; c++) {
-        if (isnan(targets->p[c])) continue;
-        if (isnan(repaired[c])) return INFINITY;
-        if (targets->sigma[c] == 0) largest = fmax(largest, fabs(repaired[c] - targets->p[c]));
+        double change = fabs(mg_miss(targets, c, repaired[c]));
+        if (targets->sigma[c] == 0 || isinf(change)) largest = fmax(largest, change);
     }
     return largest;
 }

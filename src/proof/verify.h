@@ -7,6 +7,7 @@
 
 #include "margent/solve.h"
 #include "proof/proof.h"
+#include "proof/targets.h"
 #include "space/oracle.h"
 
 /* How closely, relative to their size, a repair's distance and its lower bound must agree. */
@@ -35,7 +36,8 @@ typedef struct mg_verdict {
     mg_certificate_facts certificate;
 } mg_verdict;
 
-/* Fills `cells`, a place per cell, with the witness's marginals. A proof without one is invalid. */
+/* Fills `cells`, a place per cell, with the witness's, times its total. A proof without one is
+ * invalid. */
 margent_error mg_examine_witness(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                                  const mg_proof *proof, double *cells, mg_witness_facts *facts);
 
@@ -49,9 +51,5 @@ margent_error mg_examine_certificate(margent_context *ctx, const mg_targets *tar
 margent_error mg_verify(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                         const margent_options *options, const mg_proof *proof,
                         const double *repaired, mg_verdict *verdict);
-
-/* The problem's margins, with the options' bounds on the records' weights. */
-struct margent_problem;
-mg_targets mg_targets_for(const struct margent_problem *problem, const margent_options *options);
 
 #endif

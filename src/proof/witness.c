@@ -110,14 +110,15 @@ static margent_error examine_network(margent_context *ctx, const mg_targets *tar
                                      mg_witness_facts *facts)
 {
     const mg_network *base = targets->space.base;
-    bool shares_tables = mg_layout_starts_with(&network->layout, targets->layout);
+    const mg_layout *sources = mg_sources(targets->layout);
+    bool shares_tables = mg_layout_starts_with(&network->layout, sources);
     size_t first_cell = shares_tables ? 0 : network->layout.cell_count;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     mg_layout layout = {0};
     mg_oracle *oracle = NULL;
     MG_CHECK(mg_layout_copy(ctx, &network->layout, &layout));
-    if (!shares_tables) MG_CHECK(mg_layout_append(ctx, &layout, targets->layout));
+    if (!shares_tables) MG_CHECK(mg_layout_append(ctx, &layout, sources));
     size_t first_base_cell = layout.cell_count;
     if (base) MG_CHECK(mg_layout_append(ctx, &layout, &base->layout));
     double *theta = MG_NEW(&pool, double, layout.cell_count);
@@ -127,7 +128,7 @@ static margent_error examine_network(margent_context *ctx, const mg_targets *tar
     mg_space space = {.user = targets->space.user};
     MG_CHECK(mg_oracle_open(ctx, &layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
     MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, marginals));
-    memcpy(cells, marginals + first_cell, targets->layout->cell_count * sizeof *cells);
+    mg_derive_cells(targets->layout, marginals + first_cell, cells);
     *facts = network_facts(network, ln_z, marginals);
     if (base && !keeps_zeros(base, marginals + first_base_cell)) facts->valid = false;
 done:
@@ -137,19 +138,31 @@ done:
     return err;
 }
 
-margent_error mg_examine_witness(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
-                                 const mg_proof *proof, double *cells, mg_witness_facts *facts)
+static margent_error examine_distribution(margent_context *ctx, const mg_targets *targets,
+                                          mg_oracle *oracle, const mg_proof *proof, double *cells,
+                                          mg_witness_facts *facts)
 {
-    *facts = (mg_witness_facts){false, NAN};
     const mg_network *network = &proof->network;
     if (proof->rows.count) return examine_rows(ctx, targets, &proof->rows, cells, facts);
     if (!mg_network_exists(network) || targets->space.records) return MARGENT_OK;
-    bool same_layout = network->layout.table_count == targets->layout->table_count &&
+    bool same_layout = !targets->layout->features &&
+                       network->layout.table_count == targets->layout->table_count &&
                        mg_layout_starts_with(&network->layout, targets->layout);
     if (!oracle || !oracle->ops->partition || !same_layout || targets->space.base)
         return examine_network(ctx, targets, network, cells, facts);
     double ln_z;
     MG_TRY(mg_partition(ctx, oracle, network->log, &ln_z, cells));
     *facts = network_facts(network, ln_z, cells);
+    return MARGENT_OK;
+}
+
+margent_error mg_examine_witness(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
+                                 const mg_proof *proof, double *cells, mg_witness_facts *facts)
+{
+    *facts = (mg_witness_facts){false, NAN};
+    MG_TRY(examine_distribution(ctx, targets, oracle, proof, cells, facts));
+    double total = mg_nearest(mg_totals(targets), mg_proof_total(proof));
+    facts->valid &= fabs(total - mg_proof_total(proof)) <= ROUNDING;
+    for (size_t c = 0; total != 1 && c < targets->layout->cell_count; c++) cells[c] *= total;
     return MARGENT_OK;
 }

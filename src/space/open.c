@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "space/branch/oracle.h"
+#include "space/derived.h"
 #include "space/records/rows.h"
 #include "space/tree/exact.h"
 #include "space/user/user.h"
@@ -15,9 +16,14 @@ margent_error mg_oracle_open(margent_context *ctx, const mg_layout *layout, cons
     *oracle = NULL;
     if (space && space->user) return mg_user_oracle_new(ctx, layout, space->user, oracle);
     if (space && space->records) return mg_rows_oracle_new(ctx, layout, space, oracle);
-    if (inference == MARGENT_INFERENCE_BRANCH_AND_CUT)
-        return mg_branch_oracle_new(ctx, layout, base, oracle);
-    return mg_exact_oracle_new(ctx, layout, base, inference, oracle);
+    MG_TRY(inference == MARGENT_INFERENCE_BRANCH_AND_CUT
+               ? mg_branch_oracle_new(ctx, mg_sources(layout), base, oracle)
+               : mg_exact_oracle_new(ctx, mg_sources(layout), base, inference, oracle));
+    margent_error err = layout->features ? mg_derived_oracle_new(ctx, layout, oracle) : MARGENT_OK;
+    if (!err) return MARGENT_OK;
+    mg_oracle_free(*oracle);
+    *oracle = NULL;
+    return err;
 }
 
 margent_error mg_map_oracle_open(margent_context *ctx, const mg_layout *layout,

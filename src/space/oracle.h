@@ -9,8 +9,10 @@
 
 #include <math.h>
 
+#include "base/features.h"
 #include "base/random.h"
-#include "proof/targets.h"
+#include "margent/options.h"
+#include "space/space.h"
 
 typedef struct mg_oracle mg_oracle;
 
@@ -111,8 +113,7 @@ static inline margent_error mg_extreme_point(margent_context *ctx, mg_oracle *or
         return oracle->ops->extreme_point(ctx, oracle, theta, best, marginals);
     MG_TRY(oracle->ops->maximise(ctx, oracle, theta, best));
     for (size_t c = 0; c < oracle->layout->cell_count; c++) marginals[c] = 0;
-    for (int t = 0; t < oracle->layout->table_count && best->score > -INFINITY; t++)
-        marginals[mg_cell_of(oracle->layout, t, best->assignment)] = 1;
+    if (best->score > -INFINITY) mg_add_assignment(oracle->layout, best->assignment, 1, marginals);
     return MARGENT_OK;
 }
 

@@ -26,7 +26,7 @@ static margent_error weigh_records(mg_inquiry *inquiry, margent_result *result)
     if (!count) return MARGENT_OK;
     result->record_weights = MG_NEW(&result->pool, double, count);
     MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
-    return mg_record_weights(inquiry->ctx, result->problem, &inquiry->proof.rows,
+    return mg_record_weights(inquiry->ctx, result->problem, &inquiry->proof,
                              result->record_weights);
 }
 

@@ -8,13 +8,9 @@
 #include "space/open.h"
 #include "task/conflict/wide.h"
 #include "task/fit/fit.h"
-#include "task/minimax.h"
 #include "task/repair/repair.h"
-#include "task/support/support.h"
 
-static const double ROOM_TO_FIT = 1e-12, MOST_SIGMA = 1e3;
-/* With few cells the simplex method is quick at once. */
-enum { FEW_CELLS = 100, MOST_REWEIGHTINGS = 100 };
+static const double ROOM_TO_FIT = 1e-12;
 
 margent_error mg_open_if_narrow(margent_context *ctx, const mg_targets *targets,
                                 margent_inference inference, mg_oracle **oracle)
@@ -75,7 +71,9 @@ margent_error mg_inquiry_try(mg_inquiry *inquiry, mg_wanted wanted)
     }
     if (settled(inquiry)) return MARGENT_OK;
     if (!inquiry->oracle || !inquiry->oracle->ops->partition)
-        return inquiry->targets.space.user ? MARGENT_OK : try_without_tree(inquiry, wanted);
+        return inquiry->targets.space.user || !mg_targets_are_plain(&inquiry->targets)
+                   ? MARGENT_OK
+                   : try_without_tree(inquiry, wanted);
     mg_proof_free(&inquiry->proof);
     mg_fit_hints hints = {.any_witness = wanted == MG_ANY_WITNESS};
     MG_TRY(mg_fit(inquiry->ctx, &inquiry->targets, inquiry->oracle, &inquiry->options, &hints,
@@ -89,20 +87,18 @@ static margent_error tabulate_witness(const mg_inquiry *inquiry, double *cells)
     mg_witness_facts facts;
     MG_TRY(
         mg_examine_witness(inquiry->ctx, targets, inquiry->oracle, &inquiry->proof, cells, &facts));
-    for (size_t c = 0; c < targets->layout->cell_count; c++)
-        if (!facts.valid || isnan(targets->p[c])) cells[c] = NAN;
+    for (size_t c = 0; c < targets->layout->cell_count && !facts.valid; c++) cells[c] = NAN;
+    mg_drop_rounding(targets, inquiry->options.tolerance, cells);
+    mg_keep_ranges(targets, cells);
     return MARGENT_OK;
 }
 
 margent_error mg_inquiry_repair(mg_inquiry *inquiry, double *cells)
 {
-    margent_context *ctx = inquiry->ctx;
-    const mg_targets *targets = &inquiry->targets;
     mg_proof_free(&inquiry->proof);
-    MG_TRY(mg_repair(ctx, targets, inquiry->oracle, &inquiry->options, &inquiry->proof));
-    MG_TRY(tabulate_witness(inquiry, cells));
-    mg_drop_rounding(targets, inquiry->options.tolerance, cells);
-    return MARGENT_OK;
+    MG_TRY(mg_repair(inquiry->ctx, &inquiry->targets, inquiry->oracle, &inquiry->options,
+                     &inquiry->proof));
+    return tabulate_witness(inquiry, cells);
 }
 
 margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double tolerance)
@@ -121,62 +117,17 @@ margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double 
     return err;
 }
 
-/* Whether tables are consistent does not depend on their own sigmas, holds, the norm or ties. */
-static margent_error decide_by_distance(mg_inquiry *inquiry, margent_norm norm, const double *sigma,
-                                        double *cells)
+/* Decides by the l1 distance from `targets`, and leaves the witness's cells. Whether tables are
+ * consistent does not depend on their own sigmas, holds, the norm or ties. */
+static margent_error decide_by_distance(mg_inquiry *inquiry, const mg_targets *targets,
+                                        double tolerance, double *cells)
 {
-    mg_inquiry plain = *inquiry;
-    plain.proof = (mg_proof){0};
-    plain.targets.sigma = sigma;
-    plain.options.norm = norm;
-    plain.options.ties = MARGENT_TIES_ANY;
-    margent_error err = mg_inquiry_repair(&plain, cells);
+    margent_options options = inquiry->options;
+    options.norm = MARGENT_NORM_L1;
+    options.ties = MARGENT_TIES_ANY;
+    options.tolerance = tolerance;
     mg_proof_free(&inquiry->proof);
-    inquiry->proof = plain.proof;
-    MG_TRY(err);
-    return mg_inquiry_verify(inquiry, NULL);
-}
-
-/* Whether a better witness is needed and may be had. A fit of its cells needs some room too. */
-static bool needs_closer_witness(const mg_inquiry *inquiry, mg_wanted wanted)
-{
-    double tolerance = inquiry->options.tolerance, error = inquiry->verdict.max_error;
-    if (isnan(error) || inquiry->verdict.status == MARGENT_INCONSISTENT ||
-        mg_should_stop(inquiry->ctx))
-        return false;
-    return !settled(inquiry) ||
-           (wanted == MG_MAXIMUM_ENTROPY && tolerance - error < fmin(tolerance / 2, ROOM_TO_FIT));
-}
-
-/* Lawson's algorithm: least squares, with ever more weight where the error is large. */
-static margent_error decide_by_reweighting(mg_inquiry *inquiry, mg_wanted wanted, double *sigma,
-                                           double *cells)
-{
-    const mg_targets *targets = &inquiry->targets;
-    size_t count = targets->layout->cell_count;
-    for (int i = 0; i < MOST_REWEIGHTINGS && needs_closer_witness(inquiry, wanted); i++) {
-        MG_TRY(decide_by_distance(inquiry, MARGENT_NORM_L2, sigma, cells));
-        double least = INFINITY;
-        for (size_t c = 0; c < count; c++) {
-            sigma[c] /= sqrt(fmax(fabs(cells[c] - targets->p[c]), inquiry->options.tolerance / 4));
-            least = fmin(least, sigma[c]);
-        }
-        for (size_t c = 0; c < count; c++) sigma[c] = fmin(sigma[c] / least, MOST_SIGMA);
-    }
-    return MARGENT_OK;
-}
-
-/* Starts from the witness, whose marginals are `cells`, and leaves the new one's there. */
-static margent_error decide_by_minimax(mg_inquiry *inquiry, double *cells)
-{
-    mg_proof *proof = &inquiry->proof;
-    mg_targets met = inquiry->targets;
-    met.p = cells;
-    if (!proof->rows.count)
-        MG_TRY(mg_support(inquiry->ctx, &met, inquiry->oracle, &inquiry->options, proof));
-    if (!proof->rows.count) return MARGENT_OK;
-    MG_TRY(mg_minimax(inquiry->ctx, &inquiry->targets, inquiry->oracle, inquiry->options.tolerance,
-                      proof));
+    MG_TRY(mg_repair(inquiry->ctx, targets, inquiry->oracle, &options, &inquiry->proof));
     MG_TRY(tabulate_witness(inquiry, cells));
     return mg_inquiry_verify(inquiry, NULL);
 }
@@ -185,17 +136,29 @@ margent_error mg_inquiry_settle(mg_inquiry *inquiry, mg_wanted wanted)
 {
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
-    size_t count = inquiry->targets.layout->cell_count;
-    double *sigma = MG_NEW(&pool, double, count), *cells = MG_NEW(&pool, double, count);
+    mg_targets targets = inquiry->targets;
+    size_t count = targets.layout->cell_count;
+    double tolerance = inquiry->options.tolerance;
+    double *ones = MG_NEW(&pool, double, count), *cells = MG_NEW(&pool, double, count);
+    double *unknown = MG_NEW(&pool, double, count);
+    mg_range *widened = MG_NEW(&pool, mg_range, count);
     MG_CHECK(mg_pool_check(inquiry->ctx, &pool));
-    for (size_t c = 0; c < count; c++) sigma[c] = 1;
-    /* This decides all but tables that miss by about the tolerance in each of many cells. */
-    MG_CHECK(decide_by_distance(inquiry, MARGENT_NORM_L1, sigma, cells));
-    bool bounded = mg_space_is_bounded(&inquiry->targets.space);
-    if (count > FEW_CELLS || bounded)
-        MG_CHECK(decide_by_reweighting(inquiry, wanted, sigma, cells));
-    if (!bounded && needs_closer_witness(inquiry, wanted))
-        MG_CHECK(decide_by_minimax(inquiry, cells));
+    for (size_t c = 0; c < count; c++) {
+        mg_range ends = mg_ends(&targets, c);
+        widened[c] = (mg_range){ends.low - tolerance, ends.high + tolerance};
+        unknown[c] = NAN;
+        ones[c] = 1;
+    }
+    targets.sigma = ones;
+    MG_CHECK(decide_by_distance(inquiry, &targets, tolerance, cells));
+    /* That decides all but tables that miss by about the tolerance in each of many cells. They are
+     * consistent if they are so as ranges, whose centre also leaves a fit the most room. */
+    bool cramped = wanted == MG_MAXIMUM_ENTROPY && inquiry->verdict.status == MARGENT_CONSISTENT &&
+                   tolerance - inquiry->verdict.max_error < fmin(tolerance / 2, ROOM_TO_FIT);
+    targets.p = unknown;
+    targets.ranges = widened;
+    if ((!settled(inquiry) || cramped) && !mg_should_stop(inquiry->ctx))
+        MG_CHECK(decide_by_distance(inquiry, &targets, DBL_EPSILON, cells));
     if (wanted == MG_ANY_WITNESS || inquiry->verdict.status != MARGENT_CONSISTENT) goto done;
     /* The given cells lie a hair outside. The witness's lie inside, and leave the fit some room. */
     free(inquiry->proof.certificate);

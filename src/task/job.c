@@ -64,12 +64,10 @@ static margent_error check_held_cells(mg_inquiry *inquiry, margent_result *resul
     size_t count = targets->layout->cell_count, first = 0;
     while (first < count && targets->sigma[first] != 0) first++;
     if (first == count) return MARGENT_OK;
-    double *p = MG_NEW(&result->pool, double, count);
-    if (!p) return mg_out_of_memory(inquiry->ctx);
-    for (size_t c = 0; c < count; c++) p[c] = targets->sigma[c] == 0 ? targets->p[c] : NAN;
     mg_inquiry held = *inquiry;
     held.proof = (mg_proof){0};
-    held.targets.p = p;
+    held.targets = mg_held_targets(targets, &result->pool);
+    MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
     margent_error err = mg_inquiry_decide(&held, MG_ANY_WITNESS);
     *conflict = !err && held.verdict.status == MARGENT_INCONSISTENT;
     if (!*conflict) {
@@ -93,11 +91,12 @@ static void tidy(const mg_inquiry *inquiry, double *cells)
         double most = targets->sigma[c] == 0
                           ? inquiry->options.tolerance
                           : fmin(dust * targets->sigma[c], 1e-3 * inquiry->options.tolerance);
-        if (fabs(cells[c] - targets->p[c]) <= most)
-            cells[c] = targets->p[c];
-        else if (cells[c] <= most)
+        if (fabs(mg_miss(targets, c, cells[c])) <= most)
+            cells[c] = mg_nearest(mg_ends(targets, c), cells[c]);
+        else if (cells[c] <= most && !mg_is_signed(targets->layout, c))
             cells[c] = 0;
     }
+    mg_keep_ranges(targets, cells);
 }
 
 /* What was wrong is a courtesy beside a repair, so it gets no more time than the repair took. */

@@ -36,10 +36,13 @@ struct margent_problem {
     mg_layout layout;
     mg_variable *variables;
     mg_table_info *tables;
-    double *p, *sigma;   /* as in mg_margins */
-    double *scale;       /* per table: p times this is the value in the input's unit */
-    double total;        /* NaN if unknown */
-    bool total_inferred; /* from the tables' own totals, as the user stated none */
+    double *p, *sigma;        /* as in mg_margins */
+    mg_range *ranges, totals; /* as in mg_targets */
+    double *printed;      /* NULL, or per cell: the figure that its range was rounded to, or NaN */
+    mg_features features; /* the layout points to them if it has any */
+    double *scale;        /* per table: p times this is the value in the input's unit */
+    double total;         /* NaN if unknown */
+    bool total_inferred;  /* from the tables' own totals, as the user stated none */
 
     mg_network base;    /* exists only with allowed or forbidden combinations, or a seed table */
     mg_rows distinct;   /* the distinct rows of a prior, if it is kept as rows */
@@ -71,7 +74,20 @@ static inline mg_targets mg_problem_targets(const margent_problem *problem)
     mg_space space = {.base = mg_network_exists(&problem->base) ? &problem->base : NULL,
                       .records = problem->distinct.count ? &problem->distinct : NULL,
                       .user = problem->user_oracle};
-    return (mg_targets){&problem->layout, problem->p, problem->sigma, space};
+    return (mg_targets){&problem->layout, problem->p,     problem->sigma, space,
+                        problem->ranges,  problem->totals};
+}
+
+/* The same with the options' bounds on the records' weights. */
+static inline mg_targets mg_targets_for(const margent_problem *problem,
+                                        const margent_options *options)
+{
+    mg_targets targets = mg_problem_targets(problem);
+    if (options->weight_low > 0 || isfinite(options->weight_high)) {
+        targets.space.weight_low = options->weight_low;
+        targets.space.weight_high = options->weight_high;
+    }
+    return targets;
 }
 
 typedef struct margent_model margent_model;

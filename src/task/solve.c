@@ -71,6 +71,10 @@ static margent_error check_weight_bounds(margent_context *ctx, const margent_pro
                        "are scaled to the total");
     if (!problem->distinct.count)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "--weight-bounds needs records as the --prior");
+    if (problem->totals.high > 0)
+        return mg_fail(
+            ctx, MARGENT_ERROR_USAGE,
+            "--weight-bounds needs an exact total to scale the design weights to; give --total");
     if (task != MARGENT_CHECK && task != MARGENT_REPAIR && task != MARGENT_FIT)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "--weight-bounds applies to check, repair and fit");

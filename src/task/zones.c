@@ -37,6 +37,10 @@ static margent_error answer(margent_context *ctx, mg_oracle **oracle, margent_re
         zone->status = MARGENT_CONSISTENT;
         return MARGENT_OK;
     }
+    if (*oracle && (*oracle)->layout->features != zone->problem->layout.features) {
+        mg_oracle_free(*oracle);
+        *oracle = NULL;
+    }
     margent_error err = mg_job_run(ctx, oracle, zone);
     if (err) reset(zone);
     if (err != MARGENT_ERROR_NUMERIC && err != MARGENT_ERROR_STOPPED) return err;

@@ -14,7 +14,7 @@ void fit_case_init(fit_case *c, margent_context *ctx, mg_layout layout, double *
     c->p = p ? p : filled(layout.cell_count, 0);
     c->sigma = filled(layout.cell_count, 1);
     c->records.width = layout.variable_count;
-    c->targets = (mg_targets){&c->layout, c->p, c->sigma, {0}};
+    c->targets = (mg_targets){&c->layout, c->p, c->sigma, .space = {0}};
 }
 
 void fit_case_free(fit_case *c)

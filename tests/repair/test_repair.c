@@ -7,9 +7,9 @@
 #include "common/testing.h"
 #include "proof/verify.h"
 #include "space/open.h"
-#include "task/repair/penalty.h"
 #include "task/repair/repair.h"
 #include "task/repair/routes.h"
+#include "task/repair/slopes.h"
 
 /* How the assignments are offered, which decides the routes that a repair can take. */
 typedef enum offering { WHOLE_SPACE, RECORDS, MAXIMISE_ALONE, OFFERING_COUNT } offering;

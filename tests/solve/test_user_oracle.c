@@ -84,7 +84,7 @@ static void callbacks_drive_the_solvers(void **state)
         margent_oracle oracle = {seed % 3 == 1 ? NULL : list_best, seed % 3 == 2 ? NULL : list_sum,
                                  &f};
         assert_ok(ctx, margent_problem_set_oracle(ctx, problem, &oracle));
-        mg_targets targets = {&f.layout, f.p, problem->sigma, {.base = &f.allowed}};
+        mg_targets targets = {&f.layout, f.p, problem->sigma, .space = {.base = &f.allowed}};
         double distance = full_lp_distance(ctx, &targets);
         conflicts += distance > 1e-9;
         for (margent_task task = MARGENT_CHECK; task <= MARGENT_SUPPORT; task++) {

@@ -25,7 +25,7 @@ static void build(margent_context *ctx, triangle *t)
     for (int a = 1; a < 7; a++)
         assert_ok(ctx,
                   mg_rows_add(ctx, &t->proof.rows, (int[]){a >> 2, a >> 1 & 1, a & 1}, 1 / 6.0));
-    t->targets = (mg_targets){&t->layout, t->p, t->sigma, {0}};
+    t->targets = (mg_targets){&t->layout, t->p, t->sigma, .space = {0}};
     t->proof.certificate = t->weights;
 }
 

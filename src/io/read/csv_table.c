@@ -37,7 +37,7 @@ typedef struct side {
 static margent_error read_side(reading *r, const mg_sheet *sheet, const int *columns, int count,
                                mg_axis *axes, side *s)
 {
-    mg_totals totals = r->draft->settings->totals;
+    mg_totals_mode totals = r->draft->settings->totals;
     *s = (side){.count = count};
     MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, s->codes, sheet->height * (size_t)count));
     MG_TRY(mg_code_columns(r->ctx, &r->draft->scratch, sheet, columns, count,

@@ -42,7 +42,7 @@ static margent_error set_choice(margent_context *ctx, mg_settings *settings, con
         settings->layout = (mg_csv_layout)choice;
     } else if (strcmp(name, "totals") == 0) {
         CHOOSE("auto", "margins", "states");
-        settings->totals = (mg_totals)choice;
+        settings->totals = (mg_totals_mode)choice;
     } else {
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "the input has no setting \"%s\"", name);
     }

@@ -11,7 +11,7 @@ typedef enum mg_csv_layout {
     MG_LAYOUT_STACKED
 } mg_csv_layout;
 
-typedef enum mg_totals { MG_TOTALS_AUTO, MG_TOTALS_MARGINS, MG_TOTALS_STATES } mg_totals;
+typedef enum mg_totals_mode { MG_TOTALS_AUTO, MG_TOTALS_MARGINS, MG_TOTALS_STATES } mg_totals_mode;
 
 typedef struct mg_hold {
     const char *name;
@@ -26,7 +26,7 @@ typedef struct mg_settings {
     const char *by, *weight, *encoding;
     char separator, decimal;
     mg_csv_layout layout;
-    mg_totals totals;
+    mg_totals_mode totals;
 } mg_settings;
 
 /* The store gets a copy of the value. */

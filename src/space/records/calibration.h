@@ -4,7 +4,7 @@
 #define MG_SPACE_RECORDS_CALIBRATION_H
 
 #include "base/memory.h"
-#include "proof/targets.h"
+#include "space/space.h"
 
 /* All weights are shares of the total. {0} has no rows. */
 typedef struct mg_calibration {

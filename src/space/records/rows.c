@@ -10,15 +10,30 @@
 
 typedef struct rows_oracle {
     mg_oracle oracle;
+    mg_oracle_ops ops;
     const mg_rows *rows;
     mg_row_index index;
     double *log_measure; /* per row */
     double *barred;      /* per row, -INFINITY where q is 0 and otherwise 0; NULL if q never is */
     double *values;      /* per row: scores or weights, whichever the last call needed */
+    double *sources;     /* scratch per cell of the sources, which the index is over */
     mg_calibration calibration; /* without rows unless the weights have bounds */
     double *scratch;            /* with it: two places per row */
     mg_pool pool;
 } rows_oracle;
+
+static double score_rows(margent_context *ctx, rows_oracle *self, const double *theta,
+                         const double *offsets, double *scores)
+{
+    mg_source_potentials(self->oracle.layout, theta, self->sources);
+    return mg_row_scores(ctx, &self->index, self->sources, offsets, scores);
+}
+
+static void sum_rows(margent_context *ctx, rows_oracle *self, const double *weights, double *cells)
+{
+    mg_row_sums(ctx, &self->index, weights, self->sources);
+    mg_derive_cells(self->oracle.layout, self->sources, cells);
+}
 
 /* Leaves weights in proportion to p, and returns the factor that makes them probabilities. */
 static double weigh(margent_context *ctx, rows_oracle *self, const double *theta, double *weights,
@@ -26,11 +41,11 @@ static double weigh(margent_context *ctx, rows_oracle *self, const double *theta
 {
     size_t count = self->rows->count;
     if (self->calibration.count) {
-        mg_row_scores(ctx, &self->index, theta, NULL, self->scratch);
+        score_rows(ctx, self, theta, NULL, self->scratch);
         *ln_z = mg_calibrate(&self->calibration, self->scratch, weights, self->scratch + count);
         return 1;
     }
-    double largest = mg_row_scores(ctx, &self->index, theta, self->log_measure, weights);
+    double largest = score_rows(ctx, self, theta, self->log_measure, weights);
     if (largest == -INFINITY) {
         memset(weights, 0, count * sizeof *weights);
         *ln_z = -INFINITY;
@@ -50,7 +65,7 @@ static void scale(double *values, size_t count, double factor)
 static void tabulate(margent_context *ctx, rows_oracle *self, double factor, double *marginals)
 {
     if (!marginals) return;
-    mg_row_sums(ctx, &self->index, self->values, marginals);
+    sum_rows(ctx, self, self->values, marginals);
     scale(marginals, self->oracle.layout->cell_count, factor);
 }
 
@@ -81,25 +96,30 @@ static margent_error hessian(margent_context *ctx, mg_oracle *oracle, const doub
     size_t size = (size_t)count;
     mg_pool pool = {0};
     int *place = MG_NEW(&pool, int, layout->cell_count); /* in the matrix, from 1 */
-    size_t *met = MG_NEW(&pool, size_t, layout->table_count);
+    mg_entry *entries = MG_NEW(&pool, mg_entry, mg_most_entries(layout));
     double *sums = MG_NEW(&pool, double, size), total = 0, ln_z;
     margent_error err = mg_pool_check(ctx, &pool);
     if (err) goto done;
-    weigh(ctx, self, theta, self->values, &ln_z);
+    double share = weigh(ctx, self, theta, self->values, &ln_z);
     memset(matrix, 0, size * size * sizeof *matrix);
     for (int i = 0; i < count; i++) place[cells[i]] = i + 1;
     for (size_t r = 0; r < self->rows->count; r++) {
-        double slope = self->scratch[self->rows->count + r];
-        if (slope == 0 && blur > 0)
+        double slope =
+            self->scratch ? self->scratch[self->rows->count + r] : share * self->values[r];
+        if (slope == 0 && blur > 0 && self->scratch)
             slope =
                 mg_blurred_slope(&self->calibration, r, self->scratch[r], self->values[r], blur);
-        int length = 0;
+        size_t length = slope > 0 ? mg_entries_of(layout, mg_row(self->rows, r), entries) : 0;
         total += slope;
-        for (int t = 0; t < layout->table_count && slope > 0; t++) {
-            int i = place[mg_cell_of(layout, t, mg_row(self->rows, r))] - 1;
-            if (i < 0) continue;
-            sums[met[length++] = (size_t)i] += slope;
-            for (int k = 0; k < length; k++) matrix[(size_t)i * size + met[k]] += slope;
+        for (size_t k = 0, kept = 0; k < length; k++) {
+            mg_entry e = {place[entries[k].row] - 1, entries[k].value};
+            if (e.row < 0) continue;
+            entries[kept++] = e;
+            sums[e.row] += slope * e.value;
+            for (const mg_entry *o = entries; o < entries + kept; o++) {
+                size_t a = (size_t)e.row, b = (size_t)o->row;
+                matrix[a > b ? a * size + b : b * size + a] += slope * e.value * o->value;
+            }
         }
     }
     if (total > 0 && count)
@@ -111,6 +131,10 @@ done:
 
 static double moments_cost(const mg_oracle *oracle, int event_count)
 {
+    double entries = (double)mg_most_entries(oracle->layout);
+    if (oracle->ops->hessian)
+        return oracle->cost +
+               (double)((const rows_oracle *)oracle)->rows->count * entries * (10 + entries / 2);
     return oracle->cost + mg_row_pairs_cost(&((const rows_oracle *)oracle)->index, event_count);
 }
 
@@ -125,7 +149,7 @@ static margent_error maximise(margent_context *ctx, mg_oracle *oracle, const dou
                               mg_best *best)
 {
     rows_oracle *self = (rows_oracle *)oracle;
-    best->score = best->bound = mg_row_scores(ctx, &self->index, theta, self->barred, self->values);
+    best->score = best->bound = score_rows(ctx, self, theta, self->barred, self->values);
     if (best->assignment && best->score > -INFINITY)
         memcpy(best->assignment, mg_row(self->rows, first_with_score(self, best->score)),
                (size_t)self->rows->width * sizeof(int));
@@ -139,7 +163,7 @@ static margent_error extreme_point(margent_context *ctx, mg_oracle *oracle, cons
 {
     rows_oracle *self = (rows_oracle *)oracle;
     MG_TRY(maximise(ctx, oracle, theta, best));
-    mg_row_sums(ctx, &self->index, self->scratch, marginals);
+    sum_rows(ctx, self, self->scratch, marginals);
     return MARGENT_OK;
 }
 
@@ -172,8 +196,9 @@ static margent_error max_marginals(margent_context *ctx, mg_oracle *oracle, cons
                                    double *scores)
 {
     rows_oracle *self = (rows_oracle *)oracle;
-    mg_row_scores(ctx, &self->index, theta, self->barred, self->values);
-    mg_row_maxima(&self->index, self->values, scores);
+    score_rows(ctx, self, theta, self->barred, self->values);
+    mg_row_maxima(&self->index, self->values, self->sources);
+    mg_derive_maxima(oracle->layout, self->sources, scores);
     return MARGENT_OK;
 }
 
@@ -224,15 +249,6 @@ static const mg_oracle_ops OPS = {.name = "rows",
                                   .sample = sample,
                                   .free = free_oracle};
 
-static const mg_oracle_ops BOUNDED_OPS = {.name = "rows",
-                                          .partition = partition,
-                                          .maximise = maximise,
-                                          .extreme_point = extreme_point,
-                                          .max_marginals = max_marginals,
-                                          .hessian = hessian,
-                                          .moments_cost = moments_cost,
-                                          .free = free_oracle};
-
 double mg_row_log_measure(const mg_rows *rows, const mg_network *base, size_t row)
 {
     double own = rows->weight[row] > 0 ? log(rows->weight[row]) : -INFINITY;
@@ -243,6 +259,7 @@ static margent_error measure_rows(margent_context *ctx, rows_oracle *self, const
 {
     size_t count = self->rows->count;
     self->values = MG_NEW(&self->pool, double, count);
+    self->sources = MG_NEW(&self->pool, double, self->index.layout->cell_count);
     self->log_measure = MG_NEW(&self->pool, double, count);
     MG_TRY(mg_pool_check(ctx, &self->pool));
     for (size_t r = 0; r < count; r++) {
@@ -265,11 +282,15 @@ margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
     if (!self) return mg_out_of_memory(ctx);
     const mg_rows *rows = self->rows = space->records;
     bool bounded = mg_space_is_bounded(space);
-    MG_CHECK(mg_row_index_build(ctx, layout, rows, &self->index));
+    MG_CHECK(mg_row_index_build(ctx, mg_sources(layout), rows, &self->index));
     MG_CHECK(measure_rows(ctx, self, space));
     double per_row = (bounded ? 40 : 4) + 1.2 * self->index.bundles.table_count;
     double cost = 50 + per_row * (double)rows->count + 3 * (double)layout->cell_count;
-    self->oracle = (mg_oracle){bounded ? &BOUNDED_OPS : &OPS, layout, cost};
+    self->ops = OPS;
+    if (layout->features) cost += 2 * (double)layout->features->matrix.entry_count;
+    if (layout->features || bounded) self->ops.hessian = hessian;
+    if (bounded) self->ops.extreme_point = extreme_point;
+    self->oracle = (mg_oracle){&self->ops, layout, cost};
     *oracle = &self->oracle;
 done:
     if (err) free_oracle(&self->oracle);

@@ -4,7 +4,7 @@
 
 #include "space/oracle.h"
 
-/* Over a space with records. Without bounds on their weights the oracle has every operation. It
+/* Over a space with records. The oracle
  * borrows the layout and the rows, whose weights it reads only now. */
 margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
                                  const mg_space *space, mg_oracle **oracle);

@@ -90,8 +90,9 @@ static margent_error open_blocks(mg_range_program *m, const mg_space *space)
     for (int t = 0; t < layout->table_count; t++)
         tables[start[m->blocks->pieces[t].block + 1]++] = t;
     /* Without records, the base's zeros are among the pieces. */
-    mg_targets whole = {layout, m->blocks->target, m->blocks->target,
-                        space->records ? *space : (mg_space){0}};
+    mg_targets whole = {
+        layout, m->blocks->target, m->blocks->target, space->records ? *space : (mg_space){0}, NULL,
+        {0, 0}};
     for (int b = 0; b < m->blocks->count; b++) {
         block *k = &m->parts[b];
         k->tables = tables + start[b];

@@ -40,7 +40,7 @@ double mg_basis_estimate(const mg_targets *targets)
         for (int i = 0; i < shape->arity; i++)
             own *= fmax(1, layout->states[mg_scope(layout, t)[i]] - 1);
         for (size_t c = 0; c < shape->cell_count; c++)
-            possible += !(targets->p[shape->first_cell + c] <= 0);
+            possible += !mg_is_zero(targets, shape->first_cell + c);
         count += fmax(own / (double)shape->cell_count, 0.25) * possible;
     }
     return count;
@@ -74,7 +74,7 @@ static margent_error name_events(margent_context *ctx, const mg_basis *basis, mg
         if (2 * layout->tables[t].arity > names->width) names->width = 2 * layout->tables[t].arity;
     MG_TRY(mg_rows_reserve(ctx, names, layout->cell_count));
     for (size_t c = 0; c < layout->cell_count; c++)
-        basis->scratch[c] = !(basis->targets->p[c] <= 0);
+        basis->scratch[c] = !mg_is_zero(basis->targets, c);
     for (int t = 0; t < layout->table_count; t++) {
         transform_table(layout, t, CELLS_TO_EVENTS, basis->scratch);
         for (size_t c = 0; c < layout->tables[t].cell_count; c++, names->count++) {
@@ -110,7 +110,7 @@ static void list_table(mg_basis *basis, int table, const mg_rows *names, const s
         if (is_new)
             number[name] = 1 + add_event(basis, mg_row(names, name), names->width, table, c);
         basis->event_of[c] = number[name] - 1;
-        if (basis->complete[table] ? !is_new : !mg_cell_is_free(basis->targets->p[c])) continue;
+        if (basis->complete[table] ? !is_new : !mg_is_free(basis->targets, c)) continue;
         basis->cell[basis->count++] = c;
     }
 }
@@ -138,7 +138,7 @@ margent_error mg_basis_build(margent_context *ctx, const mg_targets *targets, mg
                                 MG_NEW(pool, int, terms)};
     MG_CHECK(mg_pool_check(ctx, pool));
     for (int t = 0; t < layout->table_count; t++) {
-        basis->complete[t] = mg_table_is_complete(targets->layout, targets->p, t);
+        basis->complete[t] = mg_is_partition(targets, t);
         if (basis->complete[t]) list_table(basis, t, &names, name_of, number);
     }
     basis->plain_count = basis->count;
@@ -157,7 +157,7 @@ mg_basis mg_basis_of_cells(const mg_targets *targets, mg_pool *pool)
                       .cell = MG_NEW(pool, size_t, cells),
                       .scratch = MG_NEW(pool, double, cells)};
     for (size_t c = 0; c < cells && basis.cell; c++)
-        if (mg_cell_is_free(targets->p[c])) basis.cell[basis.count++] = c;
+        if (mg_is_free(targets, c)) basis.cell[basis.count++] = c;
     return basis;
 }
 
@@ -178,7 +178,7 @@ void mg_basis_spread(const mg_basis *basis, const double *features, double *cell
     for (int t = 0; t < layout->table_count; t++)
         if (basis->complete[t]) transform_table(layout, t, SPREAD_EVENTS, cells);
     for (size_t c = 0; c < layout->cell_count; c++)
-        if (!mg_cell_is_free(basis->targets->p[c])) cells[c] = 0;
+        if (!mg_is_free(basis->targets, c)) cells[c] = 0;
 }
 
 void mg_basis_collect(const mg_basis *basis, const double *cells, double *features)

@@ -58,11 +58,11 @@ static margent_error excess(search *s, double sign, double *rise)
 static bool reflect(search *s)
 {
     const mg_layout *layout = s->dual->layout;
-    const double *p = s->dual->targets->p;
     size_t count = (size_t)s->hessian->basis.count;
     double *cells = s->point.gradient;
-    for (size_t c = 0; c < layout->cell_count; c++) cells[c] = mg_cell_is_free(p[c]) ? -p[c] : 0;
-    for (int t = 0; t < layout->table_count; t++) cells[mg_cell_of(layout, t, s->assignment)] += 1;
+    for (size_t c = 0; c < layout->cell_count; c++)
+        cells[c] = mg_is_free(s->dual->targets, c) ? -s->dual->targets->p[c] : 0;
+    mg_add_assignment(layout, s->assignment, 1, cells);
     mg_basis_gather(&s->hessian->basis, cells, s->normal);
     mg_hessian_residual(s->hessian, s->normal);
     double squares = mg_dot(count, s->normal, s->normal);

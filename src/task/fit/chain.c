@@ -9,6 +9,7 @@ static const double DAMPING_PER_ERROR = 0.01;
 enum { PROJECTION_ROUNDS = 2 };
 static const double LEAST_REST = 1e-12;
 static const double LEAST_RATIO = 1e-30;
+static const double SIGNED_VARIANCE = 0.2; /* a guess, for a feature that is at most 1 in size */
 
 void mg_chain_start(const mg_chain *chain, double *theta)
 {
@@ -21,9 +22,9 @@ void mg_chain_start(const mg_chain *chain, double *theta)
         const double *p = chain->targets->p + first;
         memset(given, 0, overlap->cell_count * sizeof *given);
         for (size_t c = 0; c < cells; c++)
-            if (mg_cell_is_free(p[c])) given[overlap->map[c]] += p[c];
+            if (p[c] > 0) given[overlap->map[c]] += p[c];
         for (size_t c = 0; c < cells; c++)
-            if (mg_cell_is_free(p[c])) theta[first + c] = log(p[c] / given[overlap->map[c]]);
+            if (p[c] > 0) theta[first + c] = log(p[c] / given[overlap->map[c]]);
     }
 }
 
@@ -68,7 +69,7 @@ static double shift_for_unknown(size_t cells, const double *p, const double *q, 
     double given = 1, fitted = 0, gap = 0;
     for (size_t c = 0; c < cells; c++) {
         if (isnan(p[c])) fitted += q[c];
-        if (!mg_cell_is_free(p[c])) continue;
+        if (!(p[c] > 0)) continue;
         given -= p[c];
         gap += gaps[c];
     }
@@ -84,10 +85,16 @@ void mg_chain_solve(const mg_chain *chain, const mg_point *point, double *vector
         size_t first = layout->tables[t].first_cell, cells = layout->tables[t].cell_count;
         const double *p = chain->targets->p + first, *q = point->marginals + first;
         double *values = vector + first, *weight = chain->scratch;
-        double shift = link->complete ? 0 : shift_for_unknown(cells, p, q, values, damping);
+        bool counts = !mg_is_derived(layout, t) && mg_total_is_fixed(chain->targets);
+        double shift =
+            link->complete || !counts ? 0 : shift_for_unknown(cells, p, q, values, damping);
         for (size_t c = 0; c < cells; c++) {
-            weight[c] = mg_cell_is_free(p[c]) ? curvature(p[c], q[c]) + damping : 0;
-            values[c] = weight[c] > 0 ? values[c] / weight[c] + shift : 0;
+            double wanted = point->give ? fmax(0, q[c] - point->gradient[first + c]) : p[c];
+            weight[c] = !mg_is_free(chain->targets, first + c) ? 0
+                        : mg_is_signed(layout, first + c)      ? SIGNED_VARIANCE
+                                                               : curvature(wanted, q[c]) + damping;
+            if (point->give) weight[c] += point->scale * point->give[first + c];
+            values[c] = weight[c] > 0 ? values[c] / weight[c] + (isnan(p[c]) ? 0 : shift) : 0;
         }
         if (link->complete) remove_overlaps(link, cells, weight, values, weight + cells);
         for (size_t c = 0; c < cells; c++)

@@ -169,8 +169,7 @@ static void settle_variables(search *s, int table)
 static void order_tables(search *s)
 {
     for (int t = 0; t < s->layout->table_count; t++) {
-        s->chain->links[t].complete =
-            mg_table_is_complete(s->chain->targets->layout, s->chain->targets->p, t);
+        s->chain->links[t].complete = mg_is_partition(s->chain->targets, t);
         s->chain->decomposable &= s->chain->links[t].complete;
         if (!s->chain->links[t].complete) continue;
         s->latest[t] = (candidate){0, t, dependence(s->chain->targets, t)};

@@ -16,40 +16,70 @@ void mg_fitted_free(mg_fitted *fitted)
     *fitted = (mg_fitted){0};
 }
 
+static size_t point_size(const mg_dual *dual)
+{
+    return (dual->penalties ? 4 : 3) * dual->layout->cell_count;
+}
+
 mg_point mg_point_new(const mg_dual *dual, mg_pool *pool)
 {
     size_t cells = dual->layout->cell_count;
-    double *arrays = MG_NEW(pool, double, 3 * cells);
+    double *arrays = MG_NEW(pool, double, point_size(dual));
     if (!arrays) return (mg_point){0};
     for (size_t c = 0; c < cells; c++)
-        if (dual->targets->p[c] <= 0) arrays[c] = -INFINITY;
-    return (mg_point){arrays, arrays + cells, arrays + 2 * cells, INFINITY, 0, INFINITY};
+        if (mg_is_zero(dual->targets, c)) arrays[c] = -INFINITY;
+    return (mg_point){arrays,
+                      arrays + cells,
+                      arrays + 2 * cells,
+                      dual->penalties ? arrays + 3 * cells : NULL,
+                      .scale = 1,
+                      .value = INFINITY,
+                      .error = INFINITY};
 }
 
 void mg_point_copy(const mg_dual *dual, const mg_point *source, mg_point *copy)
 {
-    memcpy(copy->theta, source->theta, 3 * dual->layout->cell_count * sizeof(double));
-    copy->value = source->value;
-    copy->noise = source->noise;
-    copy->error = source->error;
+    mg_point own = *copy;
+    memcpy(own.theta, source->theta, point_size(dual) * sizeof(double));
+    *copy = *source;
+    copy->theta = own.theta;
+    copy->marginals = own.marginals;
+    copy->gradient = own.gradient;
+    copy->give = own.give;
 }
 
 margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
 {
-    double ln_z = 0, claimed = 0, size = 0, error = 0;
+    const mg_targets *targets = dual->targets;
+    size_t cells = dual->layout->cell_count;
+    double ln_z = 0, claim = 0, size = 0, error = 0, *wanted = point->gradient;
     MG_TRY(mg_partition(dual->ctx, dual->oracle, point->theta, &ln_z, point->marginals));
-    const double *p = dual->targets->p;
-    for (size_t c = 0; c < dual->layout->cell_count; c++) {
-        double gap = point->marginals[c] - p[c];
-        if (fabs(gap) > error) error = fabs(gap);
-        point->gradient[c] = mg_cell_is_free(p[c]) ? gap : 0;
-        if (!mg_cell_is_free(p[c])) continue;
-        claimed += point->theta[c] * p[c];
-        size += fabs(point->theta[c] * p[c]);
+    for (size_t c = 0; c < cells; c++) {
+        wanted[c] = targets->p[c];
+        if (!mg_is_free(targets, c)) continue;
+        mg_conjugate at = {point->theta[c] * wanted[c], wanted[c], 0};
+        if (dual->penalties) {
+            at = mg_conjugate_of(&dual->penalties[c], point->theta[c]);
+            point->give[c] = at.give;
+        }
+        wanted[c] = at.z;
+        claim += at.claim;
+        size += fabs(at.claim);
     }
-    point->value = ln_z - claimed;
-    point->noise = ROUNDING * (1 + fabs(ln_z) + size) * (1 + sqrt(dual->layout->table_count));
-    point->error = isfinite(point->value) ? error : INFINITY;
+    mg_conjugate scaled =
+        dual->penalties ? mg_conjugate_of(&dual->scale, claim) : (mg_conjugate){claim, 1, 0};
+    for (size_t c = 0; c < cells; c++) {
+        double gap = point->marginals[c] - scaled.z * wanted[c];
+        if (fabs(gap) > error) error = fabs(gap);
+        point->gradient[c] = mg_is_free(targets, c) ? gap : 0;
+    }
+    point->claim = claim;
+    point->scale = scaled.z;
+    point->scale_give = scaled.give;
+    point->value = ln_z - scaled.claim;
+    point->noise =
+        ROUNDING * (1 + fabs(ln_z) + scaled.z * size) * (1 + sqrt(dual->layout->table_count));
+    point->error = isfinite(point->value) ? error / fmin(1, scaled.z) : INFINITY;
     return MARGENT_OK;
 }
 
@@ -96,11 +126,11 @@ static margent_error refutes(const mg_dual *dual, double *weights, double penalt
     size_t cells = dual->layout->cell_count;
     double bound = 0;
     for (size_t c = 0; c < cells; c++)
-        if (dual->targets->p[c] <= 0) weights[c] = -penalty;
+        if (mg_is_zero(dual->targets, c)) weights[c] = -penalty;
     MG_TRY(bound_scores(dual, weights, &bound));
     for (size_t c = 0; c < cells; c++)
         if (isinf(weights[c])) weights[c] = 0;
-    *proved = mg_claimed(dual->targets, weights) - bound >
+    *proved = mg_claimed(dual->targets, weights) - mg_reach(dual->targets, bound) >
               fmax(margin, mg_weights_rounding(dual->layout, weights));
     return MARGENT_OK;
 }
@@ -126,7 +156,8 @@ margent_error mg_certify_direction(const mg_dual *dual, const double *direction,
     bool proved = false;
     MG_TRY(mg_doubles(dual->ctx, cells, &weights));
     for (size_t c = 0; c < cells; c++)
-        if (mg_cell_is_free(dual->targets->p[c])) weights[c] = direction[c];
+        if (mg_is_free(dual->targets, c))
+            weights[c] = mg_usable_weight(mg_ends(dual->targets, c), direction[c]);
     double size = dual->oracle->ops->maximise ? mg_largest_size(cells, weights) : 0;
     for (size_t c = 0; c < cells && size > 0; c++) weights[c] /= size;
     margent_error err = certify(dual, weights, &proved);
@@ -140,12 +171,11 @@ margent_error mg_certify_direction(const mg_dual *dual, const double *direction,
 margent_error mg_certify_unreachable(const mg_dual *dual, const mg_point *point,
                                      double **certificate)
 {
-    const double *p = dual->targets->p;
     size_t cells = dual->layout->cell_count, worst = cells;
+    double most = dual->tolerance;
     for (size_t c = 0; c < cells; c++)
-        if (p[c] > dual->tolerance && point->marginals[c] == 0 &&
-            (worst == cells || p[c] > p[worst]))
-            worst = c;
+        if (point->marginals[c] == 0 && mg_ends(dual->targets, c).low > most)
+            most = mg_ends(dual->targets, worst = c).low;
     if (worst == cells && isfinite(point->value)) return MARGENT_OK;
     double *direction = NULL;
     MG_TRY(mg_doubles(dual->ctx, cells, &direction));

@@ -4,6 +4,8 @@
 #define MG_TASK_FIT_DUAL_H
 
 #include "base/memory.h"
+#include "proof/penalty.h"
+#include "proof/targets.h"
 #include "space/oracle.h"
 
 typedef struct mg_dual {
@@ -12,12 +14,19 @@ typedef struct mg_dual {
     const mg_layout *layout;
     mg_oracle *oracle;
     double tolerance;
+    /* NULL for exact cells and an exact total. Otherwise theta . p gives way to the sum of the
+     * conjugates of a penalty per cell, and that sum to the conjugate of `scale`, the penalty on
+     * the reciprocal of the total. */
+    const mg_penalty *penalties;
+    mg_penalty scale;
 } mg_dual;
 
 typedef struct mg_point {
     double *theta; /* 0 on unknown cells, -INFINITY on cells that are given as 0 */
     double *marginals;
-    double *gradient; /* 0 except on free cells */
+    double *gradient;                /* 0 except on free cells */
+    double *give;                    /* with penalties: the curvature that they add to each cell */
+    double claim, scale, scale_give; /* the sum of the conjugates, and where `scale` has it */
     double value;
     double noise; /* how far rounding may have moved the value */
     double error; /* the largest in any known cell */
@@ -34,10 +43,16 @@ typedef struct mg_fitted {
 
 void mg_fitted_free(mg_fitted *fitted);
 
-/* Whether a cell with this given value has a potential to be fitted. False for an unknown one. */
-static inline bool mg_cell_is_free(double p)
+/* Whether the cell has a potential to be fitted. */
+static inline bool mg_is_free(const mg_targets *targets, size_t cell)
 {
-    return p > 0;
+    return targets->p[cell] > 0 || (mg_is_known(targets, cell) && !mg_is_zero(targets, cell));
+}
+
+/* Whether a constant on the table's potentials changes nothing. */
+static inline bool mg_is_partition(const mg_targets *targets, int table)
+{
+    return mg_total_is_fixed(targets) && mg_table_is_complete(targets->layout, targets->p, table);
 }
 
 /* The point with no potentials but the stated zeros, not yet evaluated. Check the pool after. */
@@ -51,7 +66,7 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point);
 static inline bool mg_point_is_impossible(const mg_dual *dual, const mg_point *point)
 {
     const mg_space *space = &dual->targets->space;
-    return !space->base && !space->records && point->value < -point->noise;
+    return !dual->penalties && !space->base && !space->records && point->value < -point->noise;
 }
 
 double mg_dot(size_t count, const double *a, const double *b);

@@ -2,12 +2,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "proof/face.h"
 #include "space/open.h"
 #include "space/records/rows.h"
 #include "task/fit/mask.h"
-#include "task/fit/strategy.h"
+#include "task/fit/proximal.h"
 
 static margent_error weigh_records(const mg_dual *dual, const double *theta, const double *face,
                                    mg_rows *rows)
@@ -28,7 +29,8 @@ static margent_error write_witness(const mg_dual *dual, const double *theta, con
 {
     const mg_space *space = &dual->targets->space;
     if (space->records) return weigh_records(dual, theta, face, &proof->rows);
-    MG_TRY(mg_network_init(dual->ctx, &proof->network, dual->layout, theta));
+    MG_TRY(mg_network_init(dual->ctx, &proof->network, mg_sources(dual->layout), NULL));
+    mg_source_potentials(dual->layout, theta, proof->network.log);
     MG_TRY(mg_network_append(dual->ctx, &proof->network, space->base));
     return face ? mg_mask_network(dual, face, &proof->network) : MARGENT_OK;
 }
@@ -43,7 +45,7 @@ static margent_error keeps_cells(const mg_dual *dual, const mg_proof *proof, dou
         MG_TRY(mg_network_marginals(dual->ctx, &proof->network, dual->layout, NULL, cells));
     *keeps = mg_max_error(dual->targets, cells) <= dual->tolerance;
     for (size_t c = 0; c < dual->layout->cell_count; c++)
-        if (mg_cell_is_free(dual->targets->p[c]) && cells[c] == 0) *keeps = false;
+        if (dual->targets->p[c] > 0 && cells[c] == 0) *keeps = false;
     return MARGENT_OK;
 }
 
@@ -66,16 +68,60 @@ static margent_error write_proof(const mg_dual *dual, mg_fitted *fitted, mg_proo
     return write_witness(dual, fitted->point.theta, NULL, proof);
 }
 
+/* A complete table leaves one total, though the targets may allow many. */
+static mg_range possible_totals(const mg_targets *targets)
+{
+    for (int t = 0; t < targets->layout->table_count && !mg_total_is_fixed(targets); t++) {
+        bool complete;
+        double sum = mg_nearest(targets->totals, mg_table_sum(targets, t, &complete));
+        if (complete && sum > 0) return (mg_range){sum, sum};
+    }
+    return mg_totals(targets);
+}
+
 margent_error mg_fit(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                      const margent_options *options, const mg_fit_hints *hints, mg_proof *proof)
 {
-    mg_dual dual = {ctx, targets, targets->layout, oracle, options->tolerance};
+    margent_error err = MARGENT_OK;
+    size_t cells = targets->layout->cell_count;
+    mg_pool pool = {0};
+    mg_targets exact = *targets;
+    mg_dual dual = {ctx, &exact, targets->layout, oracle, .tolerance = options->tolerance};
     mg_request request = {.method = options->method,
                           .any_witness = hints && hints->any_witness,
                           .start = hints ? hints->start : NULL};
-    mg_fitted fitted;
-    margent_error err = mg_optimise(&dual, &request, &fitted);
-    if (!err) err = write_proof(&dual, &fitted, proof);
+    mg_fitted ranged = {0}, fitted = {0}, *last = &fitted;
+    mg_range totals = possible_totals(targets);
+    bool has_ranges = totals.low < totals.high;
+    for (size_t c = 0; c < cells && targets->ranges; c++)
+        has_ranges |= isnan(targets->p[c]) && mg_is_known(targets, c);
+    double total = totals.low, *pinned = NULL;
+    if (has_ranges || total != 1) pinned = MG_NEW(&pool, double, cells);
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    if (has_ranges) { /* then the ends that bind are fitted as exact cells, for the forced zeros */
+        if (!mg_total_is_fixed(targets)) exact.totals = totals;
+        MG_CHECK(mg_optimise_in_ranges(&dual, &request, &ranged, pinned));
+        total = 1 / ranged.point.scale;
+        request.resume = ranged.point.theta;
+        if (request.any_witness || !isfinite(ranged.point.value)) last = &ranged;
+    }
+    for (size_t c = 0; c < cells && pinned && !has_ranges; c++) pinned[c] = targets->p[c] / total;
+    if (last == &fitted) {
+        exact =
+            (mg_targets){targets->layout, pinned ? pinned : targets->p, .space = targets->space};
+        dual.tolerance /= fmax(1, total);
+        MG_CHECK(mg_optimise(&dual, &request, &fitted));
+    }
+    MG_CHECK(write_proof(&dual, last, proof));
+    proof->total = mg_nearest(totals, total);
+    if (mg_targets_are_plain(targets) || request.any_witness || !mg_proof_has_witness(proof))
+        goto done;
+    MG_CHECK(mg_doubles(ctx, cells, &proof->multipliers));
+    memcpy(proof->multipliers, (has_ranges ? &ranged : &fitted)->point.theta,
+           cells * sizeof(double));
+done:
+    mg_fitted_free(&ranged);
     mg_fitted_free(&fitted);
+    mg_pool_free(&pool);
     return err;
 }

@@ -1,9 +1,10 @@
-/* (D-ME): the distribution with the given cells that is closest, in KL divergence, to the space's
+/* (D-ME): the distribution with the targets that is closest, in KL divergence, to the space's
  * measure. Over all assignments that is the one of maximum entropy. */
 #ifndef MG_TASK_FIT_FIT_H
 #define MG_TASK_FIT_FIT_H
 
 #include "proof/proof.h"
+#include "proof/targets.h"
 #include "space/oracle.h"
 
 typedef struct mg_fit_hints {

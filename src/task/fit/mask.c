@@ -100,24 +100,28 @@ static void describe(const mg_layout *layout, int table, const double *best, cli
         q->fate[c] = best[c] == -INFINITY ? GONE : best[c] < top - MG_FACE_GAP ? CUT : KEEP;
 }
 
-/* Lists the tables that have a weight or a zero, with those as their scores. */
+/* Lists the sources that have a weight or a zero, with those as their scores. */
 static margent_error select_tables(const mg_dual *dual, const double *face, mg_network *scores)
 {
-    const mg_layout *layout = dual->layout;
-    const double *p = dual->targets->p;
-    MG_TRY(mg_layout_init(dual->ctx, &scores->layout, layout->variable_count, layout->states));
-    for (int t = 0; t < layout->table_count; t++) {
-        size_t first = layout->tables[t].first_cell, cells = layout->tables[t].cell_count;
-        bool matters = false;
-        for (size_t c = first; c < first + cells; c++) matters |= face[c] != 0 || p[c] <= 0;
-        if (!matters) continue;
-        MG_TRY(mg_network_add(dual->ctx, scores, mg_scope(layout, t), layout->tables[t].arity,
-                              face + first));
-        double *own = scores->log + scores->layout.cell_count - cells;
-        for (size_t c = 0; c < cells; c++)
-            if (p[first + c] <= 0) own[c] = -INFINITY;
+    const mg_layout *sources = mg_sources(dual->layout);
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    double *theta = MG_NEW(&pool, double, dual->layout->cell_count);
+    double *potentials = MG_NEW(&pool, double, sources->cell_count);
+    MG_CHECK(mg_pool_check(dual->ctx, &pool));
+    for (size_t c = 0; c < dual->layout->cell_count; c++)
+        theta[c] = mg_is_zero(dual->targets, c) ? -INFINITY : face[c];
+    mg_source_potentials(dual->layout, theta, potentials);
+    MG_CHECK(mg_layout_init(dual->ctx, &scores->layout, sources->variable_count, sources->states));
+    for (int t = 0; t < sources->table_count; t++) {
+        const mg_table *table = &sources->tables[t];
+        if (mg_largest_size(table->cell_count, potentials + table->first_cell) > 0)
+            MG_CHECK(mg_network_add(dual->ctx, scores, mg_scope(sources, t), table->arity,
+                                    potentials + table->first_cell));
     }
-    return MARGENT_OK;
+done:
+    mg_pool_free(&pool);
+    return err;
 }
 
 static margent_error mask_cliques(const mg_dual *dual, const mg_layout *cliques, mg_network *scores,

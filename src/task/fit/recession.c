@@ -110,13 +110,11 @@ static margent_error excess(recession *r, double sign, double *rise)
  * unless it lies in the face's affine hull, where its rise is only their tilt. */
 static margent_error reflect(recession *r, double rise, bool *reflected)
 {
-    const mg_layout *layout = r->dual->layout;
-    const double *p = r->dual->targets->p;
-    for (size_t c = 0; c < r->cells; c++) r->offset[c] = mg_cell_is_free(p[c]) ? -p[c] : 0;
-    for (int t = 0; t < layout->table_count; t++) {
-        size_t cell = mg_cell_of(layout, t, r->assignment);
-        r->offset[cell] += mg_cell_is_free(p[cell]);
-    }
+    const mg_targets *targets = r->dual->targets;
+    for (size_t c = 0; c < r->cells; c++) r->offset[c] = -targets->p[c];
+    mg_add_assignment(targets->layout, r->assignment, 1, r->offset);
+    for (size_t c = 0; c < r->cells; c++)
+        if (!mg_is_free(targets, c)) r->offset[c] = 0;
     memcpy(r->normal, r->offset, r->cells * sizeof *r->normal);
     mg_chain_solve(r->chain, &r->damped, r->normal);
     double whole = mg_dot(r->cells, r->normal, r->offset);

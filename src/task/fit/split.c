@@ -125,8 +125,8 @@ static margent_error tabulate_separators(division *d)
             margin[d->map[c]] += fmax(0, d->p[host->first_cell + c]);
     }
     for (size_t c = whole->cell_count; c < cells; c++)
-        if (mg_cell_is_free(d->p[c])) d->theta[c] = -log(d->p[c]);
-    d->targets = (mg_targets){&d->layout, d->p, d->p, {0}}; /* sigmas play no part */
+        if (d->p[c] > 0) d->theta[c] = -log(d->p[c]);
+    d->targets = (mg_targets){&d->layout, d->p, .sigma = d->p}; /* sigmas play no part */
     return MARGENT_OK;
 }
 

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "space/open.h"
 #include "task/fit/boundary.h"
@@ -74,8 +75,8 @@ static margent_error try_parts(run *r, mg_descent *descent, mg_aim aim, mg_desce
 {
     const mg_dual *dual = r->dual;
     margent_method method = r->request->method;
-    if (r->request->is_part || !mg_space_is_plain(&dual->targets->space) ||
-        descent->hessian_cost < INSTANT)
+    if (r->request->is_part || r->request->resume || !mg_targets_are_plain(dual->targets) ||
+        !mg_space_is_plain(&dual->targets->space) || descent->hessian_cost < INSTANT)
         return MARGENT_OK;
     int steps = (int)fmin(TRIAL_STEPS, descent->hessian_cost / descent->step_cost);
     if (method != MARGENT_METHOD_NEWTON)
@@ -121,18 +122,21 @@ static margent_error choose(run *r)
     fitted->method = only_ellipsoid ? "ellipsoid" : "closed-form";
     if (!only_ellipsoid) {
         MG_TRY(mg_chain_build(dual->ctx, dual->targets, &r->pool, &r->chain));
-        if (mg_space_is_plain(&dual->targets->space)) {
+        if (mg_space_is_plain(&dual->targets->space) && !r->request->resume) {
             mg_chain_start(&r->chain, fitted->point.theta);
             if (r->chain.decomposable) return MARGENT_OK;
         }
     }
     for (size_t c = 0; r->request->start && c < dual->layout->cell_count; c++)
-        if (mg_cell_is_free(dual->targets->p[c])) fitted->point.theta[c] += r->request->start[c];
+        if (mg_is_free(dual->targets, c)) fitted->point.theta[c] += r->request->start[c];
+    if (r->request->resume)
+        memcpy(fitted->point.theta, r->request->resume, dual->layout->cell_count * sizeof(double));
     MG_TRY(mg_point_evaluate(dual, &fitted->point));
     MG_TRY(mg_certify_unreachable(dual, &fitted->point, &fitted->certificate));
     if (fitted->certificate || !isfinite(fitted->point.value)) return MARGENT_OK;
     if (only_ellipsoid) return by_ellipsoid(r);
-    if (method == MARGENT_METHOD_AUTO && mg_ellipsoid_fit_cost(dual) <= INSTANT) {
+    if (method == MARGENT_METHOD_AUTO && !dual->penalties && !r->request->resume &&
+        mg_ellipsoid_fit_cost(dual) <= INSTANT) {
         MG_TRY(by_ellipsoid(r));
         if (fitted->certificate || fitted->point.error <= dual->tolerance) return MARGENT_OK;
     }
@@ -156,7 +160,7 @@ margent_error mg_optimise_part(const mg_dual *whole, const mg_targets *part,
 {
     margent_context quiet; /* a part's progress would read as the whole's */
     mg_context_fork(whole->ctx, &quiet);
-    mg_dual dual = {&quiet, part, part->layout, NULL, share * whole->tolerance};
+    mg_dual dual = {&quiet, part, part->layout, NULL, .tolerance = share * whole->tolerance};
     mg_request own = {request->method, request->any_witness, .is_part = true};
     *fitted = (mg_fitted){0};
     margent_error err =

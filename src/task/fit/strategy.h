@@ -8,8 +8,9 @@
 typedef struct mg_request {
     margent_method method;
     bool any_witness;
-    const double *start; /* as in mg_fit_hints */
-    bool is_part;        /* of a larger problem, and not to be divided again */
+    const double *start;  /* as in mg_fit_hints */
+    const double *resume; /* NULL, or the potentials to start from instead */
+    bool is_part;         /* of a larger problem, and not to be divided again */
 } mg_request;
 
 /* Only the potentials of the fitted point are certain to be set. The caller frees `fitted`, also

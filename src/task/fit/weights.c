@@ -16,8 +16,9 @@ static size_t find_row(const mg_rows *rows, const int *row, size_t start)
 }
 
 margent_error mg_record_weights(margent_context *ctx, const margent_problem *problem,
-                                const mg_rows *fitted, double *weights)
+                                const mg_proof *fit, double *weights)
 {
+    const mg_rows *fitted = &fit->rows;
     margent_error err = MARGENT_OK;
     const mg_records *records = &problem->records;
     mg_pool pool = {0};
@@ -35,7 +36,7 @@ margent_error mg_record_weights(margent_context *ctx, const margent_problem *pro
         design_total += records->design_weight[r];
         if (records->row_of[r] != SIZE_MAX) design[records->row_of[r]] += records->design_weight[r];
     }
-    double total = isnan(problem->total) ? design_total : problem->total;
+    double total = isnan(problem->total) ? design_total : problem->total * mg_proof_total(fit);
     for (size_t r = 0; r < records->count; r++) {
         size_t row = records->row_of[r];
         weights[r] = row == SIZE_MAX || records->design_weight[r] == 0

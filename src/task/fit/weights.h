@@ -5,10 +5,10 @@
 #include "proof/proof.h"
 #include "task/problem.h"
 
-/* Shares each fitted row out among its records in proportion to their design weights. `fitted` is
+/* Shares each fitted row out among its records in proportion to their design weights. The fit has
  * some of the problem's distinct rows, with probabilities. `weights` has a place per record; they
- * sum to the problem's total or, if it has none, to that of the design weights. */
+ * sum to its total or, if the problem has none, to that of the design weights. */
 margent_error mg_record_weights(margent_context *ctx, const margent_problem *problem,
-                                const mg_rows *fitted, double *weights);
+                                const mg_proof *fit, double *weights);
 
 #endif

@@ -3,10 +3,7 @@
 #define MG_TASK_POPULATE_GOAL_H
 
 #include "base/layout.h"
-
-typedef struct mg_range {
-    double low, high;
-} mg_range;
+#include "base/range.h"
 
 /* {0} may be freed. */
 typedef struct mg_goal {

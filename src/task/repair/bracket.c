@@ -24,7 +24,8 @@ margent_error mg_bracket_init(margent_context *ctx, const mg_targets *targets, m
                             .grain = fmin(USUAL_GRAIN, tolerance / 100),
                             .penalties = MG_NEW(pool, mg_penalty, layout->cell_count)};
     MG_TRY(mg_bracket_restart(bracket, pool, proof));
-    for (size_t c = 0; c < layout->cell_count; c++) bracket->penalties[c].target = targets->p[c];
+    for (size_t c = 0; c < layout->cell_count; c++)
+        bracket->penalties[c].ends = mg_ends(targets, c);
     return MARGENT_OK;
 }
 
@@ -42,7 +43,8 @@ margent_error mg_offer_weights(mg_bracket *bracket, const double *weights, doubl
 {
     size_t count = bracket->layout->cell_count;
     double size = mg_dual_norm(bracket->targets, weights, bracket->norm);
-    double bound = (mg_claimed(bracket->targets, weights) - reach) / size;
+    double bound =
+        (mg_claimed(bracket->targets, weights) - mg_reach(bracket->targets, reach)) / size;
     if (!(bound > bracket->lower - bracket->rounding) || isinf(bound)) return MARGENT_OK;
     double rounding = MG_ROUNDING * mg_claim_terms(bracket->targets, weights) / size;
     if (!(bound - rounding > bracket->lower - bracket->rounding)) return MARGENT_OK;
@@ -86,10 +88,10 @@ void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, double *cells)
     mg_drop_rounding(targets, bracket->tolerance, cells);
     double distance = mg_distance(targets, cells, bracket->norm), held_error = 0, noise = 0;
     for (size_t c = 0; c < bracket->layout->cell_count; c++) {
-        double target = bracket->penalties[c].target;
-        if (isnan(target)) continue;
+        if (!mg_is_known(targets, c)) continue;
         if (targets->sigma[c] == 0)
-            held_error = fmax(held_error, fabs(cells[c] - target));
+            held_error =
+                fmax(held_error, fabs(cells[c] - mg_nearest(bracket->penalties[c].ends, cells[c])));
         else
             noise += CELL_NOISE / targets->sigma[c];
     }
@@ -105,6 +107,7 @@ void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, double *cells)
     mg_proof_drop_witness(bracket->proof);
     bracket->proof->network = offer->network;
     bracket->proof->rows = offer->rows;
+    bracket->proof->total = offer->total;
     offer->network = (mg_network){0};
     offer->rows = (mg_rows){0};
     memcpy(bracket->cells, cells, bracket->layout->cell_count * sizeof *cells);
@@ -126,6 +129,8 @@ margent_error mg_offer_rows(mg_bracket *bracket, const mg_rows *rows)
             MG_CHECK(
                 mg_rows_add(bracket->ctx, &offer.rows, mg_row(rows, r), rows->weight[r] / total));
     mg_rows_tabulate(&offer.rows, bracket->layout, cells);
+    offer.total = mg_nearest(mg_totals(bracket->targets), total);
+    for (size_t c = 0; c < bracket->layout->cell_count; c++) cells[c] *= offer.total;
     if (offer.rows.count) mg_offer_witness(bracket, &offer, cells);
 done:
     mg_proof_free(&offer);

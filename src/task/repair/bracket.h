@@ -4,14 +4,10 @@
 #define MG_TASK_REPAIR_BRACKET_H
 
 #include "base/memory.h"
+#include "proof/penalty.h"
 #include "proof/proof.h"
+#include "proof/targets.h"
 #include "space/oracle.h"
-
-/* Moving a cell r away from `target` costs slope |r| + curvature r^2 / 2. A held cell has a steep
- * slope, so that every program is feasible. An unknown cell has a NaN target. */
-typedef struct mg_penalty {
-    double target, slope, curvature;
-} mg_penalty;
 
 typedef struct mg_bracket {
     margent_context *ctx;
@@ -21,11 +17,12 @@ typedef struct mg_bracket {
     margent_norm norm;
     double tolerance;
 
-    mg_penalty *penalties; /* per cell; none is cheaper than with a sigma of 1 */
-    bool curved;           /* some penalty is */
-    double precision;      /* the gap, relative to the cost, at which a route stops */
-    double grain;          /* an error in a cell that a route need not remove */
-    double negligible;     /* a cost at which every cell is well within the tolerance */
+    /* Per cell; none is cheaper than with a sigma of 1. A held cell has a steep slope, so that
+     * every program is feasible. */
+    mg_penalty *penalties;
+    double precision;  /* the gap, relative to the cost, at which a route stops */
+    double grain;      /* an error in a cell that a route need not remove */
+    double negligible; /* a cost at which every cell is well within the tolerance */
 
     mg_proof *proof;
     double lower;      /* what the certificate proves; 0 if there is none */
@@ -53,7 +50,7 @@ margent_error mg_try_weights(mg_bracket *bracket, const double *weights);
 /* Takes over the witness in `offer`, whose marginals are `cells`, unless the present one is clearly
  * better: of two that are equally close, the later has had its ties broken with more care. */
 void mg_offer_witness(mg_bracket *bracket, mg_proof *offer, double *cells);
-/* The same for the rows of positive weight, which need not sum to 1. */
+/* The same for the rows of positive weight, whose sum is taken for the total if that is allowed. */
 margent_error mg_offer_rows(mg_bracket *bracket, const mg_rows *rows);
 
 bool mg_keeps_held_cells(const mg_bracket *bracket);

@@ -22,15 +22,18 @@ typedef struct dual {
     size_t next_merge;
 } dual;
 
+/* A weight also keeps away from an open end. */
 static bool cut_by_box(const dual *d, const double *point, mg_cut *cut)
 {
-    int worst = 0;
-    for (int i = 0; i < d->dimension; i++)
-        if (fabs(point[i]) > fabs(point[worst])) worst = i;
-    if (!d->dimension || fabs(point[worst]) <= 1) return false;
+    int worst = -1;
+    cut->value = 0;
+    for (int i = 0; i < d->dimension; i++) {
+        bool usable = mg_usable_weight(d->bracket->penalties[d->cell[i]].ends, point[i]) != 0;
+        if (fabs(point[i]) - usable > cut->value) cut->value = fabs(point[worst = i]) - usable;
+    }
+    if (worst < 0) return false;
     for (int i = 0; i < d->dimension; i++) cut->normal[i] = i == worst ? copysign(1, point[i]) : 0;
     cut->kind = MG_CUT_CONSTRAINT;
-    cut->value = fabs(point[worst]) - 1;
     return true;
 }
 
@@ -43,20 +46,15 @@ static margent_error note_assignment(dual *d)
     return MARGENT_OK;
 }
 
-/* The function is max_a w(a) - w . target, and for a curved penalty its conjugate. */
+/* The function is what the space can reach, less the conjugates of the penalties. */
 static void cut_by_value(const dual *d, mg_cut *cut)
 {
-    double value = 0;
+    double value = 0, total = mg_best_total(d->bracket->targets, d->best.bound);
     for (int i = 0; i < d->dimension; i++) {
-        mg_penalty penalty = d->bracket->penalties[d->cell[i]];
-        double weight = d->weights[d->cell[i]], slope = d->slopes[d->cell[i]] - penalty.target;
-        double beyond = fabs(weight) - penalty.slope;
-        value += weight * slope;
-        if (penalty.curvature > 0 && beyond > 0) {
-            value += beyond * beyond / penalty.curvature / 2;
-            slope += copysign(beyond / penalty.curvature, weight);
-        }
-        cut->normal[i] = VALUE_SCALE * d->scale[i] * slope;
+        size_t c = d->cell[i];
+        mg_conjugate at = mg_conjugate_of(&d->bracket->penalties[c], d->weights[c]);
+        value += d->weights[c] * total * d->slopes[c] - at.claim;
+        cut->normal[i] = VALUE_SCALE * d->scale[i] * (total * d->slopes[c] - at.z);
     }
     cut->kind = MG_CUT_OBJECTIVE;
     cut->value = VALUE_SCALE * value;
@@ -83,9 +81,10 @@ static margent_error solve_dual(dual *d, double *point)
     const mg_bracket *bracket = d->bracket;
     for (size_t c = 0; c < bracket->layout->cell_count; c++) {
         mg_penalty penalty = bracket->penalties[c];
-        if (isnan(penalty.target)) continue;
+        if (!mg_is_known(bracket->targets, c)) continue;
+        double most_change = fabs(mg_nearest(penalty.ends, 0)) + mg_totals(bracket->targets).high;
         d->cell[d->dimension] = c;
-        d->scale[d->dimension++] = penalty.slope + penalty.curvature * (fabs(penalty.target) + 1);
+        d->scale[d->dimension++] = penalty.slope + penalty.curvature * most_change;
     }
     double radius = sqrt(d->dimension) + 1;
     mg_ellipsoid_problem problem = {d->dimension, radius, radius, GAP, separate, d};
@@ -107,7 +106,8 @@ static margent_error solve_reduced(mg_bracket *bracket, const mg_rows *named)
     MG_CHECK(mg_bracket_restart(&reduced, &pool, &proof));
     MG_CHECK(mg_rows_oracle_new(bracket->ctx, bracket->layout, &(mg_space){.records = named},
                                 &reduced.oracle));
-    MG_CHECK((bracket->curved ? mg_repair_by_columns : mg_repair_by_simplex)(&reduced, &columns));
+    MG_CHECK(mg_repair_by_columns(&reduced, &columns));
+    for (size_t r = 0; r < proof.rows.count; r++) proof.rows.weight[r] *= mg_proof_total(&proof);
     MG_CHECK(mg_offer_rows(bracket, &proof.rows));
     if (proof.certificate) err = mg_try_weights(bracket, proof.certificate);
 done:

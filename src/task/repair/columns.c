@@ -42,8 +42,9 @@ static double event_count(const mg_layout *layout)
 static mg_form best_form(const mg_bracket *bracket)
 {
     double known = (double)mg_known_cells(bracket->targets);
-    bool events =
-        1.3 * event_count(bracket->layout) < known && mg_event_entries(bracket->layout) < 8 * known;
+    bool events = !bracket->layout->features && mg_total_is_fixed(bracket->targets) &&
+                  1.3 * event_count(bracket->layout) < known &&
+                  mg_event_entries(bracket->layout) < 8 * known;
     return events ? MG_FORM_EVENTS : MG_FORM_CELLS;
 }
 
@@ -67,7 +68,8 @@ static double *total_price(const generation *g)
 static void write_column(generation *g, const int *assignment)
 {
     mg_equations *e = &g->equations;
-    for (int t = 0; t < g->bracket->layout->table_count; t++) mg_equations_enter(e, t, assignment);
+    for (int t = 0; t < mg_sources(g->bracket->layout)->table_count; t++)
+        mg_equations_enter(e, t, assignment);
     mg_sparse_put(&e->qp.matrix, e->cell_rows, 1);
 }
 
@@ -119,9 +121,8 @@ static margent_error add_found(generation *g, double level, double excess)
     for (mg_amount *a = qp->amounts; a < qp->amounts + qp->matrix.column_count; a++) {
         if (a->signless || a->x * a->z >= product) continue;
         if (a->x * excess * g->solver.signed_count < a->z)
-            a->x = product / a->z;
-        else
-            a->z = product / a->x;
+            mg_qp_raise(qp, (int)(a - qp->amounts), product / a->z);
+        if (a->x * a->z < 0.99 * product) a->z = product / a->x;
     }
     g->open = false;
     return MARGENT_OK;
@@ -148,7 +149,8 @@ static margent_error begin(generation *g)
 {
     mg_equations *e = &g->equations;
     MG_TRY(mg_equations_build(g->bracket, best_form(g->bracket), 1, e));
-    e->qp.b[e->cell_rows] = 1;
+    mg_equations_sum_to_total(e, e->cell_rows);
+    mg_equations_close_total(e);
     if (!g->columns->count) MG_TRY(price(g, -INFINITY));
     MG_TRY(merge_found(g));
     for (size_t r = 0; r < g->columns->count; r++) {

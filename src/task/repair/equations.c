@@ -83,7 +83,7 @@ static margent_error make_rows(mg_equations *e, mg_form form, int own_rows, mg_p
     if (form != MG_FORM_CELLS) MG_TRY(number_events(e, form == MG_FORM_EVENTS, pool, &events));
     for (int t = 0; t < layout->table_count; t++)
         for (size_t c = 0; c < layout->tables[t].cell_count; c++) {
-            bool known = !isnan(e->bracket->penalties[layout->tables[t].first_cell + c].target);
+            bool known = mg_is_known(e->bracket->targets, layout->tables[t].first_cell + c);
             if (events.row) put_events(e, &events, t, c);
             if (form == MG_FORM_LOCAL || (form == MG_FORM_CELLS && known)) {
                 mg_sparse_put(&e->changes, e->cell_rows, 1);
@@ -106,7 +106,7 @@ static margent_error make_rows(mg_equations *e, mg_form form, int own_rows, mg_p
     return e->changes.err ? e->changes.err : e->masses.err;
 }
 
-static void add_change(mg_equations *e, size_t cell, float sign, mg_amount amount)
+static void add_change(mg_equations *e, size_t cell, double sign, mg_amount amount)
 {
     mg_sparse_put_column(&e->qp.matrix, &e->changes, cell, -sign);
     mg_qp_close_column(&e->qp, amount);
@@ -116,11 +116,17 @@ static void add_changes(mg_equations *e, size_t cell, double typical)
 {
     mg_penalty penalty = e->bracket->penalties[cell];
     if (mg_column_begin(&e->changes, cell) == mg_column_end(&e->changes, cell)) return;
-    if (isnan(penalty.target)) {
+    if (!mg_is_known(e->bracket->targets, cell)) {
         add_change(e, cell, 1, (mg_amount){.x = typical, .signless = true});
         return;
     }
-    mg_column_add(&e->changes, cell, penalty.target, e->qp.b);
+    bool from_low = isfinite(penalty.ends.low);
+    double width = penalty.ends.high - penalty.ends.low;
+    mg_column_add(&e->changes, cell, from_low ? penalty.ends.low : penalty.ends.high, e->qp.b);
+    if (width > 0) { /* the place within the range, at no cost */
+        mg_sparse_put_column(&e->qp.matrix, &e->changes, cell, from_low ? -1 : 1);
+        mg_qp_close_box(&e->qp, (mg_amount){.x = fmin(typical, width / 2)}, width, e->product);
+    }
     if (penalty.slope == 0) {
         add_change(e, cell, 1, (mg_amount){.curvature = penalty.curvature, .signless = true});
         return;
@@ -137,7 +143,7 @@ static double starting_price(const mg_bracket *bracket, double typical)
     double steepest = 0;
     for (size_t c = 0; c < bracket->layout->cell_count; c++) {
         mg_penalty penalty = bracket->penalties[c];
-        if (isnan(penalty.target)) continue;
+        if (!mg_is_known(bracket->targets, c)) continue;
         steepest = fmax(steepest, penalty.slope > 0 ? penalty.slope : penalty.curvature * typical);
     }
     return fmax(bracket->norm == MARGENT_NORM_L1 ? 1 : typical, steepest / 200);
@@ -171,10 +177,34 @@ void mg_equations_free(mg_equations *equations)
     mg_pool_free(&equations->pool);
 }
 
-void mg_equations_enter(mg_equations *equations, int table, const int *assignment)
+void mg_equations_enter(mg_equations *equations, int source, const int *assignment)
 {
-    size_t cell = mg_cell_of(equations->bracket->layout, table, assignment);
-    mg_sparse_put_column(&equations->qp.matrix, &equations->masses, cell, 1);
+    const mg_layout *layout = equations->bracket->layout;
+    size_t cell = mg_cell_of(mg_sources(layout), source, assignment);
+    if (!layout->features) {
+        mg_sparse_put_column(&equations->qp.matrix, &equations->masses, cell, 1);
+        return;
+    }
+    const mg_sparse *map = &layout->features->matrix;
+    for (const mg_entry *e = mg_column_begin(map, cell); e < mg_column_end(map, cell); e++)
+        mg_sparse_put_column(&equations->qp.matrix, &equations->masses, (size_t)e->row, e->value);
+}
+
+void mg_equations_sum_to_total(mg_equations *equations, int row)
+{
+    equations->qp.b[row] = mg_totals(equations->bracket->targets).low;
+    if (!mg_total_is_fixed(equations->bracket->targets))
+        mg_sparse_put(&equations->qp.matrix, row, -1);
+}
+
+void mg_equations_close_total(mg_equations *equations)
+{
+    mg_range totals = mg_totals(equations->bracket->targets);
+    double width = totals.high - totals.low;
+    if (width > 0)
+        mg_qp_close_box(&equations->qp, (mg_amount){.x = fmin(1, width / 2)}, width,
+                        equations->product);
+    equations->first_mass = equations->qp.matrix.column_count;
 }
 
 void mg_equations_close(mg_equations *equations, double share)
@@ -187,8 +217,8 @@ double mg_equations_weigh(mg_equations *equations)
     const mg_bracket *bracket = equations->bracket;
     const double *y = equations->qp.y;
     for (size_t c = 0; c < bracket->layout->cell_count; c++)
-        equations->weights[c] =
-            isnan(bracket->penalties[c].target) ? 0 : mg_column_dot(&equations->changes, c, y);
+        equations->weights[c] = mg_usable_weight(mg_ends(bracket->targets, c),
+                                                 mg_column_dot(&equations->changes, c, y));
     double offset = 0;
     for (int i = 0; i < equations->cell_rows; i++) offset -= equations->constants[i] * y[i];
     return offset;

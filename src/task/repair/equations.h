@@ -40,8 +40,13 @@ void mg_equations_free(mg_equations *equations);
 /* About how many entries the changes have in the forms with events. */
 double mg_event_entries(const mg_layout *layout);
 
-/* Adds to the open column the rows of the table's cell that an assignment falls in. */
-void mg_equations_enter(mg_equations *equations, int table, const int *assignment);
+/* Before any probability has its column, name each row in which they sum to the total, and then
+ * close that. The forms with events need an exact total and plain tables instead. */
+void mg_equations_sum_to_total(mg_equations *equations, int row);
+void mg_equations_close_total(mg_equations *equations);
+
+/* Adds to the open column what an assignment adds to the rows through one source of the layout. */
+void mg_equations_enter(mg_equations *equations, int source, const int *assignment);
 /* Ends a column for a probability that starts at `share`. */
 void mg_equations_close(mg_equations *equations, double share);
 

@@ -15,7 +15,7 @@ static void write_records(mg_equations *e, const mg_calibration *bounds, int *co
     for (size_t r = 0; r < bounds->count && !matrix->err; r++) {
         double least = bounds->least[r], room = bounds->most[r] - least;
         size_t first = matrix->entry_count;
-        for (int t = 0; t < bracket->layout->table_count; t++)
+        for (int t = 0; t < mg_sources(bracket->layout)->table_count; t++)
             mg_equations_enter(e, t, mg_row(bracket->targets->space.records, r));
         mg_sparse_put(matrix, e->cell_rows, 1);
         for (size_t i = first; i < matrix->entry_count; i++)

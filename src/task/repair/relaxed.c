@@ -44,11 +44,11 @@ static void add_cut(relaxation *r, const mg_cycle *cycle)
         int t = mg_inequality_table(&r->inequalities, cycle->edges[i]);
         const mg_table *table = &r->bracket->layout->tables[t];
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            if (r->weights[c] != 0) mg_sparse_put(&r->cuts, (int)c, (float)r->weights[c]);
+            if (r->weights[c] != 0) mg_sparse_put(&r->cuts, (int)c, r->weights[c]);
             r->weights[c] = 0;
         }
     }
-    mg_sparse_put(&r->cuts, (int)cell_count(r), (float)cycle->limit);
+    mg_sparse_put(&r->cuts, (int)cell_count(r), cycle->limit);
     mg_sparse_close(&r->cuts);
 }
 
@@ -208,7 +208,8 @@ margent_error mg_repair_by_relaxing(mg_bracket *bracket, double most_work, mg_ro
                                     bool *solved)
 {
     *solved = false;
-    if (!mg_space_is_plain(&bracket->targets->space) ||
+    if (!mg_space_is_plain(&bracket->targets->space) || bracket->layout->features ||
+        !mg_total_is_fixed(bracket->targets) ||
         MG_USUAL_STEPS * MG_ENTRY_COST * mg_event_entries(bracket->layout) > most_work)
         return MARGENT_OK;
     relaxation r = {.bracket = bracket, .cuts.ctx = bracket->ctx, .work_left = most_work};

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "task/repair/penalty.h"
 #include "task/repair/routes.h"
+#include "task/repair/slopes.h"
 #include "task/support/support.h"
 
 static const double CLOSED = 1e-7; /* a tenth of what a verdict allows */
@@ -59,16 +59,16 @@ static margent_error minimise(repair *r)
 }
 
 /* The l1 repair of other cells, all with a sigma of 1. The caller frees `plain`. */
-static margent_error solve_plainly(const repair *r, const double *p, mg_proof *proof, repair *plain)
+static margent_error solve_plainly(const repair *r, const mg_targets *targets, mg_proof *proof,
+                                   repair *plain)
 {
     const mg_bracket *b = &r->bracket;
     margent_options options = r->options;
     options.norm = MARGENT_NORM_L1;
-    MG_TRY(open_repair(b->ctx, b->targets, b->oracle, &options, proof, plain));
+    MG_TRY(open_repair(b->ctx, targets, b->oracle, &options, proof, plain));
     double *ones = MG_NEW(&plain->pool, double, b->layout->cell_count);
     MG_TRY(mg_pool_check(b->ctx, &plain->pool));
     for (size_t c = 0; c < b->layout->cell_count; c++) ones[c] = 1;
-    plain->targets.p = p;
     plain->targets.sigma = ones;
     mg_penalise_distance(&plain->bracket, 1);
     return minimise(plain);
@@ -80,22 +80,23 @@ static margent_error solve_plainly(const repair *r, const double *p, mg_proof *p
 static margent_error examine_held_cells(repair *r, bool *conflict)
 {
     mg_bracket *b = &r->bracket;
-    size_t count = b->layout->cell_count;
-    double *p = MG_NEW(&r->pool, double, count);
+    mg_targets targets = mg_held_targets(b->targets, &r->pool);
     MG_TRY(mg_pool_check(b->ctx, &r->pool));
-    for (size_t c = 0; c < count; c++) p[c] = b->targets->sigma[c] == 0 ? b->targets->p[c] : NAN;
     mg_proof proof = {0};
     repair held;
     margent_error err = MARGENT_OK;
-    MG_CHECK(solve_plainly(r, p, &proof, &held));
+    MG_CHECK(solve_plainly(r, &targets, &proof, &held));
     *conflict = held.bracket.error > b->tolerance && proof.certificate;
     if (*conflict) {
         mg_proof_free(b->proof);
         *b->proof = (mg_proof){.certificate = proof.certificate, .method = proof.method};
         proof.certificate = NULL;
     } else if (held.bracket.error <= b->tolerance) {
-        for (size_t c = 0; c < count; c++)
-            if (!isnan(p[c])) b->penalties[c].target = held.bracket.cells[c];
+        for (size_t c = 0; c < b->layout->cell_count; c++) {
+            double miss = mg_miss(&targets, c, held.bracket.cells[c]);
+            mg_range *ends = &b->penalties[c].ends;
+            *ends = (mg_range){ends->low + miss, ends->high + miss};
+        }
     }
 done:
     mg_proof_free(&proof);
@@ -163,18 +164,21 @@ static margent_error spread_ties(repair *r)
     return MARGENT_OK;
 }
 
-/* Only a linear program ends at a vertex by itself. */
+/* An interior point ends at no vertex. */
 static margent_error keep_few_rows(repair *r)
 {
     mg_bracket *b = &r->bracket;
     mg_targets repaired = *b->targets;
     if (b->proof->rows.count <= mg_known_cells(b->targets) + 1 ||
-        mg_space_is_bounded(&b->targets->space))
+        mg_space_is_bounded(&b->targets->space) || b->layout->features)
         return MARGENT_OK;
     for (size_t c = 0; c < b->layout->cell_count; c++)
-        if (isnan(b->targets->p[c])) b->cells[c] = NAN;
+        b->cells[c] = mg_is_known(b->targets, c) ? b->cells[c] / mg_proof_total(b->proof) : NAN;
     repaired.p = b->cells;
-    return mg_support(b->ctx, &repaired, b->oracle, &r->options, b->proof);
+    double total = b->proof->total;
+    margent_error err = mg_support(b->ctx, &repaired, b->oracle, &r->options, b->proof);
+    b->proof->total = total;
+    return err;
 }
 
 /* Squares vanish in rounding long before the changes do, so l1 has the last word on consistency. */
@@ -183,7 +187,7 @@ static margent_error try_consistency(repair *r)
     mg_bracket *b = &r->bracket;
     mg_proof proof = {0};
     repair linear;
-    margent_error err = solve_plainly(r, b->targets->p, &proof, &linear);
+    margent_error err = solve_plainly(r, b->targets, &proof, &linear);
     if (!err && linear.bracket.error <= b->tolerance)
         mg_offer_witness(b, &proof, linear.bracket.cells);
     mg_proof_free(&proof);

@@ -3,6 +3,7 @@
 #define MG_TASK_REPAIR_REPAIR_H
 
 #include "proof/proof.h"
+#include "proof/targets.h"
 #include "space/oracle.h"
 
 /* Fills `proof` with a witness whose marginals are the repaired tables and with a certificate of

@@ -31,9 +31,6 @@ margent_error mg_repair_by_columns(mg_bracket *bracket, mg_rows *columns);
 /* The estimated nanoseconds of one of its steps. */
 double mg_columns_work(const mg_bracket *bracket);
 
-/* Column generation with the simplex method, which ends at a vertex. It ignores curvature. */
-margent_error mg_repair_by_simplex(mg_bracket *bracket, mg_rows *columns);
-
 /* The ellipsoid method on the dual, then the program over the assignments that it met. */
 margent_error mg_repair_by_ellipsoid(mg_bracket *bracket);
 

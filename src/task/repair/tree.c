@@ -14,7 +14,7 @@ typedef struct tree {
     mg_bracket *bracket;
     const mg_network *base;
     mg_plan plan;
-    mg_buckets children, tenants; /* per clique; tenants are tables, then the base's factors */
+    mg_buckets children, tenants; /* per clique; tenants are sources, then the base's factors */
     int *assignment;
     int *column_of; /* per cell of the cliques; -1 if the base forbids it */
     mg_equations equations;
@@ -26,14 +26,14 @@ static bool is_allowed(const tree *t, size_t clique)
 {
     const size_t *tenants = mg_bucket(&t->tenants, clique);
     for (size_t i = 0; t->base && i < mg_bucket_size(&t->tenants, clique); i++) {
-        int factor = (int)tenants[i] - t->bracket->layout->table_count;
+        int factor = (int)tenants[i] - mg_sources(t->bracket->layout)->table_count;
         if (factor >= 0 && isinf(t->base->log[mg_cell_of(&t->base->layout, factor, t->assignment)]))
             return false;
     }
     return true;
 }
 
-static void enter_separator(tree *t, size_t clique, float sign)
+static void enter_separator(tree *t, size_t clique, double sign)
 {
     size_t cell = mg_cell_of(&t->plan.separators, (int)clique, t->assignment);
     mg_sparse_put(&t->equations.qp.matrix, t->equations.cell_rows + (int)cell, sign);
@@ -50,21 +50,19 @@ static void add_clique(tree *t, size_t clique)
         t->column_of[shape->first_cell + c] = allowed ? e->qp.matrix.column_count : -1;
         if (!allowed) continue;
         for (size_t i = 0; i < mg_bucket_size(&t->tenants, clique); i++)
-            if (tenants[i] < (size_t)t->bracket->layout->table_count)
+            if (tenants[i] < (size_t)mg_sources(t->bracket->layout)->table_count)
                 mg_equations_enter(e, (int)tenants[i], t->assignment);
         enter_separator(t, clique, 1);
         for (size_t i = 0; i < mg_bucket_size(&t->children, clique); i++)
             enter_separator(t, mg_bucket(&t->children, clique)[i], -1);
         mg_equations_close(e, 1 / (double)shape->cell_count);
     }
-    if (t->plan.parent[clique] < 0)
-        e->qp.b[(size_t)e->cell_rows + t->plan.separators.tables[clique].first_cell] = 1;
 }
 
 static margent_error write_program(tree *t)
 {
     margent_context *ctx = t->bracket->ctx;
-    const mg_layout *layout = t->bracket->layout;
+    const mg_layout *layout = mg_sources(t->bracket->layout);
     size_t cliques = (size_t)t->plan.cliques.table_count;
     int tenants = layout->table_count + (t->base ? t->base->layout.table_count : 0);
     t->assignment = MG_NEW(&t->pool, int, (size_t)layout->variable_count);
@@ -74,6 +72,12 @@ static margent_error write_program(tree *t)
     MG_TRY(mg_buckets_build(ctx, &t->pool, t->plan.home, (size_t)tenants, cliques, &t->tenants));
     MG_TRY(mg_equations_build(t->bracket, MG_FORM_CELLS, (int)t->plan.separators.cell_count,
                               &t->equations));
+    mg_equations *e = &t->equations;
+    for (size_t clique = 0; clique < cliques; clique++)
+        if (t->plan.parent[clique] < 0)
+            mg_equations_sum_to_total(e, e->cell_rows +
+                                             (int)t->plan.separators.tables[clique].first_cell);
+    mg_equations_close_total(e);
     for (size_t clique = 0; clique < cliques; clique++) add_clique(t, clique);
     return MARGENT_OK;
 }
@@ -110,6 +114,12 @@ static margent_error offer(tree *t)
     MG_CHECK(mg_network_init(bracket->ctx, &witness.network, &t->plan.cliques, NULL));
     write_conditionals(t, witness.network.log);
     MG_CHECK(mg_network_marginals(bracket->ctx, &witness.network, bracket->layout, &ln_z, cells));
+    if (!mg_total_is_fixed(bracket->targets)) {
+        mg_range totals = bracket->targets->totals;
+        const mg_amount *above = &t->equations.qp.amounts[t->equations.first_mass - 2];
+        witness.total = mg_nearest(totals, totals.low + above->x);
+        for (size_t c = 0; c < bracket->layout->cell_count; c++) cells[c] *= witness.total;
+    }
     if (isfinite(ln_z)) mg_offer_witness(bracket, &witness, cells);
 done:
     mg_proof_free(&witness);
@@ -122,7 +132,7 @@ static margent_error plan_tree(const mg_bracket *bracket, double most_work, mg_p
     const mg_space *space = &bracket->targets->space;
     if (space->records || space->user) return MARGENT_OK;
     double most_cells = fmin(most_work / CELL_COST, mg_memory_left(bracket->ctx) / CELL_BYTES);
-    margent_error err = mg_plan_build(bracket->ctx, bracket->layout,
+    margent_error err = mg_plan_build(bracket->ctx, mg_sources(bracket->layout),
                                       space->base ? &space->base->layout : NULL, most_cells, plan);
     if (err != MARGENT_ERROR_TOO_WIDE) return err;
     mg_plan_free(plan);
@@ -141,7 +151,7 @@ margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work)
         *work += separator * separator / 2 + CELL_COST * (double)plan.cliques.tables[k].cell_count;
     }
     double entries = 0;
-    for (int t = 0; planned && t < bracket->layout->table_count; t++)
+    for (int t = 0; planned && t < mg_sources(bracket->layout)->table_count; t++)
         entries += (double)plan.cliques.tables[plan.home[t]].cell_count;
     *work += MG_ENTRY_COST * entries;
     double bytes = CELL_BYTES * (double)plan.cliques.cell_count + ENTRY_BYTES * entries;

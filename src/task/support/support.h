@@ -3,6 +3,7 @@
 #define MG_TASK_SUPPORT_SUPPORT_H
 
 #include "proof/proof.h"
+#include "proof/targets.h"
 #include "space/oracle.h"
 
 /* Replaces the witness in `proof`, a network or rows that have the targets' known cells, by at most

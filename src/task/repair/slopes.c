@@ -1,4 +1,4 @@
-#include "task/repair/penalty.h"
+#include "task/repair/slopes.h"
 
 #include <float.h>
 #include <math.h>
@@ -9,7 +9,7 @@ static const double LARGE_CHANGE = 1e-3; /* as a share of the largest */
 
 static bool may_change(const mg_targets *targets, size_t cell)
 {
-    return !isnan(targets->p[cell]) && targets->sigma[cell] > 0;
+    return mg_is_known(targets, cell) && targets->sigma[cell] > 0;
 }
 
 static double largest_sigma(const mg_targets *targets)
@@ -35,7 +35,7 @@ double mg_paid_steepness(const mg_bracket *bracket)
     bool l1 = bracket->norm == MARGENT_NORM_L1;
     double largest = largest_sigma(targets), steepest = l1 ? 1 : fmin(1, bracket->error);
     for (size_t c = 0; c < targets->layout->cell_count; c++) {
-        double change = fabs(bracket->cells[c] - targets->p[c]);
+        double change = fabs(mg_miss(targets, c, bracket->cells[c]));
         if (!may_change(targets, c) || change < LARGE_CHANGE * bracket->error) continue;
         double weight = largest / targets->sigma[c];
         steepest = fmax(steepest, l1 ? weight : weight * weight * change);
@@ -62,18 +62,34 @@ bool mg_penalise_distance(mg_bracket *bracket, double steepness)
     for (size_t c = 0; c < bracket->layout->cell_count; c++) {
         mg_penalty *penalty = &bracket->penalties[c];
         double weight = fmin(cap, largest / targets->sigma[c]);
-        capped |= weight == cap && !isnan(targets->p[c]);
+        capped |= weight == cap && mg_is_known(targets, c);
         if (targets->sigma[c] == 0)
-            *penalty = (mg_penalty){penalty->target, steepness, 0};
+            *penalty = (mg_penalty){penalty->ends, .slope = steepness};
         else
-            *penalty = (mg_penalty){targets->p[c], l1 ? weight : 0, l1 ? 0 : weight * weight};
+            *penalty = (mg_penalty){mg_ends(targets, c), l1 ? weight : 0,
+                                    .curvature = l1 ? 0 : weight * weight};
     }
     /* A loose tolerance must not end the spreading of ties early, whose cost may be next to 0. */
     double within = fmin(bracket->tolerance, 1e-9) / (l1 ? 1000 : 10);
     bracket->negligible = l1 ? within : within * within / 2;
-    bracket->curved = !l1;
     bracket->precision = l1 ? 1e-12 : 1e-15;
     return capped;
+}
+
+/* The ends as far as a distribution can reach them. */
+static mg_range reachable_ends(const mg_targets *targets, size_t cell)
+{
+    mg_range ends = mg_ends(targets, cell);
+    if (mg_is_signed(targets->layout, cell)) return ends;
+    return (mg_range){fmax(ends.low, 0), fmax(ends.high, 0)};
+}
+
+/* What a change is in proportion to. A signed figure says nothing of its size, which is near 1. */
+static double size_of(const mg_targets *targets, size_t cell)
+{
+    mg_range ends = reachable_ends(targets, cell);
+    if (mg_is_signed(targets->layout, cell)) return 1;
+    return isinf(ends.high) ? ends.low : (ends.low + ends.high) / 2;
 }
 
 double mg_relative_change(const mg_bracket *bracket)
@@ -82,7 +98,8 @@ double mg_relative_change(const mg_bracket *bracket)
     double sum = 0;
     for (size_t c = 0; c < bracket->layout->cell_count; c++) {
         if (!may_change(targets, c)) continue;
-        double p = fmax(targets->p[c], 0), change = fabs(bracket->cells[c] - p);
+        double p = size_of(targets, c), cell = bracket->cells[c];
+        double change = fabs(cell - mg_nearest(reachable_ends(targets, c), cell));
         sum += change / targets->sigma[c] * (change < p ? change / p : 1);
     }
     return sum / bracket->upper;
@@ -97,12 +114,11 @@ void mg_penalise_unevenness(mg_bracket *bracket, double strength)
     for (size_t c = 0; c < bracket->layout->cell_count; c++) {
         if (!may_change(targets, c)) continue;
         mg_penalty *penalty = &bracket->penalties[c];
-        double change = mean_change * targets->sigma[c], p = targets->p[c];
-        penalty->target = fmax(p, 0);
+        double change = mean_change * targets->sigma[c], p = size_of(targets, c);
+        penalty->ends = reachable_ends(targets, c);
         penalty->curvature =
             strength * penalty->slope / (p > 0 ? fmax(p, SMALL_CELL * change) : change);
         if (p <= 0) penalty->slope *= 1 + fmin(strength, 10);
     }
-    bracket->curved = true;
     bracket->precision = 1e-14 * fmin(strength, 1e-4);
 }

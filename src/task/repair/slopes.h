@@ -1,6 +1,6 @@
 /* What a change to a cell costs: the norm, held cells, and the rule that shares out ties. */
-#ifndef MG_TASK_REPAIR_PENALTY_H
-#define MG_TASK_REPAIR_PENALTY_H
+#ifndef MG_TASK_REPAIR_SLOPES_H
+#define MG_TASK_REPAIR_SLOPES_H
 
 #include "task/repair/bracket.h"
 

@@ -23,14 +23,22 @@ typedef struct margent_problem margent_problem;
 
 /* What a source is for. There may be one prior, one file of records, and any number of the rest. */
 typedef enum margent_role {
-    MARGENT_TABLES,    /* a CSV table in any layout, a folder of them, or a JSON problem */
-    MARGENT_PRIOR,     /* a seed table or records, as CSV */
-    MARGENT_ALLOWED,   /* the only possible combinations of some variables, as CSV */
-    MARGENT_FORBIDDEN, /* impossible combinations, as CSV */
-    MARGENT_RECORDS    /* what margent_tabulate() counts, as CSV */
+    MARGENT_TABLES,      /* a CSV table in any layout, a folder of them, or a JSON problem */
+    MARGENT_PRIOR,       /* a seed table or records, as CSV */
+    MARGENT_ALLOWED,     /* the only possible combinations of some variables, as CSV */
+    MARGENT_FORBIDDEN,   /* impossible combinations, as CSV */
+    MARGENT_RECORDS,     /* what margent_tabulate() counts, as CSV */
+    MARGENT_CORRELATIONS /* a square matrix of Pearson correlations, as CSV */
 } margent_role;
 
-typedef enum margent_unit { MARGENT_COUNT, MARGENT_PROBABILITY, MARGENT_PERCENT } margent_unit;
+/* A margent_table has one of the first three. Give means and sums as a frame or as text. */
+typedef enum margent_unit {
+    MARGENT_COUNT,
+    MARGENT_PROBABILITY,
+    MARGENT_PERCENT,
+    MARGENT_MEAN,
+    MARGENT_SUM
+} margent_unit;
 
 /* A table in memory. Its labels are matched with those of other tables as a file's would be. */
 typedef struct margent_table {
@@ -86,6 +94,8 @@ margent_error margent_input_add_table(margent_context *ctx, margent_input *input
  *   hold         a table that a repair may not change; each call adds one
  *   by           the column that has a problem for each of its values
  *   weight       the column of the prior or the records that holds the weights
+ *   states       those of the variables that only means and sums name, such as "0,1"
+ *   mean, sum    a column or product whose mean or sum margent_tabulate() gives; each call adds one
  *   encoding     of the files, as iconv names it; UTF-8 by default
  *   separator    ",", ";", "|", "tab" or "space"              } for CSV files that can be
  *   decimal      "." or ","                                   } read in more than one way;

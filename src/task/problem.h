@@ -9,15 +9,34 @@
 typedef struct mg_variable {
     const char *name;
     const char **states;
+    bool of_records; /* its states are the kinds of record, which no JSON document lists */
 } mg_variable;
 
-typedef enum mg_unit { MG_UNIT_COUNT, MG_UNIT_PROBABILITY, MG_UNIT_PERCENT } mg_unit;
+typedef enum mg_unit {
+    MG_UNIT_COUNT,
+    MG_UNIT_PROBABILITY,
+    MG_UNIT_PERCENT,
+    MG_UNIT_MEAN,
+    MG_UNIT_SUM
+} mg_unit;
+
+static inline bool mg_is_moment(mg_unit unit)
+{
+    return unit == MG_UNIT_MEAN || unit == MG_UNIT_SUM;
+}
+
+/* A mean m within a group is the target that the group's X - m adds up to 0. */
+typedef struct mg_ratio {
+    double mean;  /* m, divided by the table's scale */
+    double share; /* the group's, as the tables give it; 0 if the cell is no ratio */
+} mg_ratio;
 
 typedef struct mg_table_info {
     const char *name; /* unique within the problem */
     mg_unit unit;
     bool has_sigma; /* the input gave sigmas */
     bool held;
+    const char *heading; /* of a mean or a sum, such as mean(age*educ); otherwise NULL */
 } mg_table_info;
 
 /* The records of a prior, kept so that they can be written out again with their new weights. */
@@ -39,6 +58,7 @@ struct margent_problem {
     double *p, *sigma;        /* as in mg_margins */
     mg_range *ranges, totals; /* as in mg_targets */
     double *printed;      /* NULL, or per cell: the figure that its range was rounded to, or NaN */
+    mg_ratio *ratios;     /* NULL, or per cell */
     mg_features features; /* the layout points to them if it has any */
     double *scale;        /* per table: p times this is the value in the input's unit */
     double total;         /* NaN if unknown */

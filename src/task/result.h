@@ -26,6 +26,7 @@ struct margent_result {
     double lower_bound;    /* on that distance; INFINITY if held cells conflict */
 
     double *repaired; /* per cell, as a probability; unknown cells stay NaN */
+    double *masses;   /* with ratios and a repair, per cell: its group's mass in the witness */
 
     /* Tables that are inconsistent together, ascending. Unless a limit cut the search short, they
      * are consistent once any one is dropped. */

@@ -35,7 +35,7 @@ margent_problem *census_of(margent_context *ctx, mg_layout layout, const mg_rows
     assert_ok(ctx, mg_pool_check(ctx, pool));
     for (size_t r = 0; r < people->count; r++) problem->total += people->weight[r];
     for (int v = 0; v < layout.variable_count; v++)
-        problem->variables[v] = (mg_variable){"answer", digits};
+        problem->variables[v] = (mg_variable){.name = "answer", .states = digits};
     for (int t = 0; t < layout.table_count; t++) {
         problem->tables[t].name = "census";
         problem->scale[t] = problem->total;

@@ -26,13 +26,14 @@ margent_problem *problem_of(margent_context *ctx, const mg_layout *layout, const
     problem->variables = MG_NEW(pool, mg_variable, layout->variable_count);
     for (size_t c = 0; c < layout->cell_count; c++) problem->sigma[c] = sigma ? sigma[c] : 1;
     for (int t = 0; t < layout->table_count; t++) {
-        problem->tables[t] = (mg_table_info){numeral(pool, t), MG_UNIT_PROBABILITY, sigma, false};
+        problem->tables[t] = (mg_table_info){
+            .name = numeral(pool, t), .unit = MG_UNIT_PROBABILITY, .has_sigma = sigma};
         problem->scale[t] = 1;
     }
     for (int v = 0; v < layout->variable_count; v++) {
         const char **states = MG_NEW(pool, const char *, layout->states[v]);
         for (int s = 0; s < layout->states[v]; s++) states[s] = numeral(pool, s);
-        problem->variables[v] = (mg_variable){numeral(pool, v), states};
+        problem->variables[v] = (mg_variable){.name = numeral(pool, v), .states = states};
     }
     return problem;
 }

@@ -43,6 +43,8 @@ typedef struct mg_plain {
     unsigned *lines; /* with `labels` */
     double *values;  /* NaN is unknown; NULL for a list of combinations or records */
     double *sigma;   /* NULL, or NaN where none is given */
+    /* NULL if its cells simply count: see io/read/derived.h. */
+    struct mg_derived *derived;
 } mg_plain;
 
 typedef struct mg_draft {
@@ -65,6 +67,10 @@ typedef struct mg_draft {
     int variable_count;
     const char **zone_labels;
     size_t zone_count; /* 1 without zones */
+
+    /* The prior's columns of numbers, if a derived table needs any. */
+    struct mg_measures *measures;
+    bool tabulated; /* the tables are only to be written, so nothing is derived */
 } mg_draft;
 
 /* The draft must be closed even if this fails. */

@@ -41,7 +41,8 @@ static margent_error read_document(mg_json *json, margent_model *model)
     MG_TRY(mg_json_get_variables(json, &store));
     MG_TRY(MG_TAKE(json->ctx, &store, model->variables, (size_t)json->axis_count));
     for (int v = 0; v < json->axis_count; v++)
-        model->variables[v] = (mg_variable){json->axes[v].name, json->axes[v].labels};
+        model->variables[v] =
+            (mg_variable){.name = json->axes[v].name, .states = json->axes[v].labels};
     return read_factors(json, factors, &model->network);
 }
 

@@ -95,7 +95,9 @@ margent_unit margent_problem_table_unit(const margent_problem *problem, int tabl
 {
     static const margent_unit units[] = {[MG_UNIT_COUNT] = MARGENT_COUNT,
                                          [MG_UNIT_PROBABILITY] = MARGENT_PROBABILITY,
-                                         [MG_UNIT_PERCENT] = MARGENT_PERCENT};
+                                         [MG_UNIT_PERCENT] = MARGENT_PERCENT,
+                                         [MG_UNIT_MEAN] = MARGENT_MEAN,
+                                         [MG_UNIT_SUM] = MARGENT_SUM};
     return within(table, problem->layout.table_count) ? units[problem->tables[table].unit]
                                                       : MARGENT_COUNT;
 }

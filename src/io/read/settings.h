@@ -18,12 +18,21 @@ typedef struct mg_hold {
     struct mg_hold *next;
 } mg_hold;
 
+/* A mean or a sum to tabulate. */
+typedef struct mg_wanted {
+    const char *of;
+    bool is_sum;
+    struct mg_wanted *next;
+} mg_wanted;
+
 /* {0} is the defaults. */
 typedef struct mg_settings {
     double total; /* 0 if not given */
     bool proportions;
     mg_hold *holds;
     const char *by, *weight, *encoding;
+    const char *states; /* a line of CSV */
+    mg_wanted *wanted;
     char separator, decimal;
     mg_csv_layout layout;
     mg_totals_mode totals;

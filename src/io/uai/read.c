@@ -145,7 +145,7 @@ margent_error mg_uai_name_by_number(margent_context *ctx, margent_model *model)
         text += snprintf(text, NUMERAL_SIZE, "%d", i) + 1;
     }
     for (int v = 0; v < layout->variable_count; v++)
-        model->variables[v] = (mg_variable){numerals[v], numerals};
+        model->variables[v] = (mg_variable){.name = numerals[v], .states = numerals};
     model->total = NAN;
     return MARGENT_OK;
 }

@@ -14,7 +14,8 @@ const cli_option cli_file_options[] = {
     {0}};
 
 const cli_option cli_problem_options[] = {
-    {"total", "N", "The total that all counts are divided by", 0, false},
+    {"total", "N", "The total that all counts are divided by, or a range: 95-105", 0, false},
+    {"rounded", "B|random:B|printed", "How the figures were rounded", 0, false},
     {"proportions", NULL, "Divide each table of counts by its own total instead", 0, false},
     {"hold", "TABLE", "A repair may not change this table", 0, true},
     {"prior", "FILE", "Stay closest to this seed table or these records", 0, false},
@@ -30,7 +31,7 @@ const cli_option cli_problem_options[] = {
 static margent_error pass_on(margent_context *ctx, margent_input *input, const cli_given *given)
 {
     static const char *const settings[] = {"total",     "hold",    "by",     "weight", "encoding",
-                                           "separator", "decimal", "layout", "totals"};
+                                           "separator", "decimal", "layout", "totals", "rounded"};
     static const char *const roles[] = {[MARGENT_PRIOR] = "prior",
                                         [MARGENT_ALLOWED] = "allowed",
                                         [MARGENT_FORBIDDEN] = "forbidden"};

@@ -36,6 +36,7 @@ typedef struct mg_table_info {
     mg_unit unit;
     bool has_sigma; /* the input gave sigmas */
     bool held;
+    double last_digit;   /* of shares: what their last printed digit stands for, in their unit */
     const char *heading; /* of a mean or a sum, such as mean(age*educ); otherwise NULL */
 } mg_table_info;
 

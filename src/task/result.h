@@ -28,6 +28,9 @@ struct margent_result {
     double *repaired; /* per cell, as a probability; unknown cells stay NaN */
     double *masses;   /* with ratios and a repair, per cell: its group's mass in the witness */
 
+    /* Shares that conflict as written, but not within their last printed digit. */
+    bool within_rounding;
+
     /* Tables that are inconsistent together, ascending. Unless a limit cut the search short, they
      * are consistent once any one is dropped. */
     int *conflict;

@@ -114,6 +114,21 @@ margent_error mg_scatter(margent_context *ctx, const mg_draft *draft, const mg_p
     return MARGENT_OK;
 }
 
+margent_error mg_open_ranges(margent_context *ctx, mg_store *store, size_t count, mg_range **ranges)
+{
+    MG_TRY(MG_TAKE(ctx, store, *ranges, count));
+    for (size_t c = 0; c < count; c++) (*ranges)[c] = MG_ANY_VALUE;
+    return MARGENT_OK;
+}
+
+margent_error mg_need_ranges(margent_context *ctx, mg_draft *draft)
+{
+    margent_problem *problem = draft->problem;
+    if (problem->ranges) return MARGENT_OK;
+    return mg_open_ranges(ctx, &draft->kept, problem->layout.cell_count * draft->zone_count,
+                          &problem->ranges);
+}
+
 static margent_error fill_table(margent_context *ctx, mg_draft *draft, int t)
 {
     const mg_plain *table = &draft->tables[t];
@@ -130,7 +145,13 @@ static margent_error fill_table(margent_context *ctx, mg_draft *draft, int t)
                 p[c] = table->unit == MG_UNIT_COUNT && !table->is_margin ? 0 : NAN;
         }
     for (size_t r = 0; table->sigma && r < table->count; r++)
-        sigma[mg_plain_cell(draft, table, r, stride)] = table->sigma[r];
+        if (!isnan(table->sigma[r]) || !mg_plain_is_ranged(table, r))
+            sigma[mg_plain_cell(draft, table, r, stride)] = table->sigma[r];
+    if (!table->ranges) return MARGENT_OK;
+    MG_TRY(mg_need_ranges(ctx, draft));
+    mg_range *ranges = draft->problem->ranges + layout->tables[t].first_cell;
+    for (size_t r = 0; r < table->count; r++)
+        ranges[mg_plain_cell(draft, table, r, stride)] = table->ranges[r];
     return MARGENT_OK;
 }
 

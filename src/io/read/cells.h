@@ -28,6 +28,13 @@ margent_error mg_fail_twice(margent_context *ctx, const mg_plain *table, size_t 
 /* Fails if a table, or the tables up to it, have more cells than the limit. */
 margent_error mg_require_cells(margent_context *ctx, const mg_plain *table, double cells);
 
+/* Makes `count` ranges that allow any value. */
+margent_error mg_open_ranges(margent_context *ctx, mg_store *store, size_t count,
+                             mg_range **ranges);
+
+/* Gives the problem such ranges for all its cells and zones, unless it has some. */
+margent_error mg_need_ranges(margent_context *ctx, mg_draft *draft);
+
 /* Adds the draft's tables to the problem's layout, and fills `p` and `sigma` with their values as
  * given, for one zone after the other. A sigma that is not given is NaN. */
 margent_error mg_place_tables(margent_context *ctx, mg_draft *draft);

@@ -108,18 +108,36 @@ margent_error mg_code_columns(margent_context *ctx, mg_store *store, const mg_sh
     return err;
 }
 
-bool mg_is_numeric(const mg_sheet *sheet, int column)
+/* Among numbers, a single range that recurs marks the small cells. Several are bands. */
+static bool mostly_numbers(const mg_sheet *sheet, int column, bool any_ranges)
 {
-    size_t numbers = 0, texts = 0, step = 1 + sheet->height / NUMERIC_SAMPLE;
+    size_t numbers = 0, texts = 0, ranges = 0, step = 1 + sheet->height / NUMERIC_SAMPLE;
+    const char *mark = NULL;
+    bool bands = false;
     for (size_t r = 0; r < sheet->height; r += step) {
         const char *field = mg_field(sheet, r, column);
         bool code = field[0] == '0' && field[1] >= '0' && field[1] <= '9';
-        if (!code && mg_is_number(field))
+        if (!code && mg_is_number(field)) {
             numbers++;
-        else
+        } else if (!mg_is_unknown(field) && mg_is_range(field)) {
+            bands |= ranges++ && !same_text(mark, field);
+            mark = field;
+        } else {
             texts += !mg_is_unknown(field);
+        }
     }
-    return numbers >= texts;
+    if (any_ranges) return numbers + ranges >= texts;
+    return numbers >= texts + (bands || !numbers ? ranges : 0);
+}
+
+bool mg_is_numeric(const mg_sheet *sheet, int column)
+{
+    return mostly_numbers(sheet, column, false);
+}
+
+bool mg_holds_figures(const mg_sheet *sheet, int column)
+{
+    return mostly_numbers(sheet, column, true);
 }
 
 margent_error mg_split_classes(margent_context *ctx, mg_store *store, const mg_sheet *sheet,
@@ -145,6 +163,7 @@ typedef struct sighting {
 typedef struct survey {
     sighting point, comma, either; /* can be read only with that decimal mark, or in two ways */
     sighting percent, bare;
+    bool percent_range;
 } survey;
 
 static void see(sighting *first, sighting here)
@@ -158,10 +177,18 @@ static void survey_field(survey *s, sighting here)
     if (s->bare.field && !strpbrk(here.field, news)) return;
     const char *mark = strpbrk(here.field, ".,%");
     bool point = mg_is_number_with(here.field, '.'), comma = mg_is_number_with(here.field, ',');
+    mg_range range;
+    bool is_range = !point && !comma;
+    if (is_range) {
+        point = mg_parse_range(here.field, '.', false, &range);
+        comma = mg_parse_range(here.field, ',', false, &range);
+    }
     if (!point && !comma) return;
     if (mark && *mark != '%')
         see(point && comma ? &s->either : point ? &s->point : &s->comma, here);
-    if (strchr(here.field, '%'))
+    if (is_range)
+        s->percent_range |= strchr(here.field, '%') != NULL;
+    else if (strchr(here.field, '%'))
         see(&s->percent, here);
     else if (strcmp(here.field, "0") != 0)
         see(&s->bare, here);
@@ -200,7 +227,8 @@ margent_error mg_find_notation(margent_context *ctx, const mg_sheet *sheet, cons
         return mg_fail_at(ctx, sheet->path, s.bare.line,
                           "%s has no percent sign, but %s on line %u has one", s.bare.field,
                           s.percent.field, s.percent.line);
-    *notation = (mg_notation){sheet->decimal, s.percent.field != NULL};
+    *notation =
+        (mg_notation){sheet->decimal, s.percent.field || (s.percent_range && !s.bare.field)};
     return sheet->decimal ? MARGENT_OK : choose_decimal(ctx, sheet, &s, shares, &notation->decimal);
 }
 
@@ -221,6 +249,31 @@ margent_error mg_read_value(margent_context *ctx, const mg_sheet *sheet, size_t 
                                                 "its own"
                       : mg_is_number(field)   ? " with this --decimal"
                                               : "");
+}
+
+margent_error mg_read_cell(margent_context *ctx, const mg_sheet *sheet, size_t row, int column,
+                           int high_column, char decimal, bool whole, double *value,
+                           mg_range *range)
+{
+    const char *field = mg_field(sheet, row, column);
+    *range = MG_ANY_VALUE;
+    if (high_column >= 0) {
+        double low, high;
+        MG_TRY(mg_read_value(ctx, sheet, row, column, decimal, &low));
+        MG_TRY(mg_read_value(ctx, sheet, row, high_column, decimal, &high));
+        *range = (mg_range){isnan(low) ? -INFINITY : low, isnan(high) ? INFINITY : high};
+    } else if (mg_parse_number(field, decimal, value) && fabs(*value) <= MG_MOST_MAGNITUDE) {
+        return MARGENT_OK;
+    } else if (!mg_parse_range(field, decimal, whole, range)) {
+        *range = MG_ANY_VALUE;
+        return mg_read_value(ctx, sheet, row, column, decimal, value);
+    }
+    *value = NAN;
+    const char *fault = mg_range_fault(*range);
+    if (!fault) return MARGENT_OK;
+    return mg_fail_at(ctx, sheet->path, sheet->lines[row], "the range %s%s%s %s", field,
+                      high_column >= 0 ? " to " : "",
+                      high_column >= 0 ? mg_field(sheet, row, high_column) : "", fault);
 }
 
 margent_error mg_read_weights(margent_context *ctx, const mg_sheet *sheet, int column,

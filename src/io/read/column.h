@@ -23,6 +23,9 @@ margent_error mg_code_columns(margent_context *ctx, mg_store *store, const mg_sh
 /* Whether a column mostly holds numbers or marks of unknown cells. A slip does not change that. */
 bool mg_is_numeric(const mg_sheet *sheet, int column);
 
+/* The same if all ranges count as numbers, as bands of age would. */
+bool mg_holds_figures(const mg_sheet *sheet, int column);
+
 /* The classes of rows that agree in all columns seen so far. */
 typedef struct mg_classes {
     int *of_row;
@@ -47,6 +50,12 @@ margent_error mg_find_notation(margent_context *ctx, const mg_sheet *sheet, cons
 /* NaN for an unknown cell. */
 margent_error mg_read_value(margent_context *ctx, const mg_sheet *sheet, size_t row, int column,
                             char decimal, double *value);
+
+/* A value, or else NaN and perhaps a range. The range's ends are in two columns if `high_column` is
+ * not -1. `whole` is as in mg_parse_range(). */
+margent_error mg_read_cell(margent_context *ctx, const mg_sheet *sheet, size_t row, int column,
+                           int high_column, char decimal, bool whole, double *value,
+                           mg_range *range);
 
 /* A column of numbers that are all known and not negative, or all 1 for column -1. */
 margent_error mg_read_weights(margent_context *ctx, const mg_sheet *sheet, int column,

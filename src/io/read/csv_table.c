@@ -1,6 +1,8 @@
 /* CSV tables. Every layout becomes plain tables here. */
 #include <math.h>
 
+#include "io/read/cells.h"
+#include "io/read/number.h"
 #include "io/read/readers.h"
 #include "io/read/shape.h"
 #include "io/read/totals.h"
@@ -14,7 +16,7 @@ typedef struct reading {
     mg_shape shape;
     mg_unit unit;
     char decimal;
-    size_t unknown, margins;
+    size_t unknown, ranged, margins;
     mg_phrase variables;
 } reading;
 
@@ -53,6 +55,29 @@ static int *copy_codes(int *to, const side *s, size_t row)
     return to;
 }
 
+/* Most tables have no range, and get no room for any. */
+static margent_error read_cell(reading *r, const mg_sheet *sheet, size_t row, int column,
+                               mg_plain *table, size_t c)
+{
+    mg_range range;
+    bool counts = r->unit == MG_UNIT_COUNT;
+    MG_TRY(mg_read_cell(r->ctx, sheet, row, column, r->shape.high, r->decimal, counts,
+                        &table->values[c], &range));
+    if (isfinite(range.low) || isfinite(range.high)) {
+        if (!table->ranges)
+            MG_TRY(mg_open_ranges(r->ctx, &r->draft->scratch,
+                                  sheet->height * (size_t)r->shape.value_count, &table->ranges));
+        table->ranges[c] = range;
+        r->ranged++;
+    } else if (isnan(table->values[c])) {
+        r->unknown++;
+    } else if (!counts || r->draft->settings->rounding == MG_ROUNDED_AS_PRINTED) {
+        table->last_digit = fmin(table->last_digit ? table->last_digit : 1,
+                                 mg_last_digit(mg_field(sheet, row, column), r->decimal));
+    }
+    return MARGENT_OK;
+}
+
 static margent_error read_cells(reading *r, const mg_sheet *sheet, const side *down,
                                 const side *across, mg_plain *table)
 {
@@ -69,12 +94,10 @@ static margent_error read_cells(reading *r, const mg_sheet *sheet, const side *d
             size_t c = table->count++;
             labels = copy_codes(copy_codes(labels, down, row), across, (size_t)v);
             table->lines[c] = sheet->lines[row];
-            MG_TRY(
-                mg_read_value(r->ctx, sheet, row, shape->values[v], r->decimal, &table->values[c]));
+            MG_TRY(read_cell(r, sheet, row, shape->values[v], table, c));
             if (table->sigma)
                 MG_TRY(
                     mg_read_value(r->ctx, sheet, row, shape->sigma, r->decimal, &table->sigma[c]));
-            r->unknown += isnan(table->values[c]) != 0;
         }
     return MARGENT_OK;
 }
@@ -167,9 +190,10 @@ static margent_error find_unit(reading *r, const mg_sheet *sheet)
         !strcmp(sheet->names[shape->values[0]], sheet->names[shape->values[1]]))
         mg_unit_of(sheet->names[shape->values[0]], &r->unit);
     int *columns, count = shape->value_count;
-    MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, columns, (size_t)count + 1));
+    MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, columns, (size_t)count + 2));
     memcpy(columns, shape->values, (size_t)count * sizeof *columns);
     if (shape->sigma >= 0) columns[count++] = shape->sigma;
+    if (shape->high >= 0) columns[count++] = shape->high;
     mg_notation notation;
     MG_TRY(mg_find_notation(r->ctx, sheet, columns, count, r->unit != MG_UNIT_COUNT, &notation));
     r->decimal = notation.decimal;
@@ -190,11 +214,12 @@ static margent_error add_note(const reading *r, const mg_sheet *sheet)
                   : mg_is_crosstab(shape) ? "a cross-tab of "
                                           : "",
                   units[r->unit]);
-    if (!mg_is_crosstab(shape) && *value && !mg_is_value_name(value))
+    if (!mg_is_crosstab(shape) && shape->high < 0 && *value && !mg_is_value_name(value))
         mg_phrase_add(&note, " (the column \"%s\")", value);
     mg_phrase_add(&note, "%s%s", r->variables.length ? " by " : " in all", r->variables.text);
     if (shape->sigma >= 0) mg_phrase_add(&note, ", with sigmas");
     if (r->unknown) mg_phrase_add(&note, "; %zu unknown cell%s", r->unknown, mg_plural(r->unknown));
+    if (r->ranged) mg_phrase_add(&note, "; %zu range%s", r->ranged, mg_plural(r->ranged));
     if (r->margins)
         mg_phrase_add(&note, "; its totals give %zu more table%s", r->margins,
                       mg_plural(r->margins));

@@ -39,13 +39,20 @@ typedef struct mg_plain {
     int arity;
     mg_axis **axes;
     size_t count;
-    int *labels;     /* count x arity, or NULL if every cell is here, in row-major order */
-    unsigned *lines; /* with `labels` */
-    double *values;  /* NaN is unknown; NULL for a list of combinations or records */
-    double *sigma;   /* NULL, or NaN where none is given */
+    int *labels;       /* count x arity, or NULL if every cell is here, in row-major order */
+    unsigned *lines;   /* with `labels` */
+    double *values;    /* NaN is unknown; NULL for a list of combinations or records */
+    double *sigma;     /* NULL, or NaN where none is given */
+    mg_range *ranges;  /* NULL, or the ends of each value that is NaN; else MG_ANY_VALUE */
+    double last_digit; /* what the last printed digit stands for; 0 if the text does not say */
     /* NULL if its cells simply count: see io/read/derived.h. */
     struct mg_derived *derived;
 } mg_plain;
+
+static inline bool mg_plain_is_ranged(const mg_plain *table, size_t row)
+{
+    return table->ranges && (isfinite(table->ranges[row].low) || isfinite(table->ranges[row].high));
+}
 
 typedef struct mg_draft {
     const mg_settings *settings;
@@ -60,7 +67,7 @@ typedef struct mg_draft {
     size_t table_count, table_capacity;
     const char **notes, **paths;
     size_t note_count, note_capacity, path_count, path_capacity;
-    double stated_total; /* by a JSON problem; 0 if none has */
+    mg_range stated_total; /* by a JSON problem; {0, 0} if none has */
 
     mg_index names; /* of the variables, in group 0 */
     size_t named_axes;

@@ -1,7 +1,9 @@
 /* The JSON problem. */
 #include <math.h>
 
+#include "io/read/cells.h"
 #include "io/read/json.h"
+#include "io/read/number.h"
 #include "io/read/readers.h"
 
 static const char *const UNIT_KEYS[] = {
@@ -34,6 +36,40 @@ static margent_error read_sigma(const mg_json *json, const json_t *object, mg_st
     return MARGENT_OK;
 }
 
+/* Whether the value is [low, high], where null is an open end. */
+static bool get_range(const json_t *value, mg_range *range)
+{
+    const json_t *low = json_array_get(value, 0), *high = json_array_get(value, 1);
+    *range = (mg_range){json_is_null(low) ? -INFINITY : json_number_value(low),
+                        json_is_null(high) ? INFINITY : json_number_value(high)};
+    return json_array_size(value) == 2 && (json_is_number(low) || json_is_null(low)) &&
+           (json_is_number(high) || json_is_null(high));
+}
+
+static margent_error read_values(const mg_json *json, const json_t *object, const char *key,
+                                 double cells, mg_store *store, mg_plain *table)
+{
+    const json_t *list = json_object_get(object, key);
+    size_t count = json_array_size(list), plain = 0;
+    while (plain < count && !json_is_array(json_array_get(list, plain))) plain++;
+    if (plain == count || (double)count != cells)
+        return mg_json_get_numbers(json, object, key, cells, NAN, store, &table->values);
+    MG_TRY(MG_TAKE(json->ctx, store, table->values, count));
+    MG_TRY(mg_open_ranges(json->ctx, store, count, &table->ranges));
+    for (size_t c = 0; c < count; c++) {
+        const json_t *value = json_array_get(list, c);
+        double number = table->values[c] = json_is_number(value) ? json_number_value(value) : NAN;
+        const char *fault = NULL;
+        if (json_is_number(value))
+            fault = fabs(number) > MG_MOST_MAGNITUDE ? "is beyond the limit of 1e+100" : NULL;
+        else if (!json_is_null(value))
+            fault = get_range(value, &table->ranges[c]) ? mg_range_fault(table->ranges[c])
+                                                        : "must be a number, null or [low, high]";
+        if (fault) return mg_json_fail(json, "value %zu of \"%s\" %s", c + 1, key, fault);
+    }
+    return MARGENT_OK;
+}
+
 static margent_error read_name(const mg_json *json, const json_t *object, mg_store *store,
                                mg_plain *table)
 {
@@ -56,8 +92,7 @@ static margent_error read_table(const mg_json *json, const json_t *object, mg_dr
     MG_TRY(MG_TAKE(json->ctx, store, table.axes, (size_t)table.arity));
     for (int i = 0; i < table.arity; i++) table.axes[i] = &json->axes[scope[i]];
     MG_TRY(find_unit(json, object, &table.unit));
-    MG_TRY(
-        mg_json_get_numbers(json, object, UNIT_KEYS[table.unit], cells, NAN, store, &table.values));
+    MG_TRY(read_values(json, object, UNIT_KEYS[table.unit], cells, store, &table));
     table.count = (size_t)cells;
     MG_TRY(read_sigma(json, object, store, &table));
     MG_TRY(read_name(json, object, store, &table));
@@ -66,15 +101,23 @@ static margent_error read_table(const mg_json *json, const json_t *object, mg_dr
 
 static margent_error read_total(const mg_json *json, mg_draft *draft)
 {
-    double total;
-    MG_TRY(mg_json_total(json, &total));
+    mg_range total, earlier = draft->stated_total;
+    if (get_range(json_object_get(json->root, "total"), &total)) {
+        if (total.low == -INFINITY) total.low = 0;
+        if (!mg_is_total_range(total))
+            return mg_json_fail(json, "\"total\" must be [low, high] with 0 <= low <= high");
+    } else {
+        MG_TRY(mg_json_total(json, &total.low));
+        total.high = total.low;
+    }
     /* The total of a whole problem is not that of a zone. */
-    if (isnan(total) || draft->settings->total || draft->settings->by) return MARGENT_OK;
-    if (draft->stated_total && draft->stated_total != total)
+    if (isnan(total.low) || draft->settings->total.high || draft->settings->by) return MARGENT_OK;
+    if (earlier.high && (earlier.low != total.low || earlier.high != total.high))
         return mg_json_fail(json,
                             "the total is %.15g, but an earlier file states %.15g; say which "
                             "holds with --total",
-                            total, draft->stated_total);
+                            earlier.low != total.low ? total.low : total.high,
+                            earlier.low != total.low ? earlier.low : earlier.high);
     draft->stated_total = total;
     return MARGENT_OK;
 }

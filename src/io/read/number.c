@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/read/caps.h"
 #include "io/read/label.h"
 
 enum { MOST_DIGITS = 120, HUGE_EXPONENT = 100000 };
@@ -140,6 +141,59 @@ bool mg_parse_number(const char *text, char decimal, double *value)
     if (!scan(text, decimal, &number)) return false;
     *value = negative && number.count ? -to_double(&number) : to_double(&number);
     return true;
+}
+
+double mg_last_digit(const char *text, char decimal)
+{
+    decimal_number number;
+    skip_sign(&text);
+    return scan(text, decimal, &number) ? pow(10, (double)number.exponent) : INFINITY;
+}
+
+static bool parse_one_end(const char *at, char decimal, bool whole, mg_range *range)
+{
+    bool up_to = skip(&at, "<=") || skip(&at, "\u2264"), below = !up_to && skip(&at, "<");
+    bool is_high = up_to || below;
+    bool from = !is_high && (skip(&at, ">=") || skip(&at, "\u2265"));
+    bool above = !is_high && !from && skip(&at, ">");
+    double end;
+    skip_space(&at);
+    if (!(is_high || from || above) || !mg_parse_number(at, decimal, &end)) return false;
+    if (whole && end == floor(end)) end += above - below;
+    *range = is_high ? (mg_range){-INFINITY, end} : (mg_range){end, INFINITY};
+    return true;
+}
+
+bool mg_parse_range(const char *text, char decimal, bool whole, mg_range *range)
+{
+    if (parse_one_end(text, decimal, whole, range)) return true;
+    char low[MOST_DIGITS];
+    for (size_t length = 1; length < sizeof low && text[length - 1]; length++) {
+        const char *at = text + length;
+        skip_space(&at);
+        if (!skip(&at, "-") && !skip(&at, "\u2013") && !skip(&at, "to")) continue;
+        skip_space(&at);
+        memcpy(low, text, length);
+        low[length] = '\0';
+        if (mg_parse_number(low, decimal, &range->low) &&
+            mg_parse_number(at, decimal, &range->high))
+            return true;
+    }
+    return false;
+}
+
+const char *mg_range_fault(mg_range range)
+{
+    if (range.low > range.high) return "has its ends crossed";
+    bool huge = (range.low != -INFINITY && fabs(range.low) > MG_MOST_MAGNITUDE) ||
+                (range.high != INFINITY && fabs(range.high) > MG_MOST_MAGNITUDE);
+    return huge ? "has an end beyond the limit of 1e+100" : NULL;
+}
+
+bool mg_is_range(const char *text)
+{
+    mg_range range;
+    return mg_parse_range(text, '.', false, &range) || mg_parse_range(text, ',', false, &range);
 }
 
 bool mg_is_number_with(const char *text, char decimal)

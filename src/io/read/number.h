@@ -4,9 +4,24 @@
 
 #include <stdbool.h>
 
+#include "base/range.h"
+
 /* Reads a number such as -1,234.5, 1e+05 or 12%, whose decimal mark is `decimal`, '.' or ','. The
  * other mark, a space or an apostrophe may group the thousands. A percent sign is skipped. */
 bool mg_parse_number(const char *text, char decimal, double *value);
+
+/* What the last digit of a number stands for: 0.01 in 33.30. INFINITY if the text is no number. */
+double mg_last_digit(const char *text, char decimal);
+
+/* Reads <5, <=4, >100, >=101, 1-4 or 1 to 4. The ends may be crossed. Among `whole` numbers, <5
+ * ends at 4. */
+bool mg_parse_range(const char *text, char decimal, bool whole, mg_range *range);
+
+/* Why a cell cannot have this range, such as "has its ends crossed"; or NULL. */
+const char *mg_range_fault(mg_range range);
+
+/* Whether it is a range with either decimal mark. */
+bool mg_is_range(const char *text);
 
 /* Whether it is a number with this decimal mark, or with either. */
 bool mg_is_number_with(const char *text, char decimal);

@@ -10,6 +10,7 @@
 #include "io/read/naming.h"
 #include "io/read/possible.h"
 #include "io/read/readers.h"
+#include "io/read/rounding.h"
 #include "io/read/sigma.h"
 #include "io/read/space.h"
 #include "io/read/units.h"
@@ -104,6 +105,7 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
     MG_TRY(mg_settle_sigmas(ctx, draft));
     MG_TRY(mg_build_space(ctx, draft));
     MG_TRY(mg_require_possible(ctx, draft));
+    MG_TRY(mg_apply_rounding(ctx, draft));
     return mg_apply_units(ctx, draft);
 }
 

@@ -51,12 +51,34 @@ static margent_error set_choice(margent_context *ctx, mg_settings *settings, con
 
 static margent_error set_total(margent_context *ctx, mg_settings *settings, const char *value)
 {
-    double total;
-    if (!mg_parse_number(value, '.', &total) || strchr(value, '%') || total <= 0 ||
-        total > MG_MOST_MAGNITUDE)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--total takes a positive number, not \"%s\"",
+    mg_range total = {0};
+    if (mg_parse_number(value, '.', &total.low))
+        total.high = total.low;
+    else if (mg_parse_range(value, '.', true, &total) && total.low == -INFINITY)
+        total.low = 0;
+    if (strchr(value, '%') || !mg_is_total_range(total))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "--total takes a positive number or a range such as 95-105, not \"%s\"",
                        value);
     settings->total = total;
+    return MARGENT_OK;
+}
+
+static margent_error set_rounded(margent_context *ctx, mg_settings *settings, const char *value)
+{
+    static const char RANDOM[] = "random:";
+    bool printed = strcmp(value, "printed") == 0;
+    bool random = strncmp(value, RANDOM, strlen(RANDOM)) == 0;
+    double step = 0;
+    if (!printed && (!mg_parse_number(random ? value + strlen(RANDOM) : value, '.', &step) ||
+                     step <= 0 || step > MG_MOST_MAGNITUDE))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "--rounded takes a positive number B, random:B or printed, not \"%s\"",
+                       value);
+    settings->rounding = printed  ? MG_ROUNDED_AS_PRINTED
+                         : random ? MG_ROUNDED_AT_RANDOM
+                                  : MG_ROUNDED_TO_NEAREST;
+    settings->rounding_step = step;
     return MARGENT_OK;
 }
 
@@ -75,6 +97,7 @@ margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_st
                               const char *name, const char *value)
 {
     if (strcmp(name, "total") == 0) return set_total(ctx, settings, value);
+    if (strcmp(name, "rounded") == 0) return set_rounded(ctx, settings, value);
     if (strcmp(name, "hold") == 0) return add_hold(ctx, settings, store, value);
     if (strcmp(name, "by") == 0) return mg_store_text(ctx, store, value, &settings->by);
     if (strcmp(name, "weight") == 0) return mg_store_text(ctx, store, value, &settings->weight);

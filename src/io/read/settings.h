@@ -2,6 +2,8 @@
 #ifndef MG_IO_READ_SETTINGS_H
 #define MG_IO_READ_SETTINGS_H
 
+#include "base/range.h"
+#include "io/read/caps.h"
 #include "io/read/store.h"
 
 typedef enum mg_csv_layout {
@@ -12,6 +14,13 @@ typedef enum mg_csv_layout {
 } mg_csv_layout;
 
 typedef enum mg_totals_mode { MG_TOTALS_AUTO, MG_TOTALS_MARGINS, MG_TOTALS_STATES } mg_totals_mode;
+
+typedef enum mg_rounding {
+    MG_NOT_ROUNDED,
+    MG_ROUNDED_TO_NEAREST,
+    MG_ROUNDED_AT_RANDOM,
+    MG_ROUNDED_AS_PRINTED
+} mg_rounding;
 
 typedef struct mg_hold {
     const char *name;
@@ -27,7 +36,9 @@ typedef struct mg_wanted {
 
 /* {0} is the defaults. */
 typedef struct mg_settings {
-    double total; /* 0 if not given */
+    mg_range total; /* {0, 0} if not given */
+    mg_rounding rounding;
+    double rounding_step;
     bool proportions;
     mg_hold *holds;
     const char *by, *weight, *encoding;
@@ -37,6 +48,13 @@ typedef struct mg_settings {
     mg_csv_layout layout;
     mg_totals_mode totals;
 } mg_settings;
+
+/* Whether a total may have these ends. */
+static inline bool mg_is_total_range(mg_range total)
+{
+    return total.low >= 0 && total.low <= total.high && total.high > 0 &&
+           (isinf(total.high) ? total.low : total.high) <= MG_MOST_MAGNITUDE;
+}
 
 /* The store gets a copy of the value. */
 margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_store *store,

@@ -29,6 +29,8 @@ static int take(finder *f, int place)
 
 static bool is_numeric(const finder *f, int place)
 {
+    if (place == f->count - 1 && mg_is_value_name(name_at(f, place)))
+        return mg_holds_figures(f->sheet, f->columns[place]);
     return mg_is_numeric(f->sheet, f->columns[place]);
 }
 
@@ -201,12 +203,32 @@ static margent_error check_header(const finder *f, int place, bool demanded)
                       name);
 }
 
+static void take_values(finder *f, int place, mg_shape *shape)
+{
+    int column = take(f, place);
+    shape->values = f->columns + f->count;
+    shape->values[0] = column;
+    shape->value_count = 1;
+    shape->label_count = f->count;
+}
+
+/* Whether the last two columns hold the ends of ranges. */
+static bool has_ends(const finder *f)
+{
+    int low = f->count - 2;
+    return low >= 0 && mg_is_one_of(name_at(f, low), "min|") &&
+           mg_is_one_of(name_at(f, low + 1), "max|") &&
+           !(low > 0 && strchr(name_at(f, low - 1), '\\'));
+}
+
 static margent_error place_values(finder *f, bool demanded, mg_shape *shape)
 {
     int place = f->count - 1;
     while (place >= 0 && !holds_values(f, place)) place--;
     if (place < 0) place = f->count - 1;
-    if (!mg_is_value_name(name_at(f, place)) && !is_numeric(f, place))
+    bool of_ranges =
+        mg_suggests_values(name_at(f, place)) && mg_holds_figures(f->sheet, f->columns[place]);
+    if (!mg_is_value_name(name_at(f, place)) && !is_numeric(f, place) && !of_ranges)
         return mg_fail_at(f->ctx, f->sheet->path, f->sheet->lines[0],
                           "no column holds values: the last one, \"%s\", has \"%s\". A table needs "
                           "a column such as count or p; `margent tabulate` makes tables of records",
@@ -214,11 +236,7 @@ static margent_error place_values(finder *f, bool demanded, mg_shape *shape)
     MG_TRY(check_header(f, place, demanded));
     if (!demanded) MG_TRY(drop_derived(f, &place, &shape->derived));
     if (!demanded) MG_TRY(check_after_values(f, place));
-    int column = take(f, place);
-    shape->values = f->columns + f->count;
-    shape->values[0] = column;
-    shape->value_count = 1;
-    shape->label_count = f->count;
+    take_values(f, place, shape);
     return MARGENT_OK;
 }
 
@@ -254,6 +272,11 @@ static margent_error place_columns(finder *f, mg_csv_layout *layout, mg_shape *s
     shape->sigma = take_sigma(f);
     *layout = demanded_layout(f, *layout);
     MG_TRY(drop_numbering(f, *layout, &shape->numbered));
+    if (*layout != MG_LAYOUT_CROSSTAB && has_ends(f)) {
+        shape->high = take(f, f->count - 1);
+        take_values(f, f->count - 1, shape);
+        return MARGENT_OK;
+    }
     if (may_be_crosstab(f, *layout))
         MG_TRY(weigh_crosstab(f, *layout == MG_LAYOUT_CROSSTAB, &shape->label_count));
     return shape->label_count ? MARGENT_OK : place_values(f, *layout != MG_LAYOUT_AUTO, shape);
@@ -264,7 +287,7 @@ margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *she
     finder f = {ctx, &draft->scratch, sheet, NULL, sheet->width};
     MG_TRY(MG_TAKE(ctx, f.store, f.columns, (size_t)f.count));
     for (int c = 0; c < f.count; c++) f.columns[c] = c;
-    *shape = (mg_shape){.labels = f.columns, .sigma = -1, .derived = -1};
+    *shape = (mg_shape){.labels = f.columns, .sigma = -1, .high = -1, .derived = -1};
     mg_csv_layout layout = draft->settings->layout;
     int levels = mg_count_header_rows(sheet, &shape->label_count);
     if (levels == 1) MG_TRY(place_columns(&f, &layout, shape));

@@ -9,6 +9,7 @@ typedef struct mg_shape {
     int *labels, label_count;
     int *values, value_count; /* several only in a cross-tab */
     int sigma;                /* a column, or -1 */
+    int high;                 /* the column of high ends if the values are low ends, or -1 */
     int derived;              /* a column that repeats the values in another unit, or -1 */
     bool numbered;            /* row numbers are left out */
     int stack;                /* where `variable,level` start among the labels, or -1 */

@@ -39,8 +39,10 @@ static tally count_sigmas(const mg_plain *table)
 {
     tally n = {0};
     for (size_t r = 0; r < table->count; r++) {
-        if (isnan(table->values[r])) continue;
         double sigma = table->sigma ? table->sigma[r] : NAN;
+        /* A range without a sigma gets that of a cell left out. */
+        bool needs_sigma = mg_plain_is_ranged(table, r) && (!table->sigma || !isnan(sigma));
+        if (isnan(table->values[r]) && !needs_sigma) continue;
         n.zero += sigma == 0;
         n.positive += sigma > 0;
         if (isnan(sigma) && !n.missing++ && table->sigma && table->lines)

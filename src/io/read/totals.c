@@ -29,14 +29,17 @@ static margent_error find_kinds(margent_context *ctx, const mg_plain *table, mg_
 static margent_error start_part(margent_context *ctx, mg_store *store, const mg_plain *table,
                                 const int *summed, size_t rows, mg_plain *part)
 {
-    *part =
-        (mg_plain){.origin = table->origin, .of_several = table->of_several, .unit = table->unit};
+    *part = (mg_plain){.origin = table->origin,
+                       .of_several = table->of_several,
+                       .unit = table->unit,
+                       .last_digit = table->last_digit};
     MG_TRY(MG_TAKE(ctx, store, part->axes, (size_t)table->arity));
     for (int i = 0; i < table->arity; i++)
         if (!summed[i]) part->axes[part->arity++] = table->axes[i];
     MG_TRY(MG_TAKE(ctx, store, part->labels, rows * (size_t)part->arity));
     MG_TRY(MG_TAKE(ctx, store, part->lines, rows));
     if (table->sigma) MG_TRY(MG_TAKE(ctx, store, part->sigma, rows));
+    if (table->ranges) MG_TRY(MG_TAKE(ctx, store, part->ranges, rows));
     return MG_TAKE(ctx, store, part->values, rows);
 }
 
@@ -46,6 +49,7 @@ static void move_row(const mg_plain *table, size_t row, mg_plain *part)
     for (int i = 0; i < table->arity; i++)
         if (labels_of(table, row)[i] != MG_TOTAL) *labels++ = labels_of(table, row)[i];
     if (table->sigma) part->sigma[part->count] = table->sigma[row];
+    if (table->ranges) part->ranges[part->count] = table->ranges[row];
     part->lines[part->count] = table->lines[row];
     part->values[part->count++] = table->values[row];
 }
@@ -73,7 +77,7 @@ static margent_error check_doubtful(margent_context *ctx, const mg_plain *margin
 static bool has_known_cell(const mg_plain *part)
 {
     for (size_t r = 0; r < part->count; r++)
-        if (!isnan(part->values[r])) return true;
+        if (!isnan(part->values[r]) || mg_plain_is_ranged(part, r)) return true;
     return false;
 }
 

@@ -3,12 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "io/read/number.h"
 #include "proof/options.h"
 
 /* A table's sum, which is NaN if a cell is unknown, and the variance of that sum, which is NaN
  * without sigmas. */
 typedef struct table_sum {
     double sum, variance;
+    double centre, most; /* with each range at its middle, and at its high end */
 } table_sum;
 
 /* Scratch space with a place per table. */
@@ -21,17 +23,23 @@ typedef struct workspace {
 
 static void sum_tables(const margent_problem *problem, table_sum *sums)
 {
+    mg_targets targets = mg_problem_targets(problem);
     for (int t = 0; t < problem->layout.table_count; t++) {
         const mg_table *table = &problem->layout.tables[t];
         long double sum = 0;
-        double variance = 0;
+        double variance = 0, centre = 0, most = 0;
         bool complete = true;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
             complete &= !isnan(problem->p[c]);
             if (complete) sum += problem->p[c];
             variance += problem->sigma[c] * problem->sigma[c];
+            if (!problem->ranges) continue;
+            mg_range ends = mg_ends(&targets, c);
+            bool rounded = problem->printed && !isnan(problem->printed[c]);
+            centre += fmax(0, rounded ? problem->printed[c] : (ends.low + ends.high) / 2);
+            most += fmax(0, ends.high);
         }
-        sums[t] = (table_sum){complete ? (double)sum : NAN, variance};
+        sums[t] = (table_sum){complete ? (double)sum : NAN, variance, centre, most};
     }
 }
 
@@ -69,12 +77,17 @@ static double inverse_variance_mean(const margent_problem *problem, const worksp
     return weight > 0 ? (double)(sum / weight) : NAN;
 }
 
+static mg_range stated_total(const mg_draft *draft)
+{
+    return draft->settings->total.high ? draft->settings->total : draft->stated_total;
+}
+
 /* Positive, or NaN. A held table has variance 0, so it would also decide the weighted mean. */
 static double choose_total(const margent_problem *problem, workspace *w)
 {
     w->rule = NULL;
-    if (w->draft->settings->total) return w->draft->settings->total;
-    if (w->draft->stated_total) return w->draft->stated_total;
+    mg_range stated = stated_total(w->draft);
+    if (stated.high && stated.low == stated.high) return stated.low;
     w->rule = "the held tables' total";
     double total = lower_median(problem, w, true);
     if (total > 0) return total;
@@ -83,6 +96,33 @@ static double choose_total(const margent_problem *problem, workspace *w)
     if (total > 0) return total;
     w->rule = "their lower median";
     return lower_median(problem, w, false);
+}
+
+/* A total that is not exact is free within the stated range, or else up to a cap that leaves a
+ * repair room. The nominal total then only sets the scale. */
+static void free_the_total(margent_problem *problem, workspace *w)
+{
+    mg_range totals = stated_total(w->draft);
+    if (totals.high ? totals.low == totals.high : !isnan(problem->total)) return;
+    size_t count = 0;
+    double most = 0;
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        table_sum s = w->sums[t];
+        if (!problem->ranges) s.centre = s.most = s.sum;
+        if (!is_count(problem, t) || !isfinite(s.most) || s.most <= 0) continue;
+        w->sorted[count++] = s.centre > 0 ? s.centre : s.most / 2;
+        most = fmax(most, s.most);
+    }
+    if (!totals.high || isinf(totals.high)) {
+        if (!count) return;
+        totals.high = 2 * fmax(most, totals.low);
+    }
+    qsort(w->sorted, count, sizeof *w->sorted, compare_doubles);
+    if (isnan(problem->total))
+        problem->total = count ? w->sorted[(count - 1) / 2] : (totals.low + totals.high) / 2;
+    problem->total = mg_nearest(totals, problem->total);
+    problem->totals = (mg_range){totals.low / problem->total, totals.high / problem->total};
+    w->rule = NULL;
 }
 
 /* Under --proportions, a table with unknown cells takes the total of a complete one beside it in
@@ -118,9 +158,10 @@ static margent_error fail_without_total(margent_context *ctx, const margent_prob
                           name, w->sums[t].sum);
     if (w->draft->settings->proportions)
         return mg_fail_at(ctx, path, 0,
-                          "%s has unknown cells, so --proportions cannot find its total; add a "
-                          "Total row",
-                          name);
+                          "%s has unknown cells%s, so --proportions cannot find its total; add a "
+                          "Total row%s",
+                          name, problem->ranges ? " or ranges" : "",
+                          problem->printed ? " and hold it" : "");
     return mg_fail_at(ctx, path, 0,
                       "%s has unknown cells, and no complete table gives a total; add a Total row, "
                       "or give it with --total",
@@ -137,7 +178,13 @@ static margent_error divide_table(margent_context *ctx, margent_problem *problem
         bool held = problem->sigma[c] == 0;
         double p = problem->p[c] /= scale;
         double sigma = problem->sigma[c] = isnan(problem->sigma[c]) ? 1 : problem->sigma[c] / scale;
-        if (fabs(p) > MG_MOST_MAGNITUDE || sigma > MG_MOST_MAGNITUDE ||
+        if (problem->printed) problem->printed[c] /= scale;
+        if (problem->ranges) {
+            mg_range *range = &problem->ranges[c];
+            *range = (mg_range){range->low / scale, range->high / scale};
+        }
+        if ((problem->ranges && mg_range_fault(problem->ranges[c])) ||
+            fabs(p) > MG_MOST_MAGNITUDE || sigma > MG_MOST_MAGNITUDE ||
             (!held && sigma < 1 / MG_MOST_MAGNITUDE))
             return mg_fail_at(ctx, w->draft->tables[t].origin->path, 0,
                               "a value or sigma of %s is out of all proportion to the total, %g",
@@ -150,6 +197,7 @@ static margent_error divide(margent_context *ctx, margent_problem *problem, work
 {
     problem->total = choose_total(problem, w);
     problem->total_inferred = w->rule && !isnan(problem->total);
+    if (!w->draft->settings->proportions) free_the_total(problem, w);
     for (int t = 0; t < problem->layout.table_count; t++) MG_TRY(divide_table(ctx, problem, w, t));
     return MARGENT_OK;
 }
@@ -182,7 +230,7 @@ static bool is_empty(const margent_problem *zone, const workspace *w)
         if (!is_count(zone, t)) continue;
         const mg_table *table = &zone->layout.tables[t];
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
-            if (fabs(zone->p[c]) > 0) return false;
+            if (fabs(zone->p[c]) > 0 || (zone->ranges && zone->ranges[c].low > 0)) return false;
         complete |= w->sums[t].sum == 0;
     }
     return complete;
@@ -191,6 +239,9 @@ static bool is_empty(const margent_problem *zone, const workspace *w)
 static void leave_unknown(margent_problem *zone, double total)
 {
     zone->total = total;
+    zone->totals = (mg_range){0};
+    zone->ranges = NULL;
+    zone->printed = NULL;
     for (int t = 0; t < zone->layout.table_count; t++) zone->scale[t] = 0;
     for (size_t c = 0; c < zone->layout.cell_count; c++) {
         zone->p[c] = NAN;
@@ -222,6 +273,8 @@ static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace
         zone->pool = (mg_pool){0};
         zone->p += z * problem->layout.cell_count;
         zone->sigma += z * problem->layout.cell_count;
+        if (zone->ranges) zone->ranges += z * problem->layout.cell_count;
+        if (zone->printed) zone->printed += z * problem->layout.cell_count;
         zone->scale += z * (size_t)problem->layout.table_count;
         zone->zone_label = draft->zone_labels[z];
         MG_TRY(divide_zone(ctx, draft, zone, w));
@@ -239,6 +292,9 @@ margent_error mg_apply_units(margent_context *ctx, mg_draft *draft)
     MG_TRY(MG_TAKE(ctx, &draft->scratch, w.sums, tables));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, w.sorted, tables));
     MG_TRY(MG_TAKE(ctx, &draft->kept, problem->scale, tables * draft->zone_count));
+    mg_range stated = stated_total(draft);
+    if (draft->settings->proportions && stated.low < stated.high)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--proportions needs an exact total, or none");
     if (problem->zone_column) return make_zones(ctx, draft, &w);
     sum_tables(problem, w.sums);
     MG_TRY(divide(ctx, problem, &w));

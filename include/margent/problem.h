@@ -87,9 +87,15 @@ int margent_label_find(const char *const *labels, int count, const char *label);
 margent_error margent_input_add_table(margent_context *ctx, margent_input *input,
                                       const margent_table *table);
 
+/* An array of ranges: the table's values are the low ends, and `high` has the high ends. NaN is an
+ * open end, and a cell with equal ends is an ordinary figure. */
+margent_error margent_input_add_ranges(margent_context *ctx, margent_input *input,
+                                       const margent_table *table, const double *high);
+
 /* Sets one of these, named as the command's options are. A bad name or value is a usage error.
  *
- *   total        the number that all counts are divided by
+ *   total        the number that all counts are divided by, or a range such as "95-105"
+ *   rounded      how the figures were rounded: "5", "random:5" or "printed"
  *   proportions  "true" divides each table of counts by its own total instead (or "false")
  *   hold         a table that a repair may not change; each call adds one
  *   by           the column that has a problem for each of its values
@@ -138,10 +144,14 @@ margent_unit margent_problem_table_unit(const margent_problem *problem, int tabl
 /* The table's variables, of which there are *arity. */
 const int *margent_problem_table_scope(const margent_problem *problem, int table, int *arity);
 size_t margent_problem_cell_count(const margent_problem *problem, int table);
-/* In the table's unit, counting cells in row-major order; NaN if unknown. */
+/* In the table's unit, counting cells in row-major order; NaN if unknown, ranged or rounded. */
 double margent_problem_cell(const margent_problem *problem, int table, size_t cell);
+/* Its ends, which are infinite where they are open. */
+void margent_problem_cell_range(const margent_problem *problem, int table, size_t cell, double *low,
+                                double *high);
 
-/* What counts were divided by; NaN if that is unknown or there are zones. */
+/* What counts were divided by; NaN if that is unknown or there are zones. If the total is not
+ * exact, this is a nominal one, and a result's figure "total" is that of its answer. */
 double margent_problem_total(const margent_problem *problem);
 
 /* Sentences for a person: how each file was read, and likely slips. */

@@ -28,7 +28,7 @@ def test_files_have_a_version_and_a_newer_one_is_refused(file: str, kind: str, r
     margent(f"fit {NOISY} --repair -o out")
     document = load(f"out/{file}")
     assert (document["format"], document["version"]) == (f"margent-{kind}", 1)
-    write(f"out/{file}", json.dumps({**document, "version": 2}))
+    write(f"out/{file}", json.dumps({**document, "version": 3}))
     done = margent(reader, code)
     assert "use a newer margent" in done.stdout + done.stderr
 

@@ -92,7 +92,7 @@ static void bad_json_is_refused_with_its_cause(void **state)
         {HEAD "\"tables\": [{\"scope\": [\"a\"]}]}", "exactly one of"},
         {HEAD "\"tables\": []}", "no table"},
         {HEAD "\"total\": -1, \"tables\": []}", "\"total\""},
-        {HEAD "\"version\": 2, \"tables\": []}", "newer margent"},
+        {HEAD "\"version\": 3, \"tables\": []}", "newer margent"},
         {HEAD "\"format\": \"margent-model\"}", "not a \"margent-problem\""},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

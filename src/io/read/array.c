@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "io/read/cells.h"
+#include "io/read/number.h"
 #include "io/read/readers.h"
 
 static const char *name_of(const margent_table *table)
@@ -85,6 +87,27 @@ margent_error mg_array_copy(margent_context *ctx, mg_store *store, const margent
     return MARGENT_OK;
 }
 
+margent_error mg_array_ranges(margent_context *ctx, mg_store *store, margent_table *copy,
+                              const double *high, mg_range **ranges)
+{
+    if (!high) return mg_fail(ctx, MARGENT_ERROR_USAGE, "%s has no high ends", name_of(copy));
+    size_t states, cells;
+    MG_TRY(measure(ctx, copy, &states, &cells));
+    MG_TRY(mg_open_ranges(ctx, store, cells, ranges));
+    double *low = (double *)copy->values;
+    for (size_t c = 0; c < cells; c++) {
+        if (low[c] == high[c]) continue;
+        (*ranges)[c] =
+            (mg_range){isnan(low[c]) ? -INFINITY : low[c], isnan(high[c]) ? INFINITY : high[c]};
+        const char *fault = mg_range_fault((*ranges)[c]);
+        if (fault)
+            return mg_fail_at(ctx, name_of(copy), 0, "the range %g to %g %s", low[c], high[c],
+                              fault);
+        low[c] = NAN;
+    }
+    return MARGENT_OK;
+}
+
 static margent_error check_distinct(margent_context *ctx, const margent_table *array,
                                     const mg_axis *axis)
 {
@@ -101,7 +124,8 @@ static margent_error check_distinct(margent_context *ctx, const margent_table *a
     return err;
 }
 
-margent_error mg_read_array(margent_context *ctx, mg_draft *draft, const margent_table *array)
+margent_error mg_read_array(margent_context *ctx, mg_draft *draft, const margent_table *array,
+                            mg_range *ranges)
 {
     static const mg_unit units[] = {[MARGENT_COUNT] = MG_UNIT_COUNT,
                                     [MARGENT_PROBABILITY] = MG_UNIT_PROBABILITY,
@@ -111,7 +135,8 @@ margent_error mg_read_array(margent_context *ctx, mg_draft *draft, const margent
                       .unit = units[array->unit],
                       .count = 1,
                       .values = (double *)array->values,
-                      .sigma = (double *)array->sigma};
+                      .sigma = (double *)array->sigma,
+                      .ranges = ranges};
     mg_axis *axes;
     MG_TRY(mg_draft_origin(ctx, draft, name_of(array), MARGENT_TABLES, &table.origin));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, axes, (size_t)array->arity));

@@ -98,6 +98,16 @@ margent_error margent_input_add_table(margent_context *ctx, margent_input *input
     return append(ctx, input, source);
 }
 
+margent_error margent_input_add_ranges(margent_context *ctx, margent_input *input,
+                                       const margent_table *table, const double *high)
+{
+    MG_CHARGE_TO(ctx);
+    mg_source source = {.role = MARGENT_TABLES};
+    MG_TRY(mg_array_copy(ctx, &input->store, table, &source.array));
+    MG_TRY(mg_array_ranges(ctx, &input->store, source.array, high, &source.ranges));
+    return append(ctx, input, source);
+}
+
 margent_error margent_input_set(margent_context *ctx, margent_input *input, const char *name,
                                 const char *value)
 {

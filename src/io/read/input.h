@@ -14,6 +14,7 @@ typedef struct mg_source {
     bool of_frame; /* the text is a data frame's */
     mg_sheet *frame;
     margent_table *array;
+    mg_range *ranges; /* of the array, as in mg_plain */
     struct mg_source *next;
 } mg_source;
 

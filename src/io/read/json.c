@@ -6,7 +6,7 @@
 
 #include "base/digits.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 static margent_error check_format(const mg_json *json, const char *format)
 {
@@ -17,9 +17,10 @@ static margent_error check_format(const mg_json *json, const char *format)
     if (stated && strcmp(json_string_value(stated), format) != 0)
         return mg_json_fail(json, "this is a \"%s\" file, not a \"%s\" file",
                             json_string_value(stated), format);
-    if (!version || json_number_value(version) == FORMAT_VERSION) return MARGENT_OK;
+    if (!version || json_number_value(version) == 1 || json_number_value(version) == FORMAT_VERSION)
+        return MARGENT_OK;
     if (json_number_value(version) < FORMAT_VERSION)
-        return mg_json_fail(json, "\"version\" must be the number %d", FORMAT_VERSION);
+        return mg_json_fail(json, "\"version\" must be 1 or %d", FORMAT_VERSION);
     return mg_json_fail(json,
                         "the file has format version %g, and this margent reads version %d; use a "
                         "newer margent",

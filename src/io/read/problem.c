@@ -122,6 +122,18 @@ double margent_problem_cell(const margent_problem *problem, int table, size_t ce
     return problem->p[problem->layout.tables[table].first_cell + cell] * problem->scale[table];
 }
 
+void margent_problem_cell_range(const margent_problem *problem, int table, size_t cell, double *low,
+                                double *high)
+{
+    *low = *high = margent_problem_cell(problem, table, cell);
+    if (!isnan(*low) || problem->zone_count || cell >= margent_problem_cell_count(problem, table))
+        return;
+    size_t c = problem->layout.tables[table].first_cell + cell;
+    mg_range ends = problem->ranges ? problem->ranges[c] : MG_ANY_VALUE;
+    *low = isinf(ends.low) ? ends.low : ends.low * problem->scale[table];
+    *high = isinf(ends.high) ? ends.high : ends.high * problem->scale[table];
+}
+
 double margent_problem_total(const margent_problem *problem)
 {
     return problem->total;

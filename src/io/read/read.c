@@ -85,7 +85,7 @@ static margent_error read_sources(margent_context *ctx, mg_draft *draft, const m
     for (const mg_source *source = input->first; source; source = source->next) {
         if (source->role != role) continue;
         if (source->array)
-            MG_TRY(mg_read_array(ctx, draft, source->array));
+            MG_TRY(mg_read_array(ctx, draft, source->array, source->ranges));
         else if (is_folder(source))
             MG_TRY(read_folder(ctx, draft, source->name));
         else

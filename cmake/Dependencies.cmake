@@ -13,7 +13,7 @@ target_link_libraries(margent_dependencies INTERFACE ${MARGENT_SERIAL_OPENBLAS})
 target_link_options(margent_dependencies INTERFACE
                     LINKER:--exclude-libs=libopenblas.a,--wrap=blas_memory_alloc,--wrap=blas_memory_free
                     LINKER:--undefined=__wrap_blas_memory_alloc)
-foreach(name gsl glpk amd csv utf8proc)
+foreach(name gsl glpk amd csv utf8proc yajl)
   find_library(MARGENT_LIB_${name} ${name} REQUIRED)
   target_link_libraries(margent_dependencies INTERFACE ${MARGENT_LIB_${name}})
 endforeach()

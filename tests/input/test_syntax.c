@@ -1,5 +1,6 @@
-/* The JSON parser against Jansson, on a document and on many slips of it. */
+/* The JSON reader against Jansson, on a document and on many slips of it. */
 #include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -70,14 +71,67 @@ static void accepts_what_jansson_accepts(void **state)
     dlclose(jansson);
 }
 
-static void deep_nesting_is_refused(void **state)
+static void nesting_is_limited_to_2048_levels(void **state)
 {
-    static char data[1000000];
-    memset(data, '[', sizeof data - 1);
+    for (size_t depth = 2048; depth <= 2049; depth++) {
+        char data[5000] = {0};
+        memset(data, '[', depth);
+        memset(data + depth, ']', depth);
+        mg_pool pool = {0};
+        json_t *root;
+        assert_int_equal(parse(*state, data, &pool, &root),
+                         depth == 2048 ? MARGENT_OK : MARGENT_ERROR_INPUT);
+        mg_pool_free(&pool);
+    }
+}
+
+static void faults_have_a_place_and_a_cause(void **state)
+{
+    static const char *const cases[][2] = {
+        {"[1,\n \"é\", NaN]", "line 2, column 7: bad JSON: write null"},
+        {"{\"a\": 1, \"a\": 2}", "column 16: bad JSON: this object has a key twice: a"},
+        {"[1, 2", "column 6: bad JSON: the file ends"},
+        {"", "column 1: bad JSON: the file ends"},
+        {"{} \"open", "column 4: bad JSON: expected the end"},
+        {"[1e999]", "too large"},
+        {"[\"a\\u0000\"]", "column 4: bad JSON: this escape"},
+        {"[\"\\ud83d\", \"\\ude00\"]", "column 3: bad JSON: this escape"},
+        {"[\"\\ude00\"]", "column 3: bad JSON: this escape"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        char data[64];
+        mg_pool pool = {0};
+        json_t *root;
+        snprintf(data, sizeof data, "%s", cases[i][0]);
+        assert_int_equal(parse(*state, data, &pool, &root), MARGENT_ERROR_INPUT);
+        const char *message = margent_context_message(*state);
+        if (!strstr(message, cases[i][1])) fail_test("%s", message);
+        mg_pool_free(&pool);
+    }
+}
+
+static margent_error parse_within(size_t limit)
+{
+    char data[sizeof DOCUMENT];
+    margent_context *ctx = margent_context_new();
+    margent_context_set_memory_limit(ctx, limit);
+    MG_CHARGE_TO(ctx);
     mg_pool pool = {0};
     json_t *root;
-    assert_int_equal(parse(*state, data, &pool, &root), MARGENT_ERROR_INPUT);
+    margent_error err = parse(ctx, memcpy(data, DOCUMENT, sizeof data), &pool, &root);
     mg_pool_free(&pool);
+    assert_int_equal(ctx->budget->held, 1);
+    margent_context_free(ctx);
+    return err;
+}
+
+static void a_lack_of_memory_at_any_point_is_an_error(void **state)
+{
+    (void)state;
+    size_t limit = 16;
+    for (margent_error err; (err = parse_within(limit)); limit += 16)
+        assert_int_equal(err, MARGENT_ERROR_MEMORY);
+    assert_true(limit > 2048);
 }
 
 int main(void)
@@ -85,7 +139,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_each_kind_of_value),
         cmocka_unit_test(accepts_what_jansson_accepts),
-        cmocka_unit_test(deep_nesting_is_refused),
+        cmocka_unit_test(nesting_is_limited_to_2048_levels),
+        cmocka_unit_test(faults_have_a_place_and_a_cause),
+        cmocka_unit_test(a_lack_of_memory_at_any_point_is_an_error),
     };
     return run_tests_with_context(tests);
 }

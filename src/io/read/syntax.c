@@ -1,126 +1,124 @@
 #include "io/read/syntax.h"
 
 #include <math.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
+#include <yajl/yajl_parse.h>
 
 #include "base/digits.h"
 #include "base/stop.h"
 
-enum { MOST_DEPTH = 200, VALUE_COST = 30 /* nanoseconds */ };
+enum { MOST_DEPTH = 2048, VALUE_COST = 30 /* nanoseconds */ };
 
-typedef struct parser {
+/* YAJL takes no NULL from its allocator. So its memory is a pool's, and any failure, there or in
+ * a callback, jumps out of it. */
+typedef struct builder {
     margent_context *ctx;
     const mg_text *text;
     mg_store *store;
-    const char *at;
+    mg_pacer pacer;
+    yajl_handle yajl;
+    mg_pool scratch;
+    jmp_buf escape;
+    margent_error err;
     json_t *stack; /* the items of the lists and objects that are open */
     size_t count, capacity;
-    mg_pacer pacer;
-} parser;
+    size_t depth, first[MOST_DEPTH]; /* where the items of each begin */
+} builder;
 
-static margent_error refuse(const parser *p, const char *fault, const char *detail)
+static int require(builder *b, margent_error err)
+{
+    b->err = err;
+    if (err) longjmp(b->escape, 1);
+    return 1;
+}
+
+/* A block's size stands before it. */
+static void *resize(void *self, void *block, size_t size)
+{
+    builder *b = self;
+    size_t *moved = mg_pool_take(&b->scratch, sizeof size + size, 1);
+    if (!moved) {
+        b->err = mg_out_of_memory(b->ctx);
+        longjmp(b->escape, 1);
+    }
+    *moved++ = size;
+    size_t held = block ? ((size_t *)block)[-1] : 0;
+    return held ? memcpy(moved, block, held < size ? held : size) : moved;
+}
+
+static void *take(void *self, size_t size)
+{
+    return resize(self, NULL, size);
+}
+
+static void keep(void *self, void *block)
+{
+    (void)self, (void)block;
+}
+
+static margent_error refuse(const builder *b, const char *at, const char *fault, const char *detail)
 {
     size_t line = 1, column = 1;
-    for (const char *c = p->text->data; c < p->at; c++) {
+    for (const char *c = b->text->data; c < at; c++) {
         line += *c == '\n';
         column = *c == '\n' ? 1 : column + ((*c & 0xc0) != 0x80);
     }
-    return mg_fail(p->ctx, MARGENT_ERROR_INPUT, "%s, line %zu, column %zu: bad JSON: %s%s",
-                   p->text->name, line, column, fault, detail);
+    return mg_fail(b->ctx, MARGENT_ERROR_INPUT, "%s, line %zu, column %zu: bad JSON: %s%s",
+                   b->text->name, line, column, fault, detail);
 }
 
-static margent_error expected(const parser *p, const char *what)
+static const char *last_read(const builder *b)
 {
-    return refuse(p, *p->at ? "expected " : "the file ends before ", what);
+    size_t consumed = yajl_get_bytes_consumed(b->yajl);
+    return b->text->data + consumed - (consumed > 0);
 }
 
-static bool skip(parser *p, const char *word)
+static margent_error push(builder *b, json_t value)
 {
-    size_t length = strlen(word);
-    if (strncmp(p->at, word, length) != 0) return false;
-    p->at += length;
-    return true;
+    if (b->count == b->capacity) MG_TRY(MG_RESERVE(b->ctx, b->stack, b->capacity, b->count + 1));
+    b->stack[b->count++] = value;
+    return mg_pace(&b->pacer, VALUE_COST);
 }
 
-static char peek(parser *p)
+static int on_null(void *b)
 {
-    while (*p->at == ' ' || *p->at == '\n' || *p->at == '\r' || *p->at == '\t') p->at++;
-    return *p->at;
+    return require(b, push(b, (json_t){.kind = 'n'}));
 }
 
-static bool skip_digits(parser *p)
+static int on_boolean(void *b, int truth)
 {
-    const char *first = p->at;
-    while (*p->at >= '0' && *p->at <= '9') p->at++;
-    return p->at > first;
+    return require(b, push(b, (json_t){.kind = truth ? 't' : 'f'}));
 }
 
-static margent_error parse_number(parser *p, double *number)
+static int on_number(void *b, const char *digits, size_t length)
 {
-    const char *first = p->at;
-    skip(p, "-");
-    if (!skip(p, "0") && !skip_digits(p))
-        return expected(p, skip(p, "NaN") ? "a value; write null for an unknown cell" : "a value");
-    if (skip(p, ".") && !skip_digits(p)) return expected(p, "a digit");
-    if (skip(p, "e") || skip(p, "E")) {
-        p->at += *p->at == '+' || *p->at == '-';
-        if (!skip_digits(p)) return expected(p, "a digit");
-    }
-    *number = strtod_l(first, NULL, mg_c_locale());
-    return isinf(*number) ? refuse(p, "the number is too large", "") : MARGENT_OK;
+    (void)length; /* the digits lie in the text, where something else follows them */
+    double number = strtod_l(digits, NULL, mg_c_locale());
+    return require(b, isinf(number) ? refuse(b, last_read(b), "the number is too large", "")
+                                    : push(b, (json_t){.number = number}));
 }
 
-/* The value of \uXXXX, or 0. */
-static int parse_unit(parser *p)
+static margent_error push_string(builder *b, const unsigned char *text, size_t length)
 {
-    char digits[5] = {0};
-    if (!skip(p, "\\u")) return 0;
-    for (int i = 0; i < 4; i++) {
-        if (!*p->at || !strchr("0123456789abcdefABCDEF", *p->at)) return 0;
-        digits[i] = *p->at++;
-    }
-    return (int)strtol(digits, NULL, 16);
+    char *copy;
+    MG_TRY(MG_TAKE(b->ctx, b->store, copy, length + 1));
+    return push(b, (json_t){.kind = '"', .text = memcpy(copy, text, length)});
 }
 
-/* The character that an escape stands for, or 0. */
-static int parse_escape(parser *p)
+static int on_string(void *b, const unsigned char *text, size_t length)
 {
-    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-    const char *letter = strchr(letters, p->at[1]);
-    if (letter) {
-        p->at += 2;
-        return meanings[letter - letters];
-    }
-    int high = parse_unit(p);
-    if (high < 0xd800 || high > 0xdfff) return high;
-    int low = parse_unit(p);
-    if (high > 0xdbff || low < 0xdc00 || low > 0xdfff) return 0;
-    return 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00);
+    return require(b, push_string(b, text, length));
 }
 
-static margent_error parse_string(parser *p, const char **text)
+static int on_open(void *self)
 {
-    const char *end = p->at;
-    while (*end != '"' && (unsigned char)*end >= ' ') end += *end == '\\' && end[1] ? 2 : 1;
-    if (*end != '"') {
-        p->at = end;
-        return expected(p, "the closing \"");
-    }
-    char *out;
-    MG_TRY(MG_TAKE(p->ctx, p->store, out, (size_t)(end - p->at) + 1));
-    for (*text = out; p->at < end;) {
-        if (*p->at != '\\') {
-            *out++ = *p->at++;
-            continue;
-        }
-        int character = parse_escape(p);
-        if (!character) return refuse(p, "this escape stands for no character", "");
-        out += utf8proc_encode_char(character, (uint8_t *)out);
-    }
-    p->at++;
-    return MARGENT_OK;
+    builder *b = self;
+    if (b->depth == MOST_DEPTH)
+        return require(b, refuse(b, last_read(b), "the depth of nesting is past the limit", ""));
+    b->first[b->depth++] = b->count;
+    return 1;
 }
 
 static int by_key(const void *a, const void *b)
@@ -128,76 +126,93 @@ static int by_key(const void *a, const void *b)
     return strcmp(((const json_t *)a)->text, ((const json_t *)b)->text);
 }
 
-/* Moves a list's or an object's items off the stack. */
-static margent_error gather(parser *p, size_t first, json_t *value)
+/* Replaces the items on the stack by their list or object. */
+static margent_error gather(builder *b, char kind)
 {
-    size_t count = p->count - first;
-    if (!count) return MARGENT_OK;
-    MG_TRY(MG_TAKE(p->ctx, p->store, value->items, count));
-    memcpy(value->items, p->stack + first, count * sizeof *value);
-    p->count = first;
-    if (value->kind == '[') return MARGENT_OK;
-    qsort(value->items, value->count, 2 * sizeof *value, by_key);
+    size_t first = b->first[--b->depth], count = b->count - first;
+    json_t value = {.kind = kind, .count = (unsigned)(kind == '{' ? count / 2 : count)};
+    if (!count) return push(b, value);
+    MG_TRY(MG_TAKE(b->ctx, b->store, value.items, count));
+    memcpy(value.items, b->stack + first, count * sizeof value);
+    b->count = first;
+    if (kind == '[') return push(b, value);
+    qsort(value.items, value.count, 2 * sizeof value, by_key);
     for (size_t i = 2; i < count; i += 2)
-        if (!by_key(&value->items[i - 2], &value->items[i]))
-            return refuse(p, "this object has a key twice: ", value->items[i].text);
+        if (!by_key(&value.items[i - 2], &value.items[i]))
+            return refuse(b, last_read(b), "this object has a key twice: ", value.items[i].text);
+    return push(b, value);
+}
+
+static int on_object_end(void *b)
+{
+    return require(b, gather(b, '{'));
+}
+
+static int on_list_end(void *b)
+{
+    return require(b, gather(b, '['));
+}
+
+static margent_error explain(const builder *b)
+{
+    const char *at = last_read(b);
+    if (!*at) return refuse(b, at, "the file ends too soon", "");
+    if (!strncmp(at, "NaN", 3)) return refuse(b, at, "write null for an unknown cell, not NaN", "");
+    char *fault = (char *)yajl_get_error(b->yajl, 0, NULL, 0);
+    fault[strcspn(fault, "\n")] = '\0';
+    return refuse(b, at, fault, "");
+}
+
+/* YAJL lets \u0000 and half a surrogate pair through, which would change a label in silence. */
+static margent_error check_escapes(const builder *b)
+{
+    const char *awaited = NULL; /* where a pair's second half must stand */
+    for (const char *at = strchr(b->text->data, '\\'); at; at = strchr(at + 2, '\\')) {
+        if (at[1] != 'u') continue;
+        long unit = strtol((char[]){at[2], at[3], at[4], at[5], 0}, NULL, 16);
+        bool low = (unit & 0xfc00) == 0xdc00;
+        if (awaited && !(low && at == awaited)) break;
+        if (!unit || (low && !awaited)) return refuse(b, at, "this escape is no character", "");
+        awaited = (unit & 0xfc00) == 0xd800 ? at + 6 : NULL;
+    }
+    return awaited ? refuse(b, awaited - 6, "this escape is no character", "") : MARGENT_OK;
+}
+
+static margent_error build(builder *b, json_t **root)
+{
+    static const yajl_callbacks callbacks = {.yajl_null = on_null,
+                                             .yajl_boolean = on_boolean,
+                                             .yajl_number = on_number,
+                                             .yajl_string = on_string,
+                                             .yajl_start_map = on_open,
+                                             .yajl_map_key = on_string,
+                                             .yajl_end_map = on_object_end,
+                                             .yajl_start_array = on_open,
+                                             .yajl_end_array = on_list_end};
+    if (setjmp(b->escape)) return b->err;
+    b->yajl = yajl_alloc(&callbacks, &(yajl_alloc_funcs){take, resize, keep, b}, b);
+    yajl_config(b->yajl, yajl_dont_validate_strings, 1);  /* an mg_text is UTF-8 */
+    yajl_config(b->yajl, yajl_allow_trailing_garbage, 1); /* its own check misses an open string */
+    /* The final NUL ends any token, so that this one call either has the value or fails. */
+    if (yajl_parse(b->yajl, (const unsigned char *)b->text->data, b->text->length + 1))
+        return explain(b);
+    const char *rest = last_read(b) + 1;
+    rest += strspn(rest, " \t\r\n");
+    if (*rest) return refuse(b, rest, "expected the end of the file", "");
+    MG_TRY(check_escapes(b));
+    MG_TRY(MG_TAKE(b->ctx, b->store, *root, 1));
+    **root = *b->stack;
     return MARGENT_OK;
-}
-
-static margent_error push(parser *p, json_t value)
-{
-    if (p->count == p->capacity) {
-        double bytes = (double)p->store->taken + 2.0 * (double)(p->count * sizeof value);
-        MG_TRY(mg_require_memory(p->ctx, bytes, p->text->name));
-        MG_TRY(MG_RESERVE(p->ctx, p->stack, p->capacity, p->count + 1));
-    }
-    p->stack[p->count++] = value;
-    return MARGENT_OK;
-}
-
-static margent_error parse_key(parser *p)
-{
-    json_t key = {.kind = peek(p)};
-    if (!skip(p, "\"")) return expected(p, "a key in \" \"");
-    MG_TRY(parse_string(p, &key.text));
-    peek(p);
-    return skip(p, ":") ? push(p, key) : expected(p, ":");
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): the depth is limited
-static margent_error parse_value(parser *p, int depth, json_t *value)
-{
-    *value = (json_t){.kind = peek(p)};
-    if (value->kind != '{' && value->kind != '[') {
-        if (skip(p, "\"")) return parse_string(p, &value->text);
-        if (skip(p, "null") || skip(p, "true") || skip(p, "false")) return MARGENT_OK;
-        value->kind = 0;
-        return parse_number(p, &value->number);
-    }
-    if (depth == MOST_DEPTH) return refuse(p, "it is nested too deeply", "");
-    bool object = *p->at++ == '{';
-    size_t first = p->count;
-    for (; peek(p) != (object ? '}' : ']'); value->count++) {
-        json_t item;
-        MG_TRY(mg_pace(&p->pacer, VALUE_COST));
-        if (value->count && !skip(p, ",")) return expected(p, object ? ", or }" : ", or ]");
-        if (object) MG_TRY(parse_key(p));
-        MG_TRY(parse_value(p, depth + 1, &item));
-        MG_TRY(push(p, item));
-    }
-    p->at++;
-    return gather(p, first, value);
 }
 
 margent_error mg_parse_json(margent_context *ctx, const mg_text *text, mg_store *store,
                             json_t **root)
 {
-    parser p = {
-        .ctx = ctx, .text = text, .store = store, .at = text->data, .pacer = {ctx, true, 0}};
-    MG_TRY(MG_TAKE(ctx, store, *root, 1));
-    margent_error err = parse_value(&p, 0, *root);
-    free(p.stack);
-    return err || !peek(&p) ? err : expected(&p, "the end of the file");
+    builder b = {.ctx = ctx, .text = text, .store = store, .pacer = {ctx, true, 0}};
+    margent_error err = build(&b, root);
+    mg_pool_free(&b.scratch);
+    free(b.stack);
+    return err;
 }
 
 json_t *json_object_get(const json_t *object, const char *key)

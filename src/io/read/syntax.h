@@ -1,7 +1,5 @@
-/* JSON text (RFC 8259) as a tree of values.
- *
- * Jansson and its like take their allocator from the whole process, where it belongs to the host
- * program, and with any other they neither obey the memory limit nor survive a lack of memory. */
+/* JSON text (RFC 8259) as a tree of values. YAJL parses it: unlike Jansson, it takes an allocator
+ * for each call, so the memory limit holds and a host's own use of the library is left alone. */
 #ifndef MG_IO_READ_SYNTAX_H
 #define MG_IO_READ_SYNTAX_H
 

@@ -1,6 +1,18 @@
 # What `cmake --install`, CPack and a wheel contain.
 
+# OpenBLAS is linked in, and its licence wants its notice to go with every copy.
+find_file(MARGENT_OPENBLAS_NOTICE copyright PATHS /usr/share/doc/libopenblas-serial-dev NO_DEFAULT_PATH)
+function(install_openblas_notice)
+  if(MARGENT_OPENBLAS_NOTICE)
+    file(REAL_PATH ${MARGENT_OPENBLAS_NOTICE} notice)
+    install(FILES ${notice} RENAME OpenBLAS-copyright ${ARGN})
+  else()
+    message(WARNING "To pass this build on, set MARGENT_OPENBLAS_NOTICE to OpenBLAS's licence file.")
+  endif()
+endfunction()
+
 if(SKBUILD)
+  install_openblas_notice(DESTINATION margent)
   install(TARGETS margent LIBRARY DESTINATION margent)
   install(TARGETS margent_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
   return()
@@ -13,6 +25,7 @@ install(TARGETS margent EXPORT margent INCLUDES DESTINATION ${CMAKE_INSTALL_INCL
 install(TARGETS margent_command)
 install(DIRECTORY include/margent TYPE INCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
+install_openblas_notice(TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/margent)

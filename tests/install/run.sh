@@ -28,6 +28,7 @@ echo "== the .deb"
 fits /usr/bin/margent fit
 contents=$(dpkg --listfiles margent)
 grep 'man1/margent.1' <<<"$contents"
+grep 'doc/margent/OpenBLAS-copyright' <<<"$contents"
 grep 'bash-completion/completions/margent' <<<"$contents"
 exported=$(nm --dynamic --defined-only --just-symbols "$(grep 'libmargent.so$' <<<"$contents")")
 if grep -v '^margent_' <<<"$exported"; then exit 1; fi
@@ -44,8 +45,9 @@ fits client/fit_tables
 
 echo "== the wheel"
 check_python wheel "$root"/dist/margent-*.whl
+grep --max-count=1 'The OpenBLAS Project' wheel/lib/*/site-packages/margent/OpenBLAS-copyright
 libraries=$(ldd wheel/lib/*/site-packages/margent/libmargent.so)
-if grep -E 'gsl|glpk|blas|gomp|jansson|csv|utf8proc' <<<"$libraries" | grep -v margent.libs; then exit 1; fi
+if grep -E 'gsl|glpk|blas|gomp|yajl|csv|utf8proc' <<<"$libraries" | grep -v margent.libs; then exit 1; fi
 
 echo "== pip install git+file://"
 check_python source "git+file://$root"

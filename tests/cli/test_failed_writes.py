@@ -227,3 +227,10 @@ def test_each_step_is_on_the_disk_before_the_next(folder: str) -> None:
     reset("cut")
     back = ["shelter to out"] if folder == "shared" else []
     assert steps(f"verify {CONFLICT} out") == ["out to stage", *back, "remove", "remove staged"]
+
+
+@needs_strace
+def test_new_parents_are_synced_without_a_wait_for_the_whole_file_system() -> None:
+    traced("trace=fsync,syncfs", f"{LATER} -o a/b/out")
+    assert "syncfs" not in read("calls.txt")
+    assert {os.path.abspath(name) for name in (".", "a", "a/b")} <= set(re.findall("<(.*)>", read("calls.txt")))

@@ -135,13 +135,30 @@ static bool sync_moves(const mg_folder *folder)
     return sync_names(folder->shelter) && sync_names(folder->stage) && sync_names(folder->target);
 }
 
+/* The names of the new folders. A parent that may not be read cannot be synced. */
+static bool sync_parents(const mg_folder *folder)
+{
+    char path[PATH_MAX] = "";
+    for (size_t up = 0; up < (size_t)folder->made && 3 * up + 3 < sizeof path; up++) {
+        memcpy(path + 3 * up, "../", sizeof "../");
+        if (!sync_file(folder->target, path, NULL) && errno != EACCES) return false;
+    }
+    return true;
+}
+
 static bool sync_stage(const mg_folder *folder)
 {
-    if (folder->staged.count > MOST_SYNCED_SINGLY || folder->made > 1)
-        return !syncfs(folder->stage);
+    if (folder->staged.count > MOST_SYNCED_SINGLY) return !syncfs(folder->stage);
     return visit_all(folder->stage, sync_file, NULL) && sync_names(folder->stage) &&
-           sync_file(folder->target, ".", NULL) &&
-           (!folder->made || sync_file(folder->target, "..", NULL) || errno == EACCES);
+           sync_file(folder->target, ".", NULL) && sync_parents(folder);
+}
+
+/* Without an earlier result, only the shelter's own name is new. */
+static bool sync_shelter(const mg_folder *folder)
+{
+    return sync_file(folder->stage, ".", NULL) &&
+           (absent(folder->shelter, MG_MANIFEST_NAME) ||
+            (sync_names(folder->shelter) && sync_names(folder->target)));
 }
 
 /* Moves a file if it is there, but never over another. */
@@ -367,8 +384,9 @@ margent_error mg_folder_commit(margent_context *ctx, mg_folder *folder)
         return cannot_write(ctx, folder, MG_TABLES_FOLDER);
     if (sync_stage(folder) && !mkdirat(folder->stage, SHELTER, 0777) &&
         open_folder(folder->stage, SHELTER, &folder->shelter) &&
-        move_out(folder->target, &folder->earlier, folder->shelter) && sync_moves(folder) &&
-        move_in(folder->stage, folder->target) && sync_moves(folder)) {
+        move_out(folder->target, &folder->earlier, folder->shelter) && sync_shelter(folder) &&
+        move_in(folder->stage, folder->target) && sync_names(folder->stage) &&
+        sync_names(folder->target)) {
         folder->made = 0;
         remove_shelter(folder, folder->shelter); /* if it fails, the next run does it */
         return MARGENT_OK;

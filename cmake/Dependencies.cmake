@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # margent has its own hidden copy of OpenBLAS's serial build, so that it neither sees nor changes a host's BLAS.
-# src/numeric/blas_buffers.c makes that build safe in threads.
+# src/base/blas_buffers.c makes that build safe in threads.
 find_library(MARGENT_SERIAL_OPENBLAS libopenblas.a PATH_SUFFIXES openblas-serial REQUIRED)
 
 add_library(margent_dependencies INTERFACE)

@@ -1,8 +1,9 @@
 #include "base/budget.h"
 
-#include <malloc.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "base/platform.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the names of ld's --wrap
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
@@ -67,7 +68,7 @@ static uintptr_t seal_of(const void *block, const mg_budget *budget)
 static void *attach_receipt(char *block, mg_budget *budget)
 {
     if (!block || !budget) return block;
-    size_t size = malloc_usable_size(block);
+    size_t size = mg_block_size(block);
     receipt r = {budget, seal_of(block, budget)};
     memcpy(block + size - sizeof r, &r, sizeof r);
     mg_budget_charge(budget, size);
@@ -110,7 +111,7 @@ void *__wrap_calloc(size_t count, size_t size)
 
 void *__wrap_realloc(void *block, size_t size)
 {
-    size_t old_size = malloc_usable_size(block), more = size > old_size ? size - old_size : 0;
+    size_t old_size = mg_block_size(block), more = size > old_size ? size - old_size : 0;
     if (size > PTRDIFF_MAX || !reserve(more)) return NULL;
     mg_budget *payer = detach_receipt(block, old_size);
     void *moved = settle(__real_realloc(block, size + sizeof(receipt)), more);
@@ -126,7 +127,7 @@ void *__wrap_malloc(size_t size)
 
 void __wrap_free(void *block)
 {
-    size_t size = malloc_usable_size(block);
+    size_t size = mg_block_size(block);
     mg_budget *payer = detach_receipt(block, size);
     __real_free(block);
     if (payer) mg_budget_credit(payer, size);

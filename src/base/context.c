@@ -5,13 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "base/blas_buffers.h"
 #include "base/digits.h"
-#include "base/platform.h"
-#include "base/stop.h"
 #include "base/threads.h"
-#include "numeric/blas_buffers.h"
 
 static const double PROGRESS_INTERVAL = 0.1;
 /* Seconds after the user's stop: until extensions end, and until all work does. */
@@ -133,13 +130,6 @@ margent_error mg_require_memory(margent_context *ctx, double bytes, const char *
                    "%s would need %s; the memory limit is %s, of which %s is left", what,
                    mg_format_bytes(bytes, need), mg_format_bytes(ctx->memory_limit, limit),
                    mg_format_bytes(room, left));
-}
-
-double mg_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static margent_context *root_of(margent_context *ctx)

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 
 #include "base/budget.h"
+#include "base/platform.h"
 
 enum { MG_MESSAGE_SIZE = 1024, MG_TRACE_SIZE = 128 };
 
@@ -68,8 +69,6 @@ margent_error mg_require_memory(margent_context *ctx, double bytes, const char *
 /* Writes a size such as "1.5 GiB". */
 const char *mg_format_bytes(double bytes, char text[static 32]);
 
-double mg_now(void);
-
 /* Whether the time is up or the user has interrupted. Outer loops poll this; a stopped solver
  * returns MARGENT_OK with its best so far. Call it only on the thread that owns the context. */
 bool mg_should_stop(margent_context *ctx);
@@ -88,5 +87,8 @@ void mg_context_extend(margent_context *parent, double seconds, margent_context 
 /* Hands a finished child's oracle calls, and its message if `err` is set, to the parent.
  * Children on several threads may join at once only without an error. */
 margent_error mg_context_join(margent_context *child, margent_error err);
+
+/* Whether the second stage of a stop (base/stop.h) has come. Any thread may ask. */
+bool mg_overdue(margent_context *ctx);
 
 #endif

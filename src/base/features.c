@@ -132,3 +132,11 @@ double mg_score(const mg_layout *layout, const double *values, const int *assign
         score += mg_column_dot(&f->matrix, mg_cell_of(&f->sources, s, assignment), values);
     return score;
 }
+
+bool mg_table_is_complete(const mg_layout *layout, const double *p, int table)
+{
+    const mg_table *shape = &layout->tables[table];
+    for (size_t c = 0; c < shape->cell_count; c++)
+        if (isnan(p[shape->first_cell + c])) return false;
+    return !mg_is_derived(layout, table);
+}

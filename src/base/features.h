@@ -68,4 +68,7 @@ static inline size_t mg_most_entries(const mg_layout *layout)
 /* Adds `times` those entries to `cells`. */
 void mg_add_assignment(const mg_layout *layout, const int *assignment, double times, double *cells);
 
+/* Whether the table is plain, and has a value in `p` for each of its cells. */
+bool mg_table_is_complete(const mg_layout *layout, const double *p, int table);
+
 #endif

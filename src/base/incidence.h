@@ -29,4 +29,14 @@ static inline const int *mg_tables_with(const mg_incidence *incidence, int varia
 int mg_shared_variables(const mg_layout *layout, int table, const int *scope, int arity,
                         int *shared);
 
+/* The sum of `values` over the assignment's cells in the tables that have the variable. */
+static inline double mg_local_score(const mg_layout *layout, const mg_incidence *incidence,
+                                    const double *values, const int *assignment, int variable)
+{
+    double score = 0;
+    for (int l = incidence->start[variable]; l < incidence->start[variable + 1]; l++)
+        score += values[mg_cell_of(layout, incidence->tables[l], assignment)];
+    return score;
+}
+
 #endif

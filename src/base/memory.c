@@ -3,10 +3,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum { CACHE_LINE = 64 };
-static const size_t HUGE_PAGE = 1 << 21;
 
 struct mg_block {
     struct mg_block *next;
@@ -63,14 +61,6 @@ margent_error mg_reserve(margent_context *ctx, void *array, size_t *capacity, si
     memcpy(array, &data, sizeof data);
     *capacity = grown;
     return MARGENT_OK;
-}
-
-void mg_prefer_huge_pages(void *memory, size_t bytes)
-{
-    if (bytes < 2 * HUGE_PAGE) return;
-    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    (void)madvise((char *)memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
-                  MADV_HUGEPAGE);
 }
 
 margent_error mg_doubles(margent_context *ctx, size_t count, double **array)

@@ -39,9 +39,6 @@ margent_error mg_reserve(margent_context *ctx, void *array, size_t *capacity, si
 #define MG_RESERVE(ctx, array, capacity, count)                                                    \
     mg_reserve((ctx), &(array), &(capacity), (count), sizeof *(array))
 
-/* For fresh memory that will be filled at once. Page faults would cost more than the filling. */
-void mg_prefer_huge_pages(void *memory, size_t bytes);
-
 /* A zeroed array that the caller frees with free(). */
 margent_error mg_doubles(margent_context *ctx, size_t count, double **array);
 

@@ -1,12 +1,17 @@
 #include "base/platform.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <math.h>
+#include <sched.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 static FILE *open_in(const char *folder, const char *name)
@@ -87,4 +92,32 @@ double mg_free_memory(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = fmin(bytes, (double)limit.rlim_cur);
     return bytes;
+}
+
+double mg_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+void mg_prefer_huge_pages(void *memory, size_t bytes)
+{
+    const size_t huge_page = 1 << 21;
+    if (bytes < 2 * huge_page) return;
+    size_t skipped = -(uintptr_t)memory % huge_page;
+    (void)madvise((char *)memory + skipped, (bytes - skipped) / huge_page * huge_page,
+                  MADV_HUGEPAGE);
+}
+
+long mg_core_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                               : sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+size_t mg_block_size(void *block)
+{
+    return malloc_usable_size(block);
 }

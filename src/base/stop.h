@@ -11,9 +11,6 @@
 /* Nanoseconds of work between two polls. Less work than this is always finished. */
 enum { MG_POLL_INTERVAL = 20000000 };
 
-/* Whether the second stage has come. Any thread may ask. */
-bool mg_overdue(margent_context *ctx);
-
 /* Starts as {.ctx = ctx}. */
 typedef struct mg_pacer {
     margent_context *ctx;

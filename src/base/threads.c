@@ -5,9 +5,9 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/context.h"
+#include "base/budget.h"
+#include "base/platform.h"
 
 /* Seconds that a thread stays awake with nothing to do: a few times what waking it would cost. */
 static const double SPIN = 1e-4;
@@ -150,10 +150,7 @@ bool mg_on_worker(void)
 
 int mg_thread_count(int asked)
 {
-    cpu_set_t allowed;
-    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                     ? CPU_COUNT(&allowed)
-                     : sysconf(_SC_NPROCESSORS_ONLN);
+    long cores = mg_core_count();
     /* Batch systems and joblib set this to tell every numerical library its share. */
     const char *share = getenv("OMP_NUM_THREADS");
     long threads = asked <= 0 && share ? strtol(share, NULL, 10) : asked;

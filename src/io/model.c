@@ -10,14 +10,6 @@
 #include "io/write/frame.h"
 #include "io/write/view.h"
 
-void margent_model_free(margent_model *model)
-{
-    if (!model) return;
-    mg_network_free(&model->network);
-    mg_pool_free(&model->pool);
-    free(model);
-}
-
 static margent_error hand_over(margent_model **model, margent_error err)
 {
     if (!err) return MARGENT_OK;

@@ -26,4 +26,13 @@ static inline bool mg_network_exists(const mg_network *network)
     return network->log != NULL;
 }
 
+/* The outcome of a search for the assignment with the highest score. */
+typedef struct mg_best {
+    double score; /* theta(assignment); -INFINITY if no assignment is possible or none was found */
+    /* No weights that the space allows have a higher mean score. Where it allows every distribution
+     * this is `score`, unless the search was stopped. */
+    double bound;
+    int *assignment; /* the caller's array, a place per variable, or NULL */
+} mg_best;
+
 #endif

@@ -8,8 +8,7 @@
 #include <stdbool.h>
 
 #include "base/context.h"
-
-static const double MG_PRODUCT_COST = 0.05; /* nanoseconds to multiply and add in a dense block */
+#include "base/cost.h"
 
 /* C += scale A A' on the lower triangle, where C is n x n and A is n x depth. */
 typedef struct mg_rank_update {

@@ -6,10 +6,8 @@
 #include <string.h>
 #include <suitesparse/amd.h>
 
+#include "base/cost.h"
 #include "numeric/dense.h"
-
-static const double SCATTER_COST = 1; /* nanoseconds to add to a place that must be looked up */
-static const double MISS_COST = 20;   /* ... to fetch what is in no cache */
 
 typedef struct analysis {
     margent_context *ctx;
@@ -36,7 +34,7 @@ static double assembly_work(const mg_sparse *matrix)
         double count = (double)(mg_column_end(matrix, j) - mg_column_begin(matrix, j));
         pairs += count * (count + 1) / 2;
     }
-    return SCATTER_COST * pairs;
+    return MG_SCATTER_COST * pairs;
 }
 
 static void clear_marks(analysis *a)
@@ -52,9 +50,9 @@ static margent_error list_neighbours(analysis *a, int row)
     for (const mg_entry *own = mg_column_begin(&a->by_row, (size_t)row); own < last; own++) {
         size_t column = (size_t)own->row;
         const mg_entry *end = mg_column_end(a->matrix, column);
-        MG_TRY(
-            mg_pace(&a->pacer,
-                    MISS_COST + SCATTER_COST * (double)(end - mg_column_begin(a->matrix, column))));
+        MG_TRY(mg_pace(&a->pacer,
+                       MG_MISS_COST +
+                           MG_SCATTER_COST * (double)(end - mg_column_begin(a->matrix, column))));
         for (const mg_entry *e = mg_column_begin(a->matrix, column); e < end; e++) {
             if (a->mark[e->row] == row) continue;
             a->mark[e->row] = row;
@@ -116,7 +114,7 @@ static margent_error measure_columns(analysis *a, double most_work, bool *afford
     double products = 0;
     for (int k = 0; k < a->size; k++) a->place[order[k]] = k;
     for (int k = 0; k < a->size && MG_PRODUCT_COST * products <= most_work; k++) {
-        MG_TRY(mg_pace(&a->pacer, SCATTER_COST * k));
+        MG_TRY(mg_pace(&a->pacer, MG_SCATTER_COST * k));
         a->parent[k] = -1;
         a->height[k] = 1;
         a->mark[k] = k;
@@ -193,7 +191,7 @@ static margent_error link_fronts(analysis *a)
         lists += 2 * (size_t)front->height;
         double width = front->width, border = front->height - front->width;
         fronts->factor_size += width * front->height;
-        fronts->work += SCATTER_COST * (100 + front->height * (width + border / 2)) +
+        fronts->work += MG_SCATTER_COST * (100 + front->height * (width + border / 2)) +
                         MG_PRODUCT_COST * width * (width * width / 6 + front->height * border / 2);
     }
     return MARGENT_OK;
@@ -232,7 +230,7 @@ static margent_error list_rows(analysis *a)
         size_t row = (size_t)fronts->order[k];
         for (const mg_entry *e = mg_column_begin(&a->by_row, row);
              e < mg_column_end(&a->by_row, row); e++) {
-            MG_TRY(mg_pace(&a->pacer, MISS_COST));
+            MG_TRY(mg_pace(&a->pacer, MG_MISS_COST));
             int j = e->row;
             if (owner[j] < 0) owner[j] = own;
             spread_row(a, k, owner[j], filled);

@@ -337,16 +337,16 @@ static void solve(mg_lp *lp, request *call)
         fail(lp, "the simplex method", code);
 }
 
-typedef struct search {
+typedef struct integer_watch {
     margent_context *ctx;
     mg_lp *lp;
     bool first_solution;
     double last_iteration;
-} search;
+} integer_watch;
 
 static void watch_search(glp_tree *tree, void *data)
 {
-    const search *watched = data;
+    const integer_watch *watched = data;
     mg_lp *lp = watched->lp;
     bool enough = watched->first_solution && glp_mip_status(lp->problem) == GLP_FEAS;
     if (enough || glp_get_it_cnt(lp->problem) > watched->last_iteration ||
@@ -357,8 +357,8 @@ static void watch_search(glp_tree *tree, void *data)
 static void solve_integer(mg_lp *lp, request *call)
 {
     double effort = call->settings.most_iterations ? call->settings.most_iterations : INFINITY;
-    search watched = {call->ctx, lp, call->settings.first_solution,
-                      glp_get_it_cnt(lp->problem) + effort};
+    integer_watch watched = {call->ctx, lp, call->settings.first_solution,
+                             glp_get_it_cnt(lp->problem) + effort};
     solve(lp, call);
     if (lp->err || call->outcome != MG_LP_OPTIMAL) return;
     glp_iocp parameters;

@@ -13,7 +13,7 @@ enum {
     STRIP = 256          /* columns of each operand in one call to it, between which it polls */
 };
 
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#define VECTORISED MG_CLONED("avx2")
 
 static size_t border_of(const mg_front *front)
 {

@@ -3,17 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-static int compare_ints(const void *left, const void *right)
-{
-    int a = *(const int *)left, b = *(const int *)right;
-    return (a > b) - (a < b);
-}
+#include "base/vector.h"
 
 /* Sorts the list and drops repeats. */
 static size_t make_distinct(int *list, size_t count)
 {
     size_t kept = 0;
-    qsort(list, count, sizeof *list, compare_ints);
+    qsort(list, count, sizeof *list, mg_compare_ints);
     for (size_t i = 0; i < count; i++)
         if (!kept || list[i] != list[kept - 1]) list[kept++] = list[i];
     return kept;
@@ -51,7 +47,7 @@ static void keep_variables(mg_layout *layout, const int *used, size_t count)
 {
     for (size_t v = 0; v < count; v++) layout->states[v] = layout->states[used[v]];
     for (size_t i = 0; i < layout->scope_length; i++) {
-        const int *found = bsearch(&layout->scopes[i], used, count, sizeof *used, compare_ints);
+        const int *found = bsearch(&layout->scopes[i], used, count, sizeof *used, mg_compare_ints);
         layout->scopes[i] = (int)(found - used);
     }
     layout->variable_count = (int)count;

@@ -102,14 +102,6 @@ void mg_drop_rounding(const mg_targets *targets, double tolerance, double *cells
     }
 }
 
-bool mg_table_is_complete(const mg_layout *layout, const double *p, int table)
-{
-    const mg_table *shape = &layout->tables[table];
-    for (size_t c = 0; c < shape->cell_count; c++)
-        if (isnan(p[shape->first_cell + c])) return false;
-    return !mg_is_derived(layout, table);
-}
-
 double mg_table_sum(const mg_targets *targets, int table, bool *complete)
 {
     const mg_table *shape = &targets->layout->tables[table];

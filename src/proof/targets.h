@@ -76,9 +76,6 @@ static inline bool mg_targets_are_plain(const mg_targets *targets)
 
 size_t mg_known_cells(const mg_targets *targets);
 
-/* Whether the table is plain, and has a value in `p` for each of its cells. */
-bool mg_table_is_complete(const mg_layout *layout, const double *p, int table);
-
 /* The sum of a table's exact cells. `complete` is as above. */
 double mg_table_sum(const mg_targets *targets, int table, bool *complete);
 

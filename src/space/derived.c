@@ -1,16 +1,13 @@
 #include "space/derived.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/stop.h"
 
 typedef struct derived {
     mg_oracle oracle;
-    mg_oracle_ops ops; /* those that the inner oracle has */
     mg_oracle *inner;
     double *potentials, *values; /* per cell of the sources */
-    mg_pool pool;
 } derived;
 
 static derived *at(mg_oracle *oracle, const double *theta)
@@ -103,36 +100,27 @@ static double hessian_cost(const mg_oracle *oracle, int count)
 
 static void free_oracle(mg_oracle *oracle)
 {
-    derived *self = (derived *)oracle;
-    mg_oracle_free(self->inner);
-    mg_pool_free(&self->pool);
-    free(self);
+    mg_oracle_free(((derived *)oracle)->inner);
 }
 
 margent_error mg_derived_oracle_new(margent_context *ctx, const mg_layout *layout,
                                     mg_oracle **oracle)
 {
     const mg_oracle_ops *has = (*oracle)->ops;
-    derived *self = calloc(1, sizeof *self);
-    if (!self) return mg_out_of_memory(ctx);
-    self->potentials = MG_NEW(&self->pool, double, 2 * mg_sources(layout)->cell_count);
-    if (!self->potentials) {
-        free(self);
-        return mg_out_of_memory(ctx);
-    }
-    self->values = self->potentials + mg_sources(layout)->cell_count;
-    self->ops = (mg_oracle_ops){.name = has->name,
-                                .partition = has->partition ? partition : NULL,
-                                .maximise = maximise,
-                                .improving = has->improving ? improving : NULL,
-                                .max_marginals = has->max_marginals ? max_marginals : NULL,
-                                .hessian = has->partition ? hessian : NULL,
-                                .moments_cost = hessian_cost,
-                                .sample = has->sample ? sample : NULL,
-                                .free = free_oracle};
+    mg_oracle_ops ops = {.name = has->name,
+                         .partition = has->partition ? partition : NULL,
+                         .maximise = maximise,
+                         .improving = has->improving ? improving : NULL,
+                         .max_marginals = has->max_marginals ? max_marginals : NULL,
+                         .hessian = has->partition ? hessian : NULL,
+                         .moments_cost = hessian_cost,
+                         .sample = has->sample ? sample : NULL,
+                         .free = free_oracle};
+    derived *self = mg_oracle_new(sizeof *self, layout, ops);
+    if (!self) return mg_oracle_done(*oracle, mg_out_of_memory(ctx), oracle);
     self->inner = *oracle;
-    double cost = self->inner->cost + 4 * (double)layout->features->matrix.entry_count;
-    self->oracle = (mg_oracle){&self->ops, layout, cost};
-    *oracle = &self->oracle;
-    return MARGENT_OK;
+    self->potentials = MG_NEW(&self->oracle.pool, double, mg_sources(layout)->cell_count);
+    self->values = MG_NEW(&self->oracle.pool, double, mg_sources(layout)->cell_count);
+    self->oracle.cost = self->inner->cost + 4 * (double)layout->features->matrix.entry_count;
+    return mg_oracle_done(&self->oracle, mg_pool_check(ctx, &self->oracle.pool), oracle);
 }

@@ -4,8 +4,8 @@
 
 #include "space/oracle.h"
 
-/* Replaces *oracle, which is open on the layout's sources, and owns it from then on. After a
- * failure *oracle is as it was. */
+/* Replaces *oracle, which is open on the layout's sources, and owns it from then on. A failure
+ * frees it. */
 margent_error mg_derived_oracle_new(margent_context *ctx, const mg_layout *layout,
                                     mg_oracle **oracle);
 

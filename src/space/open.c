@@ -19,11 +19,7 @@ margent_error mg_oracle_open(margent_context *ctx, const mg_layout *layout, cons
     MG_TRY(inference == MARGENT_INFERENCE_BRANCH_AND_CUT
                ? mg_branch_oracle_new(ctx, mg_sources(layout), base, oracle)
                : mg_exact_oracle_new(ctx, mg_sources(layout), base, inference, oracle));
-    margent_error err = layout->features ? mg_derived_oracle_new(ctx, layout, oracle) : MARGENT_OK;
-    if (!err) return MARGENT_OK;
-    mg_oracle_free(*oracle);
-    *oracle = NULL;
-    return err;
+    return layout->features ? mg_derived_oracle_new(ctx, layout, oracle) : MARGENT_OK;
 }
 
 margent_error mg_map_oracle_open(margent_context *ctx, const mg_layout *layout,

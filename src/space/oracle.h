@@ -10,19 +10,12 @@
 #include <math.h>
 
 #include "base/features.h"
+#include "base/memory.h"
 #include "base/random.h"
 #include "margent/options.h"
 #include "space/space.h"
 
 typedef struct mg_oracle mg_oracle;
-
-typedef struct mg_best {
-    double score; /* theta(assignment); -INFINITY if no assignment is possible or none was found */
-    /* No weights that the space allows have a higher mean score. Where it allows every distribution
-     * this is `score`, unless the search was stopped. */
-    double bound;
-    int *assignment; /* the caller's array, a place per variable, or NULL */
-} mg_best;
 
 /* Events such as "x1 = 2 and x4 = 1", each within the scope of some table. No event mentions a
  * state 0, so the events of all subsets of all scopes, with the constant, are a basis of the
@@ -78,7 +71,7 @@ typedef struct mg_oracle_ops {
     margent_error (*sample)(margent_context *ctx, mg_oracle *oracle, const double *theta,
                             mg_random *random, size_t count, mg_rows *rows);
 
-    void (*free)(mg_oracle *oracle);
+    void (*free)(mg_oracle *oracle); /* what it holds outside its pool */
 } mg_oracle_ops;
 
 /* The first member of each oracle's own struct. */
@@ -86,7 +79,15 @@ struct mg_oracle {
     const mg_oracle_ops *ops;
     const mg_layout *layout;
     double cost; /* estimated nanoseconds of one call to `partition` with marginals, on one core */
+    mg_oracle_ops own; /* what `ops` points to */
+    mg_pool pool;
 };
+
+/* For a constructor: a zeroed struct of this size that starts with an mg_oracle, or NULL. */
+void *mg_oracle_new(size_t size, const mg_layout *layout, mg_oracle_ops ops);
+/* Its last step. Returns `err`, and sets *oracle to `made`, or frees that and sets NULL. */
+margent_error mg_oracle_done(mg_oracle *made, margent_error err, mg_oracle **oracle);
+void mg_oracle_free(mg_oracle *oracle);
 
 /* Solvers call these, which count the calls. */
 
@@ -151,11 +152,6 @@ static inline margent_error mg_improving(margent_context *ctx, mg_oracle *oracle
     MG_TRY(oracle->ops->maximise(ctx, oracle, theta, best));
     if (!(best->score > threshold) || !limit) return MARGENT_OK;
     return mg_rows_add(ctx, rows, best->assignment, best->score);
-}
-
-static inline void mg_oracle_free(mg_oracle *oracle)
-{
-    if (oracle) oracle->ops->free(oracle);
 }
 
 #endif

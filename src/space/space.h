@@ -31,4 +31,42 @@ static inline bool mg_space_is_bounded(const mg_space *space)
     return space->weight_high > 0;
 }
 
+/* Whether its factors, `base`, say all about it, so that a junction tree can stand for it. */
+static inline bool mg_space_is_network(const mg_space *space)
+{
+    return !space->records && !space->user;
+}
+
+/* Whether only its oracle knows it, and only over the whole layout. */
+static inline bool mg_space_is_opaque(const mg_space *space)
+{
+    return space->user != NULL;
+}
+
+/* Whether its distributions are given as weights on rows, and not as networks. */
+static inline bool mg_space_is_listed(const mg_space *space)
+{
+    return space->records != NULL;
+}
+
+/* Whether it is known to rule out or to weigh some assignments. */
+static inline bool mg_space_has_prior(const mg_space *space)
+{
+    return space->base || space->records;
+}
+
+/* What is left of it without its factors. */
+static inline mg_space mg_space_without_factors(mg_space space)
+{
+    space.base = NULL;
+    return space;
+}
+
+/* ln q of one row: -INFINITY if its weight is not positive or the base forbids it. */
+double mg_row_log_measure(const mg_rows *rows, const mg_network *base, size_t row);
+
+/* Appends, in order and with weight 0, the rows of a listed space that have q > 0. Other spaces
+ * have none. */
+margent_error mg_space_list(margent_context *ctx, const mg_space *space, mg_rows *rows);
+
 #endif

@@ -6,6 +6,7 @@
 #include "io/uai/uai.h"
 #include "io/write/frame.h"
 #include "margent/model.h"
+#include "task/infer/roots.h"
 #include "task/problem.h"
 
 enum { VARIABLES = 6, MOST_CELLS = 9, DRAWS = 40000 };
@@ -20,7 +21,7 @@ static margent_model *random_model(margent_context *ctx, uint64_t seed, double s
     for (size_t c = 0; c < layout.cell_count; c++)
         if (mg_random_uniform(&random) < share_of_zeros) log[c] = -INFINITY;
     assert_ok(ctx, mg_network_init(ctx, &model->network, &layout, log));
-    assert_ok(ctx, mg_uai_name_by_number(ctx, model));
+    assert_ok(ctx, mg_name_by_number(ctx, model));
     mg_layout_free(&layout);
     free(log);
     return model;

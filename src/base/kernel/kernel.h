@@ -30,9 +30,9 @@ static inline mg_pattern mg_single_run(size_t cells, bool constant)
 
 typedef enum mg_operation { MG_COPY_OVER, MG_MULTIPLY, MG_ADD, MG_MAXIMUM } mg_operation;
 
-typedef struct mg_extent {
+typedef struct mg_extremes {
     double least, most;
-} mg_extent;
+} mg_extremes;
 
 typedef struct mg_kernels {
     /* Combines a table into a block by MG_COPY_OVER, MG_MULTIPLY or MG_ADD. */
@@ -47,7 +47,7 @@ typedef struct mg_kernels {
     void (*log)(double *values, size_t count);
 
     /* The least value above `zero`, or INFINITY; and the largest value. */
-    mg_extent (*range)(const double *values, size_t count, double zero);
+    mg_extremes (*range)(const double *values, size_t count, double zero);
 
     /* values = factor * top / values, and 0 stays 0. */
     void (*divide)(double *values, const double *top, double factor, size_t count);

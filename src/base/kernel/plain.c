@@ -48,12 +48,12 @@ static void logarithms(double *values, size_t count)
     for (size_t i = 0; i < count; i++) values[i] = log(values[i]);
 }
 
-static mg_extent range(const double *values, size_t count, double zero)
+static mg_extremes range(const double *values, size_t count, double zero)
 {
-    mg_extent found = {INFINITY, zero};
+    mg_extremes found = {INFINITY, zero};
     for (size_t i = 0; i < count; i++)
         if (values[i] > zero)
-            found = (mg_extent){fmin(found.least, values[i]), fmax(found.most, values[i])};
+            found = (mg_extremes){fmin(found.least, values[i]), fmax(found.most, values[i])};
     return found;
 }
 

@@ -5,14 +5,13 @@
 #include <string.h>
 
 #include "base/kernel/kernel.h"
+#include "base/platform.h"
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define CLONED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define CLONED MG_CLONED("arch=x86-64-v3")
+#ifdef MG_HAS_LIBMVEC
 /* glibc has these in libmvec, but declares them so only under -ffast-math. */
 __attribute__((simd("notinbranch"))) double exp(double);
 __attribute__((simd("notinbranch"))) double log(double);
-#else
-#define CLONED
 #endif
 #define INLINED static inline __attribute__((always_inline))
 
@@ -193,7 +192,7 @@ CLONED static void logarithms(double *values, size_t count)
     }
 }
 
-CLONED static mg_extent range(const double *values, size_t count, double zero)
+CLONED static mg_extremes range(const double *values, size_t count, double zero)
 {
     /* The least is kept as the largest of the negated values. */
     lanes most = {zero, zero, zero, zero}, least = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
@@ -204,8 +203,8 @@ CLONED static mg_extent range(const double *values, size_t count, double zero)
         apply_lanes(MG_MAXIMUM, &most, &x);
         apply_lanes(MG_MAXIMUM, &least, &negated);
     }
-    mg_extent found = {-reduce_run(MG_MAXIMUM, (const double *)&least, LANES),
-                       reduce_run(MG_MAXIMUM, (const double *)&most, LANES)};
+    mg_extremes found = {-reduce_run(MG_MAXIMUM, (const double *)&least, LANES),
+                         reduce_run(MG_MAXIMUM, (const double *)&most, LANES)};
     for (; i < count; i++) {
         if (values[i] > found.most) found.most = values[i];
         if (values[i] < found.least && values[i] > zero) found.least = values[i];

@@ -5,6 +5,7 @@
 #include "base/stop.h"
 #include "io/uai/scanner.h"
 #include "io/uai/uai.h"
+#include "task/infer/roots.h"
 
 /* A count of things that each take at least one more word. */
 static margent_error read_count(mg_scanner *scanner, const char *things, int *count)
@@ -129,27 +130,6 @@ static margent_error read_values(mg_scanner *scanner, bool bayes, mg_network *ne
     return MARGENT_OK;
 }
 
-margent_error mg_uai_name_by_number(margent_context *ctx, margent_model *model)
-{
-    enum { NUMERAL_SIZE = 12 };
-    const mg_layout *layout = &model->network.layout;
-    int most = layout->variable_count;
-    for (int v = 0; v < layout->variable_count; v++)
-        if (layout->states[v] > most) most = layout->states[v];
-    char *text = MG_NEW(&model->pool, char, (size_t)most *NUMERAL_SIZE);
-    const char **numerals = MG_NEW(&model->pool, const char *, most);
-    model->variables = MG_NEW(&model->pool, mg_variable, layout->variable_count);
-    MG_TRY(mg_pool_check(ctx, &model->pool));
-    for (int i = 0; i < most; i++) {
-        numerals[i] = text;
-        text += snprintf(text, NUMERAL_SIZE, "%d", i) + 1;
-    }
-    for (int v = 0; v < layout->variable_count; v++)
-        model->variables[v] = (mg_variable){.name = numerals[v], .states = numerals};
-    model->total = NAN;
-    return MARGENT_OK;
-}
-
 margent_error mg_uai_parse(margent_context *ctx, const char *name, const char *text, size_t length,
                            margent_model *model)
 {
@@ -165,7 +145,7 @@ margent_error mg_uai_parse(margent_context *ctx, const char *name, const char *t
     MG_CHECK(read_variables(&scanner, &scratch, &model->network.layout));
     MG_CHECK(read_scopes(&scanner, &scratch, &model->network.layout));
     MG_CHECK(read_values(&scanner, bayes, &model->network));
-    MG_CHECK(mg_uai_name_by_number(ctx, model));
+    MG_CHECK(mg_name_by_number(ctx, model));
 done:
     mg_pool_free(&scratch);
     return err;

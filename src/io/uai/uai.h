@@ -14,9 +14,6 @@ enum { MG_UAI_MOST_STATES = 1000000 };
 margent_error mg_uai_parse(margent_context *ctx, const char *name, const char *text, size_t length,
                            margent_model *model);
 
-/* Gives the network's variables and states their numbers as names, and the model no total. */
-margent_error mg_uai_name_by_number(margent_context *ctx, margent_model *model);
-
 /* Reads evidence, with or without the leading number of samples, into a state per variable of the
  * layout; -1 is unobserved. Empty text observes nothing. */
 margent_error mg_uai_parse_evidence(margent_context *ctx, const char *name, const char *text,

@@ -5,12 +5,7 @@
 #include <math.h>
 #include <stddef.h>
 
-static inline double mg_largest(const double *values, size_t count)
-{
-    double largest = values[0];
-    for (size_t i = 1; i < count; i++) largest = values[i] > largest ? values[i] : largest;
-    return largest;
-}
+#include "base/vector.h"
 
 /* Sets `chances` in proportion to exp of `logs`, some of which is finite, and returns the logarithm
  * of the divisor. The arrays may be the same. */

@@ -94,8 +94,9 @@ void mg_walker_place(const mg_terrain *terrain, mg_walker *walker, const int *as
     }
 }
 
-__attribute__((target_clones("avx512f", "avx2", "default"))) static void
-exchange(double *restrict field, const double *gained, const double *lost, size_t levels)
+MG_CLONED("avx512f", "avx2")
+static void exchange(double *restrict field, const double *gained, const double *lost,
+                     size_t levels)
 {
     for (size_t l = 0; l < levels; l++) field[l] += gained[l] - lost[l];
 }

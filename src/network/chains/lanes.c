@@ -128,8 +128,8 @@ static inline void add_neighbours(const mg_spins *spins, const float *state, int
     odds[1] = even[1] + odd[1] + spins->bias[variable];
 }
 
-__attribute__((target_clones("arch=x86-64-v4", "avx2", "default"))) static void
-sweep(const mg_spins *spins, mg_lanes *lanes, long sweeps)
+MG_CLONED("arch=x86-64-v4", "avx2")
+static void sweep(const mg_spins *spins, mg_lanes *lanes, long sweeps)
 {
     mg_lanes own = *lanes;
     while (sweeps--) {

@@ -4,22 +4,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cost.h"
+#include "base/heap.h"
 #include "base/stop.h"
 
 /* A variable with more neighbours than this is not worth the count of its missing edges. */
 enum { MOST_COUNTED = 64 };
 static const double CROWDED = 1e30;
 static const double WORK_PER_VARIABLE = 30; /* for the heap and the lists, in looked-up edges */
-static const double LOOKUP_COST = 10;       /* nanoseconds for a unit of work */
 
 typedef struct vertex {
     int first;   /* of its links, or 0; links to eliminated variables are dropped when met */
     int degree;  /* neighbours left */
-    int place;   /* in the heap, or -1 once eliminated */
     int touched; /* the last step, from 1, that changed its key */
     int covered; /* the most variables in an earlier clique's remainder that it is part of */
     double own_bits, bits; /* log2 of its states, and of its clique's cells */
-    double noise, key;
+    double noise;
 } vertex;
 
 typedef struct link {
@@ -35,7 +35,7 @@ typedef struct graph {
     size_t link_count, link_capacity;
     uint64_t *edges; /* a hash set */
     size_t edge_mask;
-    int *heap, heap_size;
+    mg_heap heap; /* of the variables that are left */
     int *stale, stale_count, step;
 } graph;
 
@@ -93,7 +93,7 @@ static void list_neighbours(graph *g, int v, int *list)
 {
     for (int *at = &g->vertices[v].first; *at;) {
         link *l = &g->links[*at];
-        if (g->vertices[l->to].place < 0) {
+        if (g->heap.place[l->to] < 0) {
             *at = l->next;
         } else {
             *list++ = l->to;
@@ -125,29 +125,9 @@ static double key_of(graph *g, int v)
     return fill_of(g, v) * (1 + x->noise / 2) + (round(64 * x->bits) / 64 + 4 * x->noise) / 256;
 }
 
-static bool precedes(const graph *g, int a, int b)
+static mg_heap_entry entry_of(graph *g, int v)
 {
-    double left = g->vertices[a].key, right = g->vertices[b].key;
-    return left < right || (left == right && a > b);
-}
-
-static void put(graph *g, int v, int place)
-{
-    g->heap[place] = v;
-    g->vertices[v].place = place;
-}
-
-/* Moves v from `place` up or down the heap to where it belongs. */
-static void settle(graph *g, int v, int place)
-{
-    for (; place && precedes(g, v, g->heap[(place - 1) / 2]); place = (place - 1) / 2)
-        put(g, g->heap[(place - 1) / 2], place);
-    for (int child; (child = 2 * place + 1) < g->heap_size; place = child) {
-        if (child + 1 < g->heap_size && precedes(g, g->heap[child + 1], g->heap[child])) child++;
-        if (!precedes(g, g->heap[child], v)) break;
-        put(g, g->heap[child], place);
-    }
-    put(g, v, place);
+    return (mg_heap_entry){.key = key_of(g, v), .item = v, .rank = -v};
 }
 
 static void touch(graph *g, int v)
@@ -164,7 +144,8 @@ static void touch_common(graph *g, int a, int b)
     int few = g->vertices[a].degree < g->vertices[b].degree ? a : b, other = a + b - few;
     for (int l = g->vertices[few].first; l; l = g->links[l].next) {
         const vertex *x = &g->vertices[g->links[l].to];
-        if (x->place >= 0 && x->touched != g->step && adjacent(g, g->links[l].to, other))
+        if (g->heap.place[g->links[l].to] >= 0 && x->touched != g->step &&
+            adjacent(g, g->links[l].to, other))
             touch(g, g->links[l].to);
     }
 }
@@ -172,9 +153,7 @@ static void touch_common(graph *g, int a, int b)
 static margent_error remove_vertex(margent_context *ctx, graph *g, int v, const int *list)
 {
     vertex *x = &g->vertices[v];
-    int last = g->heap[--g->heap_size];
-    if (last != v) settle(g, last, 0);
-    x->place = -1;
+    mg_heap_pop(&g->heap);
     g->stale_count = 0;
     for (int i = 0; i < x->degree; i++) {
         vertex *y = &g->vertices[list[i]];
@@ -193,11 +172,8 @@ static margent_error remove_vertex(margent_context *ctx, graph *g, int v, const 
         vertex *y = &g->vertices[list[i]];
         y->covered = y->degree == x->degree - 1 || y->covered == y->degree + 2 ? y->degree + 1 : 0;
     }
-    for (int i = 0; i < g->stale_count; i++) {
-        int u = g->stale[i];
-        g->vertices[u].key = key_of(g, u);
-        settle(g, u, g->vertices[u].place);
-    }
+    for (int i = 0; i < g->stale_count; i++)
+        mg_heap_replace(&g->heap, (size_t)g->heap.place[g->stale[i]], entry_of(g, g->stale[i]));
     return MARGENT_OK;
 }
 
@@ -215,10 +191,7 @@ static margent_error fill_graph(margent_context *ctx, graph *g, const mg_layout 
             for (int j = 0; j < i; j++)
                 if (!adjacent(g, scope[i], scope[j])) MG_TRY(add_edge(ctx, g, scope[i], scope[j]));
     }
-    for (int v = 0; v < layout->variable_count; v++) {
-        g->vertices[v].key = key_of(g, v);
-        settle(g, v, g->heap_size++);
-    }
+    for (int v = 0; v < layout->variable_count; v++) mg_heap_push(&g->heap, entry_of(g, v));
     return MARGENT_OK;
 }
 
@@ -226,8 +199,8 @@ static margent_error run(margent_context *ctx, graph *g, double most_cells, mg_e
 {
     size_t given_links = g->link_count;
     mg_pacer pacer = {.ctx = ctx, .patient = true};
-    for (int step = 0; g->heap_size; step++) {
-        int v = g->heap[0];
+    for (int step = 0; g->heap.count; step++) {
+        int v = g->heap.entries[0].item;
         const vertex *x = &g->vertices[v];
         if (x->degree > e->width) e->width = x->degree;
         if (x->covered != x->degree + 1) e->cells += round(exp2(x->bits));
@@ -238,10 +211,10 @@ static margent_error run(margent_context *ctx, graph *g, double most_cells, mg_e
         list_neighbours(g, v, e->joined + e->start[step]);
         g->step = step + 1;
         /* All that is left becomes one clique, in which any order will do. */
-        if (x->degree == g->heap_size - 1) g->rule.measure = MG_LEAST_CELLS;
+        if ((size_t)x->degree + 1 == g->heap.count) g->rule.measure = MG_LEAST_CELLS;
         double before = g->work;
         MG_TRY(remove_vertex(ctx, g, v, e->joined + e->start[step]));
-        MG_TRY(mg_pace(&pacer, LOOKUP_COST * (g->work - before + WORK_PER_VARIABLE)));
+        MG_TRY(mg_pace(&pacer, MG_LOOKUP_COST * (g->work - before + WORK_PER_VARIABLE)));
     }
     e->complete = true;
     e->perfect = g->link_count == given_links;
@@ -259,7 +232,7 @@ margent_error mg_eliminate(margent_context *ctx, const mg_layout *layout, mg_rul
                .most_bits = log2(most_cells) + 1e-9,
                .vertices = MG_NEW(&pool, vertex, count),
                .link_count = 1,
-               .heap = MG_NEW(&pool, int, count),
+               .heap = {MG_NEW(&pool, mg_heap_entry, count), MG_NEW(&pool, int, count), 0},
                .stale = MG_NEW(&pool, int, count)};
     *elimination = (mg_elimination){.order = calloc(count + 1, sizeof(int)),
                                     .start = calloc(count + 1, sizeof(size_t))};

@@ -18,13 +18,13 @@ typedef struct sweep {
     int *seen, *table_seen, search; /* the last search that came by */
 } sweep;
 
-typedef struct search {
+typedef struct contest {
     margent_context *ctx;
     const mg_layout *layout;
     double most_cells, work;
     int fruitless; /* attempts since the best order was found */
     mg_elimination *best;
-} search;
+} contest;
 
 static margent_error open_sweep(margent_context *ctx, const mg_layout *layout, mg_pool *pool,
                                 sweep *s)
@@ -71,7 +71,7 @@ static void rank_by_distance(const mg_layout *layout, sweep *s, mg_random *rando
     for (int at = 0; at < count; at++) s->rank[s->queue[at]] = count - at;
 }
 
-static margent_error attempt(search *s, mg_rule rule)
+static margent_error attempt(contest *s, mg_rule rule)
 {
     mg_elimination trial;
     const mg_elimination *best = s->best;
@@ -89,7 +89,7 @@ static margent_error attempt(search *s, mg_rule rule)
     return err;
 }
 
-static bool worth_more(const search *s)
+static bool worth_more(const contest *s)
 {
     if (s->work > MOST_WORK_IN_VAIN && mg_should_stop(s->ctx)) return false;
     if (!s->best->complete) return s->work < fmin(WORK_PER_CELL * s->most_cells, MOST_WORK_IN_VAIN);
@@ -103,7 +103,7 @@ margent_error mg_find_order(margent_context *ctx, const mg_layout *layout, doubl
                                    MG_LEAST_FILL, MG_LEAST_WEIGHTED_FILL, MG_LEAST_FILL};
     enum { CYCLE = sizeof MEASURES / sizeof *MEASURES };
     MG_TRY(mg_eliminate(ctx, layout, (mg_rule){.measure = MG_LEAST_FILL}, most_cells, best));
-    search s = {ctx, layout, most_cells, best->work, 0, best};
+    contest s = {ctx, layout, most_cells, best->work, 0, best};
     if (best->complete && !worth_more(&s)) return MARGENT_OK;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};

@@ -8,16 +8,16 @@ enum { MOST_REMOVED = 2, UNSEEN = -1 };
 /* The search may look at this many arcs, and at each arc this many times more. */
 static const double FREE_WORK = 2e7, MOST_PASSES = 50;
 
-typedef struct search {
+typedef struct balancer {
     const mg_ising *ising;
     bool *removed, *side;
     int *parent, *depth, *queue;
     int *cycles[MOST_REMOVED + 1]; /* by the number of vertices that may still go */
     int *hits;
     double work_left;
-} search;
+} balancer;
 
-static int cycle_through(const search *s, int a, int b, int *cycle)
+static int cycle_through(const balancer *s, int a, int b, int *cycle)
 {
     int length = 0;
     while (a != b) {
@@ -29,7 +29,7 @@ static int cycle_through(const search *s, int a, int b, int *cycle)
     return length;
 }
 
-static int cycle_in_component(search *s, int start, int *cycle)
+static int cycle_in_component(balancer *s, int start, int *cycle)
 {
     const mg_graph *graph = &s->ising->graph;
     s->depth[s->queue[0] = start] = 0;
@@ -54,7 +54,7 @@ static int cycle_in_component(search *s, int start, int *cycle)
 }
 
 /* Lists the vertices of a frustrated cycle, and returns how many; 0 if there is none. */
-static int frustrated_cycle(search *s, int *cycle)
+static int frustrated_cycle(balancer *s, int *cycle)
 {
     int count = s->ising->graph.vertex_count, length = 0;
     s->work_left -= count;
@@ -66,7 +66,7 @@ static int frustrated_cycle(search *s, int *cycle)
 
 /* A vertex that balances the graph alone is on every frustrated cycle, so each failure strikes out
  * all the candidates that its cycle avoids. */
-static bool balance_by_one(search *s, int *vertex)
+static bool balance_by_one(balancer *s, int *vertex)
 {
     int *candidates = s->cycles[1], count = frustrated_cycle(s, candidates);
     while (count && s->work_left > 0) {
@@ -84,7 +84,7 @@ static bool balance_by_one(search *s, int *vertex)
     return false;
 }
 
-static bool has_three_disjoint_cycles(search *s)
+static bool has_three_disjoint_cycles(balancer *s)
 {
     int length = 1;
     for (int round = 0; round <= MOST_REMOVED && length; round++) {
@@ -95,7 +95,7 @@ static bool has_three_disjoint_cycles(search *s)
     return length > 0;
 }
 
-static int fewest_removed(search *s, int *vertices)
+static int fewest_removed(balancer *s, int *vertices)
 {
     int *cycle = s->cycles[2], length = frustrated_cycle(s, cycle);
     if (!length) return 0;
@@ -113,14 +113,14 @@ margent_error mg_find_balance(margent_context *ctx, const mg_ising *ising, marge
 {
     int count = ising->graph.vertex_count;
     mg_pool pool = {0};
-    search s = {.ising = ising,
-                .removed = MG_NEW(&pool, bool, count),
-                .side = MG_NEW(&pool, bool, count),
-                .parent = MG_NEW(&pool, int, count),
-                .depth = MG_NEW(&pool, int, count),
-                .queue = MG_NEW(&pool, int, count),
-                .hits = MG_NEW(&pool, int, count),
-                .work_left = FREE_WORK + MOST_PASSES * (count + 2.0 * ising->graph.edge_count)};
+    balancer s = {.ising = ising,
+                  .removed = MG_NEW(&pool, bool, count),
+                  .side = MG_NEW(&pool, bool, count),
+                  .parent = MG_NEW(&pool, int, count),
+                  .depth = MG_NEW(&pool, int, count),
+                  .queue = MG_NEW(&pool, int, count),
+                  .hits = MG_NEW(&pool, int, count),
+                  .work_left = FREE_WORK + MOST_PASSES * (count + 2.0 * ising->graph.edge_count)};
     for (int i = 0; i <= MOST_REMOVED; i++) s.cycles[i] = MG_NEW(&pool, int, count);
     margent_error err = mg_pool_check(ctx, &pool);
     if (!err) {

@@ -6,7 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/heap.h"
 #include "base/random.h"
+#include "base/vector.h"
 
 /* Makes the path of fewer edges win a tie, so that cycles have no needless detours. */
 static const double HOP = 1e-12;
@@ -24,11 +26,6 @@ typedef struct found {
     uint64_t key; /* the same for equal inequalities */
 } found;
 
-typedef struct entry {
-    double distance;
-    int node;
-} entry;
-
 struct mg_cycle_finder {
     const mg_graph *graph;
     const double *x;
@@ -37,8 +34,7 @@ struct mg_cycle_finder {
     double *distance; /* per node; INFINITY between searches */
     step *reached_by;
     int *touched, touched_count;
-    entry *heap;
-    size_t heap_size;
+    mg_heap heap;
     bool *cleared; /* per vertex: on no broken cycle */
     int *mark;     /* per vertex; 0 between uses */
     step *walk;
@@ -63,7 +59,7 @@ margent_error mg_cycle_finder_new(margent_context *ctx, const mg_graph *graph,
     f->distance = MG_NEW(&f->pool, double, 2 * vertices);
     f->reached_by = MG_NEW(&f->pool, step, 2 * vertices);
     f->touched = MG_NEW(&f->pool, int, 2 * vertices);
-    f->heap = MG_NEW(&f->pool, entry, 8 * edges + 1);
+    f->heap.entries = MG_NEW(&f->pool, mg_heap_entry, 8 * edges + 1);
     f->cleared = MG_NEW(&f->pool, bool, vertices);
     f->mark = MG_NEW(&f->pool, int, vertices);
     f->walk = MG_NEW(&f->pool, step, 4 * vertices);
@@ -157,23 +153,7 @@ static void reach(mg_cycle_finder *f, int node, double distance, step by)
     if (f->distance[node] == INFINITY) f->touched[f->touched_count++] = node;
     f->distance[node] = distance;
     f->reached_by[node] = by;
-    size_t at = f->heap_size++;
-    for (; at && f->heap[(at - 1) / 2].distance > distance; at = (at - 1) / 2)
-        f->heap[at] = f->heap[(at - 1) / 2];
-    f->heap[at] = (entry){distance, node};
-}
-
-static entry take_nearest(mg_cycle_finder *f)
-{
-    entry nearest = f->heap[0], last = f->heap[--f->heap_size];
-    size_t at = 0;
-    for (size_t child = 1; child < f->heap_size; at = child, child = 2 * at + 1) {
-        child += child + 1 < f->heap_size && f->heap[child + 1].distance < f->heap[child].distance;
-        if (f->heap[child].distance >= last.distance) break;
-        f->heap[at] = f->heap[child];
-    }
-    f->heap[at] = last;
-    return nearest;
+    mg_heap_push(&f->heap, (mg_heap_entry){.key = distance, .item = node});
 }
 
 /* Dijkstra's method from the source. A closed odd walk is two paths to one vertex, of different
@@ -183,17 +163,17 @@ static int meeting_vertex(mg_cycle_finder *f, int source)
     const mg_graph *graph = f->graph;
     double shortest = 1 - f->tolerance;
     int meeting = -1;
-    f->heap_size = 0;
+    f->heap.count = 0;
     reach(f, 2 * source, 0, (step){-1, false});
-    while (f->heap_size) {
-        entry at = take_nearest(f);
-        if (2 * at.distance >= shortest) break;
-        if (at.distance > f->distance[at.node]) continue;
-        for (size_t a = graph->first_arc[at.node / 2]; a < graph->first_arc[at.node / 2 + 1]; a++) {
+    while (f->heap.count) {
+        mg_heap_entry at = mg_heap_pop(&f->heap);
+        if (2 * at.key >= shortest) break;
+        if (at.key > f->distance[at.item]) continue;
+        for (size_t a = graph->first_arc[at.item / 2]; a < graph->first_arc[at.item / 2 + 1]; a++) {
             mg_arc arc = graph->arcs[a];
             for (int in_f = 0; in_f < 2 && !f->cleared[arc.to]; in_f++) {
-                int node = 2 * arc.to + ((at.node ^ in_f) & 1);
-                double distance = at.distance + length_of(f, (step){arc.edge, in_f}) + HOP;
+                int node = 2 * arc.to + ((at.item ^ in_f) & 1);
+                double distance = at.key + length_of(f, (step){arc.edge, in_f}) + HOP;
                 if (distance >= shortest || distance >= f->distance[node]) continue;
                 reach(f, node, distance, (step){arc.edge, in_f});
                 if (distance + f->distance[node ^ 1] >= shortest) continue;
@@ -314,24 +294,19 @@ margent_error mg_find_cycles(margent_context *ctx, mg_cycle_finder *finder, cons
     return MARGENT_OK;
 }
 
-static int surest_first(const void *left, const void *right)
-{
-    double a = ((const entry *)left)->distance, b = ((const entry *)right)->distance;
-    return (a > b) - (a < b);
-}
-
 margent_error mg_round_cut(margent_context *ctx, const mg_graph *graph, const double *x, int *sides)
 {
     mg_pool pool = {0};
-    entry *edges = MG_NEW(&pool, entry, graph->edge_count);
+    mg_heap_entry *edges = MG_NEW(&pool, mg_heap_entry, graph->edge_count);
     mg_side *forest = MG_NEW(&pool, mg_side, graph->vertex_count);
     margent_error err;
     MG_CHECK(mg_pool_check(ctx, &pool));
-    for (int e = 0; e < graph->edge_count; e++) edges[e] = (entry){fmin(x[e], 1 - x[e]), e};
-    qsort(edges, (size_t)graph->edge_count, sizeof *edges, surest_first);
+    for (int e = 0; e < graph->edge_count; e++)
+        edges[e] = (mg_heap_entry){.key = fmin(x[e], 1 - x[e]), .item = e};
+    qsort(edges, (size_t)graph->edge_count, sizeof *edges, mg_compare_doubles /* their keys */);
     mg_sides_reset(forest, graph->vertex_count);
     for (int i = 0; i < graph->edge_count; i++) {
-        int e = edges[i].node;
+        int e = edges[i].item;
         mg_sides_join(forest, graph->edges[e].a, graph->edges[e].b, x[e] > 0.5);
     }
     bool last = mg_sides_find(forest, graph->vertex_count - 1).flipped;

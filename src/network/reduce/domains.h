@@ -57,41 +57,4 @@ static inline bool mg_cell_is_live(const mg_domains *domains, int table, const i
     return true;
 }
 
-/* Steps `cell`, a state for each variable of the table, to the next cell. After the last cell they
- * are all 0 again. */
-static inline void mg_next_cell(const mg_layout *layout, int table, int *cell)
-{
-    const int *scope = mg_scope(layout, table);
-    for (int i = layout->tables[table].arity - 1; i >= 0; i--) {
-        if (++cell[i] < layout->states[scope[i]]) return;
-        cell[i] = 0;
-    }
-}
-
-/* Where in the table's scope the variable is. It must be there. */
-static inline int mg_place_in(const mg_layout *layout, int table, int variable)
-{
-    int place = 0;
-    while (mg_scope(layout, table)[place] != variable) place++;
-    return place;
-}
-
-/* How far apart two cells are that differ by one in the state at this place. */
-static inline size_t mg_stride(const mg_layout *layout, int table, int place)
-{
-    size_t stride = 1;
-    for (int i = place + 1; i < layout->tables[table].arity; i++)
-        stride *= (size_t)layout->states[mg_scope(layout, table)[i]];
-    return stride;
-}
-
-/* The most cells of any table, and at least 1. */
-static inline size_t mg_largest_table(const mg_layout *layout)
-{
-    size_t largest = 1;
-    for (int t = 0; t < layout->table_count; t++)
-        if (layout->tables[t].cell_count > largest) largest = layout->tables[t].cell_count;
-    return largest;
-}
-
 #endif

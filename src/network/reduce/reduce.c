@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/vector.h"
+
 /* A source table's variables that are not settled, by their new numbers, in rising order. */
 typedef struct free_scope {
     const int *variables;
@@ -61,11 +63,6 @@ static int free_variables(const mg_reduction *reduction, int table, int *variabl
         if (v >= 0) variables[count++] = v;
     }
     return count;
-}
-
-static int compare_ints(const void *a, const void *b)
-{
-    return *(const int *)a - *(const int *)b;
 }
 
 static int larger_scopes_first(const void *left, const void *right)
@@ -129,7 +126,7 @@ static margent_error find_homes(margent_context *ctx, mg_reduction *reduction)
         int arity = free_variables(reduction, t, variables);
         reduction->home[t] = arity == 1 ? variables[0] : -1;
         if (arity < 2) continue;
-        qsort(variables, (size_t)arity, sizeof *variables, compare_ints);
+        qsort(variables, (size_t)arity, sizeof *variables, mg_compare_ints);
         scopes[count++] = (free_scope){variables, arity, t};
         variables += arity;
     }

@@ -108,11 +108,7 @@ mg_rounded mg_round(mg_rounder *rounder, const double *beliefs, int *assignment)
 static double local_score(const mg_domains *domains, int v, const int *assignment)
 {
     const mg_network *network = domains->network;
-    const mg_incidence *incidence = &domains->incidence;
-    double score = 0;
-    for (int l = incidence->start[v]; l < incidence->start[v + 1]; l++)
-        score += network->log[mg_cell_of(&network->layout, incidence->tables[l], assignment)];
-    return score;
+    return mg_local_score(&network->layout, &domains->incidence, network->log, assignment, v);
 }
 
 static bool improve(const mg_domains *domains, int v, int *assignment)

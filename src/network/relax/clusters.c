@@ -30,7 +30,7 @@ typedef struct member {
     int group, variable;
 } member;
 
-typedef struct search {
+typedef struct separation {
     mg_incumbent *incumbent;
     mg_local local;
     int *support;      /* from each variable's first state: those of positive probability */
@@ -48,9 +48,9 @@ typedef struct search {
     cluster *broken; /* 2 * ROWS_A_ROUND places */
     int broken_count;
     mg_pool pool;
-} search;
+} separation;
 
-static const int *support_of(const search *s, int v)
+static const int *support_of(const separation *s, int v)
 {
     return s->support + s->incumbent->network->layout.tables[v].first_cell;
 }
@@ -61,7 +61,7 @@ static int by_group(const void *left, const void *right)
     return a->group != b->group ? a->group - b->group : a->variable - b->variable;
 }
 
-static void find_groups(search *s)
+static void find_groups(separation *s)
 {
     const mg_layout *layout = &s->incumbent->network->layout;
     for (int v = 0; v < layout->variable_count; v++) {
@@ -87,7 +87,7 @@ static void find_groups(search *s)
 }
 
 /* Lists the states of a cell's event, and returns how many. */
-static int event_of(const search *s, const cluster *c, int cell, int *states)
+static int event_of(const separation *s, const cluster *c, int cell, int *states)
 {
     int count = 0;
     for (const int *v = c->variables; cell; cell /= s->support_size[*v++])
@@ -97,7 +97,7 @@ static int event_of(const search *s, const cluster *c, int cell, int *states)
 }
 
 /* Sets `columns` and `values` for all of the cluster's events, and *cells to their number. */
-static margent_error look_up(margent_context *ctx, search *s, const cluster *c, bool create,
+static margent_error look_up(margent_context *ctx, separation *s, const cluster *c, bool create,
                              int *cells)
 {
     int states[MOST_SIZE] = {0}, filled = 1;
@@ -124,13 +124,13 @@ static int most_urgent_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static void keep_most_urgent(search *s)
+static void keep_most_urgent(separation *s)
 {
     qsort(s->broken, (size_t)s->broken_count, sizeof *s->broken, most_urgent_first);
     if (s->broken_count > ROWS_A_ROUND) s->broken_count = ROWS_A_ROUND;
 }
 
-static margent_error examine(margent_context *ctx, search *s, cluster *c)
+static margent_error examine(margent_context *ctx, separation *s, cluster *c)
 {
     int cells, new_columns = 0;
     MG_TRY(look_up(ctx, s, c, false, &cells));
@@ -156,7 +156,7 @@ static margent_error examine(margent_context *ctx, search *s, cluster *c)
 }
 
 /* The sign of an event's probability in a cell's: 0 unless it has all of the cell's states. */
-static int sign_in(const search *s, const cluster *c, int event, int cell)
+static int sign_in(const separation *s, const cluster *c, int event, int cell)
 {
     int sign = 1;
     for (int i = 0; i < c->size && sign; i++) {
@@ -168,7 +168,7 @@ static int sign_in(const search *s, const cluster *c, int event, int cell)
     return sign;
 }
 
-static margent_error mend(margent_context *ctx, search *s, const cluster *c)
+static margent_error mend(margent_context *ctx, separation *s, const cluster *c)
 {
     int cells, count = 0;
     MG_TRY(look_up(ctx, s, c, true, &cells));
@@ -181,7 +181,7 @@ static margent_error mend(margent_context *ctx, search *s, const cluster *c)
                               c->worst_cell == 0);
 }
 
-static bool is_within_reach(const search *s, const member *group, int count, int size)
+static bool is_within_reach(const separation *s, const member *group, int count, int size)
 {
     if (size > MOST_SIZE) return false;
     /* Over the clusters of each size: their cells in all, and the most in one. */
@@ -194,8 +194,8 @@ static bool is_within_reach(const search *s, const member *group, int count, int
     return total[size] <= MOST_ROUND_CELLS && most[size] <= MOST_CELLS;
 }
 
-static margent_error examine_group(margent_context *ctx, search *s, const member *group, int count,
-                                   int size)
+static margent_error examine_group(margent_context *ctx, separation *s, const member *group,
+                                   int count, int size)
 {
     cluster c = {.size = size};
     int chosen[MOST_SIZE] = {0};
@@ -213,7 +213,7 @@ static margent_error examine_group(margent_context *ctx, search *s, const member
 }
 
 /* Adds the broken rows of the lowest level that has any. */
-static margent_error separate(margent_context *ctx, search *s, int level)
+static margent_error separate(margent_context *ctx, separation *s, int level)
 {
     int rows = s->local.program.row_count, largest = level;
     find_groups(s);
@@ -239,7 +239,7 @@ static margent_error separate(margent_context *ctx, search *s, int level)
 margent_error mg_relax_clusters(margent_context *ctx, mg_incumbent *incumbent, int level)
 {
     const mg_layout *layout = &incumbent->network->layout;
-    search s = {.incumbent = incumbent};
+    separation s = {.incumbent = incumbent};
     s.support = MG_NEW(&s.pool, int, mg_state_count(layout));
     s.support_size = MG_NEW(&s.pool, int, layout->variable_count);
     s.sets = MG_NEW(&s.pool, mg_side, layout->variable_count);

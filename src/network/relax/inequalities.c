@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/features.h"
 #include "network/reduce/domains.h"
-#include "proof/targets.h"
 
 enum { MOST_STATES = 8 };
 

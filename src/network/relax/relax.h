@@ -4,7 +4,6 @@
 #define MG_NETWORK_RELAX_RELAX_H
 
 #include "network/reduce/rounding.h"
-#include "space/oracle.h"
 
 /* The best that is known so far. */
 typedef struct mg_incumbent {

@@ -29,7 +29,6 @@ typedef struct brancher {
     int *assignment, *reduced, *trial;
     double began, proving; /* seconds */
     double next_proof;     /* the seconds that must be free for one to be tried */
-    mg_pool pool;
 } brancher;
 
 static size_t row_bytes(const brancher *b)
@@ -217,18 +216,16 @@ static void free_brancher(mg_oracle *oracle)
     mg_scout_free(&b->scout);
     mg_rows_free(&b->recent);
     mg_cut_program_free(&b->cuts);
-    mg_pool_free(&b->pool);
-    free(b);
 }
 
 static margent_error open_brancher(margent_context *ctx, const mg_network *base, brancher *b)
 {
     const mg_layout *layout = b->oracle.layout;
     b->recent.width = layout->variable_count;
-    b->assignment = MG_NEW(&b->pool, int, layout->variable_count);
-    b->reduced = MG_NEW(&b->pool, int, layout->variable_count);
-    b->trial = MG_NEW(&b->pool, int, layout->variable_count);
-    MG_TRY(mg_pool_check(ctx, &b->pool));
+    b->assignment = MG_NEW(&b->oracle.pool, int, layout->variable_count);
+    b->reduced = MG_NEW(&b->oracle.pool, int, layout->variable_count);
+    b->trial = MG_NEW(&b->oracle.pool, int, layout->variable_count);
+    MG_TRY(mg_pool_check(ctx, &b->oracle.pool));
     MG_TRY(mg_scout_init(ctx, layout, base, 0, &b->scout));
     b->oracle.cost = WALKS * SWEEPS_FOR_ROWS * b->scout.terrain.sweep_cost;
     return mg_network_init(ctx, &b->network, &b->scout.network.layout, b->scout.network.log);
@@ -241,14 +238,7 @@ margent_error mg_branch_oracle_new(margent_context *ctx, const mg_layout *layout
                                       .maximise = maximise,
                                       .improving = improving,
                                       .free = free_brancher};
-    *oracle = NULL;
-    brancher *b = calloc(1, sizeof *b);
+    brancher *b = mg_oracle_new(sizeof *b, layout, ops);
     if (!b) return mg_out_of_memory(ctx);
-    b->oracle = (mg_oracle){.ops = &ops, .layout = layout};
-    margent_error err = open_brancher(ctx, base, b);
-    if (err)
-        free_brancher(&b->oracle);
-    else
-        *oracle = &b->oracle;
-    return err;
+    return mg_oracle_done(&b->oracle, open_brancher(ctx, base, b), oracle);
 }

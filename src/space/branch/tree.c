@@ -43,9 +43,9 @@ static int choose_column(const tree *t)
         typical += fabs(program->gain[c]) / t->branching->columns;
     for (int c = 0; c < t->branching->columns; c++) {
         double fraction = fmin(program->x[c], 1 - program->x[c]);
-        double doubt = fraction * (typical + fabs(program->gain[c]));
-        if (program->fixed[c] != MG_FREE || fraction <= WHOLE || doubt <= most) continue;
-        most = doubt;
+        double score = fraction * (typical + fabs(program->gain[c]));
+        if (program->fixed[c] != MG_FREE || fraction <= WHOLE || score <= most) continue;
+        most = score;
         chosen = c;
     }
     return chosen;

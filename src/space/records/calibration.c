@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "space/records/rows.h"
+#include "base/random.h"
 
 enum { MOST_SHIFTS = 200 };
 

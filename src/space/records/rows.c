@@ -1,16 +1,15 @@
 #include "space/records/rows.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/vector.h"
 #include "numeric/dense.h"
 #include "space/records/calibration.h"
 #include "space/records/rows_index.h"
 
 typedef struct rows_oracle {
     mg_oracle oracle;
-    mg_oracle_ops ops;
     const mg_rows *rows;
     mg_row_index index;
     double *log_measure; /* per row */
@@ -19,7 +18,6 @@ typedef struct rows_oracle {
     double *sources;     /* scratch per cell of the sources, which the index is over */
     mg_calibration calibration; /* without rows unless the weights have bounds */
     double *scratch;            /* with it: two places per row */
-    mg_pool pool;
 } rows_oracle;
 
 static double score_rows(margent_context *ctx, rows_oracle *self, const double *theta,
@@ -57,16 +55,11 @@ static double weigh(margent_context *ctx, rows_oracle *self, const double *theta
     return 1 / sum;
 }
 
-static void scale(double *values, size_t count, double factor)
-{
-    for (size_t i = 0; i < count; i++) values[i] *= factor;
-}
-
 static void tabulate(margent_context *ctx, rows_oracle *self, double factor, double *marginals)
 {
     if (!marginals) return;
     sum_rows(ctx, self, self->values, marginals);
-    scale(marginals, self->oracle.layout->cell_count, factor);
+    mg_scale(marginals, self->oracle.layout->cell_count, factor);
 }
 
 static margent_error partition(margent_context *ctx, mg_oracle *oracle, const double *theta,
@@ -82,7 +75,7 @@ static margent_error moments(margent_context *ctx, mg_oracle *oracle, const doub
                              double *pairs)
 {
     rows_oracle *self = (rows_oracle *)oracle;
-    scale(self->values, self->rows->count, weigh(ctx, self, theta, self->values, ln_z));
+    mg_scale(self->values, self->rows->count, weigh(ctx, self, theta, self->values, ln_z));
     tabulate(ctx, self, 1, marginals);
     return mg_row_pairs(ctx, &self->index, events, self->values, pairs);
 }
@@ -233,10 +226,7 @@ static margent_error sample(margent_context *ctx, mg_oracle *oracle, const doubl
 
 static void free_oracle(mg_oracle *oracle)
 {
-    rows_oracle *self = (rows_oracle *)oracle;
-    mg_row_index_free(&self->index);
-    mg_pool_free(&self->pool);
-    free(self);
+    mg_row_index_free(&((rows_oracle *)oracle)->index);
 }
 
 static const mg_oracle_ops OPS = {.name = "rows",
@@ -249,36 +239,30 @@ static const mg_oracle_ops OPS = {.name = "rows",
                                   .sample = sample,
                                   .free = free_oracle};
 
-double mg_row_log_measure(const mg_rows *rows, const mg_network *base, size_t row)
-{
-    double own = rows->weight[row] > 0 ? log(rows->weight[row]) : -INFINITY;
-    return base ? own + mg_score(&base->layout, base->log, mg_row(rows, row)) : own;
-}
-
 static margent_error measure_rows(margent_context *ctx, rows_oracle *self, const mg_space *space)
 {
     size_t count = self->rows->count;
-    self->values = MG_NEW(&self->pool, double, count);
-    self->sources = MG_NEW(&self->pool, double, self->index.layout->cell_count);
-    self->log_measure = MG_NEW(&self->pool, double, count);
-    MG_TRY(mg_pool_check(ctx, &self->pool));
+    self->values = MG_NEW(&self->oracle.pool, double, count);
+    self->sources = MG_NEW(&self->oracle.pool, double, self->index.layout->cell_count);
+    self->log_measure = MG_NEW(&self->oracle.pool, double, count);
+    MG_TRY(mg_pool_check(ctx, &self->oracle.pool));
     for (size_t r = 0; r < count; r++) {
         self->log_measure[r] = mg_row_log_measure(self->rows, space->base, r);
         if (self->log_measure[r] > -INFINITY) continue;
-        if (!self->barred) self->barred = MG_NEW(&self->pool, double, count);
+        if (!self->barred) self->barred = MG_NEW(&self->oracle.pool, double, count);
         if (!self->barred) return mg_out_of_memory(ctx);
         self->barred[r] = -INFINITY;
     }
     if (!mg_space_is_bounded(space)) return MARGENT_OK;
-    self->scratch = MG_NEW(&self->pool, double, 2 * count);
-    return mg_calibration_open(ctx, space, &self->pool, &self->calibration);
+    self->scratch = MG_NEW(&self->oracle.pool, double, 2 * count);
+    return mg_calibration_open(ctx, space, &self->oracle.pool, &self->calibration);
 }
 
 margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
                                  const mg_space *space, mg_oracle **oracle)
 {
     margent_error err = MARGENT_OK;
-    rows_oracle *self = calloc(1, sizeof *self);
+    rows_oracle *self = mg_oracle_new(sizeof *self, layout, OPS);
     if (!self) return mg_out_of_memory(ctx);
     const mg_rows *rows = self->rows = space->records;
     bool bounded = mg_space_is_bounded(space);
@@ -286,15 +270,12 @@ margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
     MG_CHECK(measure_rows(ctx, self, space));
     double per_row = (bounded ? 40 : 4) + 1.2 * self->index.bundles.table_count;
     double cost = 50 + per_row * (double)rows->count + 3 * (double)layout->cell_count;
-    self->ops = OPS;
     if (layout->features) cost += 2 * (double)layout->features->matrix.entry_count;
-    if (layout->features || bounded) self->ops.hessian = hessian;
-    if (bounded) self->ops.extreme_point = extreme_point;
-    self->oracle = (mg_oracle){&self->ops, layout, cost};
-    *oracle = &self->oracle;
+    if (layout->features || bounded) self->oracle.own.hessian = hessian;
+    if (bounded) self->oracle.own.extreme_point = extreme_point;
+    self->oracle.cost = cost;
 done:
-    if (err) free_oracle(&self->oracle);
-    return err;
+    return mg_oracle_done(&self->oracle, err, oracle);
 }
 
 void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,
@@ -302,5 +283,5 @@ void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const
 {
     rows_oracle *self = (rows_oracle *)oracle;
     double ln_z;
-    scale(probabilities, self->rows->count, weigh(ctx, self, theta, probabilities, &ln_z));
+    mg_scale(probabilities, self->rows->count, weigh(ctx, self, theta, probabilities, &ln_z));
 }

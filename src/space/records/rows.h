@@ -13,7 +13,4 @@ margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
 void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,
                                   double *probabilities);
 
-/* ln q of one row: -INFINITY if its weight is not positive or the base forbids it. */
-double mg_row_log_measure(const mg_rows *rows, const mg_network *base, size_t row);
-
 #endif

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "numeric/dense.h"
 
 enum { PANEL_ROWS = 256 };
-static const double SCATTERED_NS = 1.2, DENSE_NS = 0.05; /* per entry updated */
 
 /* For each cell of the bundles, the events at home in that bundle that hold in it. */
 typedef struct event_lists {
@@ -115,8 +115,8 @@ static bool scattered_is_cheaper(const mg_row_index *index, const event_lists *l
 {
     double saving = 0;
     for (size_t r = 0; r < index->row_count; r += 1 + index->row_count / 64)
-        saving += n + row_cost(n, DENSE_NS) -
-                  row_cost(events_of_row(index, lists, r, held), SCATTERED_NS);
+        saving += n + row_cost(n, MG_PRODUCT_COST) -
+                  row_cost(events_of_row(index, lists, r, held), MG_RECORD_PAIR_COST);
     return saving >= 0;
 }
 
@@ -148,6 +148,7 @@ done:
 double mg_row_pairs_cost(const mg_row_index *index, int event_count)
 {
     double n = event_count, held = fmin(n, (double)index->layout->scope_length);
-    double per_row = 2 * held + fmin(row_cost(held, SCATTERED_NS), n + row_cost(n, DENSE_NS));
+    double per_row =
+        2 * held + fmin(row_cost(held, MG_RECORD_PAIR_COST), n + row_cost(n, MG_PRODUCT_COST));
     return (double)index->row_count * per_row + n * n;
 }

@@ -2,9 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "space/tree/moments.h"
-
-static const double PER_PAIR = 4; /* nanoseconds */
 
 /* Each event as cells of the smallest table that has its variables. */
 typedef struct hosts {
@@ -15,7 +14,7 @@ typedef struct hosts {
 
 double mg_conditioned_cost(const mg_program *tree, int event_count)
 {
-    return event_count * (tree->cost + PER_PAIR * event_count / 2);
+    return event_count * (tree->cost + MG_CONDITIONED_PAIR_COST * event_count / 2);
 }
 
 static bool has_event(const mg_layout *layout, int table, const mg_events *events, int e)
@@ -89,7 +88,7 @@ margent_error mg_conditioned_pairs(margent_context *ctx, mg_program *tree, const
     MG_CHECK(mg_pool_check(ctx, &pool));
     mg_pacer pacer = {.ctx = ctx};
     for (int e = 0; e < events->count; e++, pairs += events->count) {
-        MG_CHECK(mg_pace(&pacer, tree->cost + PER_PAIR * e));
+        MG_CHECK(mg_pace(&pacer, tree->cost + MG_CONDITIONED_PAIR_COST * e));
         MG_CHECK(find_host(ctx, layout, events, e, &h));
         double own = pairs[e] = probability(&h, e, marginals);
         if (own > 0 && e > 0) MG_CHECK(condition(ctx, tree, &h, e, theta, clamped, given));

@@ -126,7 +126,7 @@ margent_error mg_decode_sample(margent_context *ctx, mg_decoder *d, mg_program *
 
 /* Takes at each step any term that falls short of the best by less than a random allowance, of
  * mean `temperature`, while the shortfalls add up to less than `slack`. Returns their sum. */
-static double wander(mg_decoder *d, mg_random *random, double temperature, double slack)
+static double draw_near_best(mg_decoder *d, mg_random *random, double temperature, double slack)
 {
     const mg_program *program = d->program;
     double lost = 0;
@@ -163,7 +163,7 @@ static margent_error add_varied(margent_context *ctx, mg_decoder *d, const doubl
     mg_random random = mg_random_new((uint64_t)(fabs(fmod(best, 1)) * 0x1p52), 0);
     for (size_t tries = 0; tries < 3 * limit && rows->count - first < limit; tries++) {
         if ((tries + 1) % MG_BLOCKS_PER_POLL == 0 && mg_should_stop(ctx)) break;
-        double lost = wander(d, &random, temperature, slack);
+        double lost = draw_near_best(d, &random, temperature, slack);
         double score = mg_score(d->program->layout, theta, d->assignment);
         bool fresh = score > threshold && !listed(rows, first, d->assignment, score);
         if (fresh) MG_TRY(mg_rows_add(ctx, rows, d->assignment, score));
@@ -180,7 +180,7 @@ margent_error mg_decode_improving(margent_context *ctx, mg_decoder *d, mg_progra
     MG_TRY(mg_program_maximise(ctx, program, theta));
     best->score = best->bound = program->total;
     if (best->score == -INFINITY) return MARGENT_OK;
-    wander(d, NULL, 0, 0);
+    draw_near_best(d, NULL, 0, 0);
     best->score = best->bound = mg_score(program->layout, theta, d->assignment);
     if (best->assignment)
         memcpy(best->assignment, d->assignment,

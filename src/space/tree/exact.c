@@ -11,7 +11,6 @@
  */
 typedef struct exact {
     mg_oracle oracle;
-    mg_oracle_ops ops;
     mg_program program;
     mg_decoder decoder;
     mg_joint joint;
@@ -85,35 +84,28 @@ static void free_exact(mg_oracle *oracle)
     mg_joint_free(&x->joint);
     mg_pool_free(&x->decoder.pool);
     mg_program_free(&x->program);
-    free(x);
 }
 
 margent_error mg_exact_oracle_with(margent_context *ctx, const mg_layout *layout,
                                    const mg_network *base, margent_inference inference,
                                    const mg_kernels *kernels, mg_oracle **oracle)
 {
-    *oracle = NULL;
-    exact *x = calloc(1, sizeof *x);
+    static const mg_oracle_ops ops = {.partition = partition,
+                                      .maximise = maximise,
+                                      .improving = improving,
+                                      .max_marginals = max_marginals,
+                                      .moments = moments,
+                                      .moments_cost = moments_cost,
+                                      .sample = sample,
+                                      .free = free_exact};
+    exact *x = mg_oracle_new(sizeof *x, layout, ops);
     if (!x) return mg_out_of_memory(ctx);
     mg_shape shape = inference == MARGENT_INFERENCE_ENUMERATE ? MG_SHAPE_CLIQUE : MG_SHAPE_TREE;
     margent_error err = mg_program_build(ctx, layout, base, shape, kernels, &x->program);
-    if (err) {
-        free_exact(&x->oracle);
-        return err;
-    }
     bool tree = x->program.clique_count > 1 || inference == MARGENT_INFERENCE_JUNCTION_TREE;
-    x->ops = (mg_oracle_ops){.name = tree ? "junction-tree" : "enumerate",
-                             .partition = partition,
-                             .maximise = maximise,
-                             .improving = improving,
-                             .max_marginals = max_marginals,
-                             .moments = moments,
-                             .moments_cost = moments_cost,
-                             .sample = sample,
-                             .free = free_exact};
-    x->oracle = (mg_oracle){.ops = &x->ops, .layout = layout, .cost = x->program.cost};
-    *oracle = &x->oracle;
-    return MARGENT_OK;
+    x->oracle.own.name = tree ? "junction-tree" : "enumerate";
+    x->oracle.cost = x->program.cost;
+    return mg_oracle_done(&x->oracle, err, oracle);
 }
 
 margent_error mg_exact_oracle_new(margent_context *ctx, const mg_layout *layout,

@@ -1,13 +1,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "base/threads.h"
 #include "space/tree/moments.h"
 #include "space/tree/step.h"
 
 static const double MOST_ASSIGNMENTS =
     0x1p32 - 1; /* a cell's index has 32 bits, and one is CLASH */
-static const double PER_ASSIGNMENT = 1.7, PER_PAIR = 2; /* nanoseconds */
 static const uint32_t CLASH = UINT32_MAX;
 
 static double assignment_count(const mg_layout *layout)
@@ -21,7 +21,7 @@ double mg_joint_cost(const mg_program *tree, int event_count)
 {
     double count = assignment_count(tree->layout);
     if (count > MOST_ASSIGNMENTS) return INFINITY;
-    return PER_ASSIGNMENT * count + PER_PAIR * event_count * event_count / 2;
+    return MG_JOINT_CELL_COST * count + MG_JOINT_PAIR_COST * event_count * event_count / 2;
 }
 
 static const mg_step *last_step(const mg_joint *joint)
@@ -133,7 +133,7 @@ static margent_error adopt_events(margent_context *ctx, mg_joint *joint, const m
     MG_TRY(mg_pool_check(ctx, pool));
     MG_TRY(index_pairs(ctx, joint));
     double blocks = (double)step->block_count, cost = blocks * (double)step->block_cells;
-    double parts = PER_ASSIGNMENT * cost / (MG_THREAD_COST + 4 * (double)joint->count);
+    double parts = MG_JOINT_CELL_COST * cost / (MG_THREAD_COST + 4 * (double)joint->count);
     joint->parts = (int)mg_part_count(fmin(parts, blocks));
     joint->most_subsets = ((size_t)1 << step->outer) + MG_THREAD_GAP;
     joint->sums = MG_NEW(pool, double, (size_t)joint->parts *(joint->count + MG_THREAD_GAP));

@@ -9,8 +9,8 @@
 static void load_shifted(mg_program *program, int first, int end, const double *logs)
 {
     for (mg_node *node = program->nodes + first; node < program->nodes + end; node++) {
-        mg_extent range = program->kernels->range(logs, node->cells, -INFINITY);
-        if (range.most == -INFINITY) range = (mg_extent){0, 0};
+        mg_extremes range = program->kernels->range(logs, node->cells, -INFINITY);
+        if (range.most == -INFINITY) range = (mg_extremes){0, 0};
         node->shift = range.most;
         node->low = (float)(range.least - range.most > -1e6 ? M_LOG2E * (range.least - range.most)
                                                             : -INFINITY);

@@ -247,7 +247,7 @@ void mg_step_backward(const mg_program *program, const mg_step *step, mg_worker 
 /* Scales a step's output by a power of 2, which is exact, and makes its bounds tight. */
 static void rescale(const mg_program *program, mg_node *node)
 {
-    mg_extent range = program->kernels->range(node->values, node->cells, 0);
+    mg_extremes range = program->kernels->range(node->values, node->cells, 0);
     node->low = node->high = 0;
     if (range.most == 0) return;
     int shift = ilogb(range.most) + 1;

@@ -2,10 +2,10 @@
 #ifndef MG_SPACE_TREE_STEP_H
 #define MG_SPACE_TREE_STEP_H
 
+#include "base/cost.h"
+#include "base/vector.h"
 #include "space/tree/program.h"
 
-/* The nanoseconds of work that make it worth waking a thread. */
-static const double MG_THREAD_COST = 1e5;
 /* Elements left between the arrays of two threads, so that they share no cache line. */
 enum { MG_THREAD_GAP = 32 };
 
@@ -45,11 +45,6 @@ static inline size_t mg_room_for(const mg_node *node)
 static inline mg_node *mg_step_output(const mg_step *step)
 {
     return step->operands[step->count].node;
-}
-
-static inline void mg_fill(double *values, size_t count, double value)
-{
-    for (size_t i = 0; i < count; i++) values[i] = value;
 }
 
 #endif

@@ -11,7 +11,7 @@ static const double DUST = 1e-13;
 static const double CLEAR_VARIANCE = 1e-11;
 enum { MOST_REFLECTIONS = 500, MOST_REFINEMENTS = 4 };
 
-typedef struct search {
+typedef struct face_finder {
     const mg_dual *dual;
     mg_hessian *hessian;
     const double *theta; /* of the fit */
@@ -20,9 +20,9 @@ typedef struct search {
     double *normal;      /* per feature */
     mg_point point, further;
     int *assignment;
-} search;
+} face_finder;
 
-static void spread(search *s)
+static void spread(face_finder *s)
 {
     size_t count = (size_t)s->hessian->basis.count;
     double dust = DUST * mg_largest_size(count, s->features);
@@ -31,20 +31,20 @@ static void spread(search *s)
     mg_basis_spread(&s->hessian->basis, s->features, s->weights);
 }
 
-static void flatten(search *s)
+static void flatten(face_finder *s)
 {
     mg_hessian_flatten(s->hessian, s->features);
     spread(s);
 }
 
-static void load_weights(search *s, double factor)
+static void load_weights(face_finder *s, double factor)
 {
     for (size_t c = 0; c < s->dual->layout->cell_count; c++)
         if (isfinite(s->point.theta[c])) s->point.theta[c] = factor * s->weights[c];
 }
 
 /* How far the weights, times `sign`, rise above their mean. Leaves the assignment that does. */
-static margent_error excess(search *s, double sign, double *rise)
+static margent_error excess(face_finder *s, double sign, double *rise)
 {
     mg_best best = {.assignment = s->assignment};
     load_weights(s, sign);
@@ -55,7 +55,7 @@ static margent_error excess(search *s, double sign, double *rise)
 
 /* Mirrors the weights so that the assignment scores as far below the face as it did above it. False
  * if it lies in the face's affine hull, where its excess is only rounding. */
-static bool reflect(search *s)
+static bool reflect(face_finder *s)
 {
     const mg_layout *layout = s->dual->layout;
     size_t count = (size_t)s->hessian->basis.count;
@@ -75,7 +75,7 @@ static bool reflect(search *s)
 
 /* An assignment may owe its low probability to the finite part of the potentials, and score above
  * the face. The reflections of Motzkin and Schoenberg (1954) end with none left. */
-static margent_error make_valid(search *s, bool *valid)
+static margent_error make_valid(face_finder *s, bool *valid)
 {
     *valid = false;
     for (int i = 0; i < MOST_REFLECTIONS && !*valid && !mg_should_stop(s->dual->ctx); i++) {
@@ -86,7 +86,7 @@ static margent_error make_valid(search *s, bool *valid)
     return MARGENT_OK;
 }
 
-static margent_error evaluate_along(search *s, double distance, mg_point *point)
+static margent_error evaluate_along(face_finder *s, double distance, mg_point *point)
 {
     for (size_t c = 0; c < s->dual->layout->cell_count; c++)
         point->theta[c] = s->theta[c] + distance * s->weights[c];
@@ -95,7 +95,7 @@ static margent_error evaluate_along(search *s, double distance, mg_point *point)
 
 /* Far along the weights no mass is left off the face, so the marginals go on changing only because
  * the weights are not quite level on it. That change measures their tilt to full precision. */
-static margent_error refine(search *s)
+static margent_error refine(face_finder *s)
 {
     double *tilt = s->point.gradient;
     MG_TRY(evaluate_along(s, SHARPNESS, &s->point));
@@ -109,7 +109,7 @@ static margent_error refine(search *s)
     return MARGENT_OK;
 }
 
-static margent_error cuts_something(search *s, bool *cuts)
+static margent_error cuts_something(face_finder *s, bool *cuts)
 {
     double fall = 0;
     MG_TRY(excess(s, -1, &fall));
@@ -117,7 +117,7 @@ static margent_error cuts_something(search *s, bool *cuts)
     return MARGENT_OK;
 }
 
-static margent_error find(search *s, bool *found)
+static margent_error find(face_finder *s, bool *found)
 {
     bool promising = false;
     mg_basis_collect(&s->hessian->basis, s->theta, s->features);
@@ -134,7 +134,7 @@ static margent_error find(search *s, bool *found)
 }
 
 /* A variance just above rounding is mostly what is left off the face, but may be a tiny cell's. */
-static margent_error find_at_either_rank(search *s, bool *found)
+static margent_error find_at_either_rank(face_finder *s, bool *found)
 {
     size_t cells = s->dual->layout->cell_count;
     int rank = s->hessian->rank, clear = mg_hessian_rank_above(s->hessian, CLEAR_VARIANCE);
@@ -151,14 +151,14 @@ margent_error mg_find_face(const mg_dual *dual, const mg_point *point, mg_hessia
                            double **face)
 {
     mg_pool pool = {0};
-    search s = {.dual = dual,
-                .hessian = hessian,
-                .theta = point->theta,
-                .further = mg_point_new(dual, &pool),
-                .features = MG_NEW(&pool, double, (size_t)hessian->basis.count),
-                .normal = MG_NEW(&pool, double, (size_t)hessian->basis.count),
-                .point = mg_point_new(dual, &pool),
-                .assignment = MG_NEW(&pool, int, (size_t)dual->layout->variable_count)};
+    face_finder s = {.dual = dual,
+                     .hessian = hessian,
+                     .theta = point->theta,
+                     .further = mg_point_new(dual, &pool),
+                     .features = MG_NEW(&pool, double, (size_t)hessian->basis.count),
+                     .normal = MG_NEW(&pool, double, (size_t)hessian->basis.count),
+                     .point = mg_point_new(dual, &pool),
+                     .assignment = MG_NEW(&pool, int, (size_t)dual->layout->variable_count)};
     bool found = false;
     margent_error err = MARGENT_OK;
     MG_CHECK(mg_pool_check(dual->ctx, &pool));

@@ -3,15 +3,15 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "numeric/ellipsoid.h"
 
 static const double FIRST_RADIUS = 100;
 static const double MOST_RADIUS = 1e6;
 static const double CUTS_PER_SQUARE = 40;
-static const double NANOSECONDS_PER_CUT = 300;
 enum { CUTS_PER_REPORT = 256 };
 
-typedef struct search {
+typedef struct ellipsoid_fit {
     const mg_dual *dual;
     const mg_hessian *hessian;
     double goal;
@@ -20,15 +20,15 @@ typedef struct search {
     double *features;
     mg_point at;
     mg_fitted *fitted;
-} search;
+} ellipsoid_fit;
 
 double mg_ellipsoid_fit_cost(const mg_dual *dual)
 {
     double size = mg_basis_estimate(dual->targets) + dual->layout->variable_count;
-    return CUTS_PER_SQUARE * size * size * (dual->oracle->cost + NANOSECONDS_PER_CUT + size * size);
+    return CUTS_PER_SQUARE * size * size * (dual->oracle->cost + MG_CUT_COST + size * size);
 }
 
-static margent_error move_to(search *s, const double *point)
+static margent_error move_to(ellipsoid_fit *s, const double *point)
 {
     const mg_hessian *hessian = s->hessian;
     for (int i = 0; i < hessian->basis.count; i++)
@@ -41,7 +41,7 @@ static margent_error move_to(search *s, const double *point)
 static margent_error cut_at(void *user, const double *point, const mg_ellipsoid_bounds *bounds,
                             mg_cut *cut)
 {
-    search *s = user;
+    ellipsoid_fit *s = user;
     mg_point *best = &s->fitted->point;
     MG_TRY(move_to(s, point));
     if (s->at.error < best->error) mg_point_copy(s->dual, &s->at, best);
@@ -58,7 +58,7 @@ static margent_error cut_at(void *user, const double *point, const mg_ellipsoid_
 
 /* The search leaves out combinations of features that zeros make constant. If the cells give one
  * another value, the dual falls along it without bound. */
-static margent_error certify_beside_span(search *s)
+static margent_error certify_beside_span(ellipsoid_fit *s)
 {
     const mg_basis *basis = &s->hessian->basis;
     mg_basis_gather(basis, s->at.gradient, s->features);
@@ -69,12 +69,12 @@ static margent_error certify_beside_span(search *s)
     return mg_certify_direction(s->dual, s->at.theta, &s->fitted->certificate);
 }
 
-static bool is_decided(const search *s)
+static bool is_decided(const ellipsoid_fit *s)
 {
     return s->fitted->certificate || s->fitted->point.error <= s->dual->tolerance;
 }
 
-static margent_error search_among(search *s, int dimension, double *lowest)
+static margent_error search_among(ellipsoid_fit *s, int dimension, double *lowest)
 {
     mg_ellipsoid_problem problem = {dimension, FIRST_RADIUS, MOST_RADIUS, 0, cut_at, s};
     mg_ellipsoid_bounds bounds;
@@ -91,13 +91,14 @@ margent_error mg_ellipsoid_fit(const mg_dual *dual, double goal, mg_hessian *hes
     fitted->method = "ellipsoid";
     MG_TRY(mg_hessian_update(dual, &fitted->point, 0, hessian));
     mg_pool pool = {0};
-    search s = {.dual = dual,
-                .hessian = hessian,
-                .goal = goal,
-                .origin = MG_COPY(&pool, double, fitted->point.theta, dual->layout->cell_count),
-                .features = MG_NEW(&pool, double, (size_t)hessian->basis.count),
-                .at = mg_point_new(dual, &pool),
-                .fitted = fitted};
+    ellipsoid_fit s = {.dual = dual,
+                       .hessian = hessian,
+                       .goal = goal,
+                       .origin =
+                           MG_COPY(&pool, double, fitted->point.theta, dual->layout->cell_count),
+                       .features = MG_NEW(&pool, double, (size_t)hessian->basis.count),
+                       .at = mg_point_new(dual, &pool),
+                       .fitted = fitted};
     double *lowest = MG_NEW(&pool, double, (size_t)hessian->basis.count);
     margent_error err = MARGENT_OK;
     MG_CHECK(mg_pool_check(dual->ctx, &pool));

@@ -4,60 +4,25 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/heap.h"
 #include "base/incidence.h"
 #include "task/fit/chain.h"
 
 /* A table has under 2^52 cells, so a word has a bit for each variable with two or more states. */
 enum { MOST_VARYING = 64 };
 
-typedef struct candidate {
-    int settled; /* how many of its variables earlier tables have */
-    int table;
-    double strength;
-} candidate;
-
-typedef struct search {
+typedef struct ordering {
     const mg_layout *layout;
     mg_chain *chain;
     mg_pool *pool; /* the chain's */
     mg_incidence incidence;
-    candidate *latest; /* per table */
-    candidate *heap;   /* a table enters again whenever one of its variables is settled */
-    size_t heap_count;
+    mg_heap heap;   /* of tables, by the most settled variables and then the most dependence */
     bool *placed;   /* per table */
     uint64_t *bit;  /* per variable, its bit in the table at hand, or 0 */
     bool *settled;  /* per variable */
     uint64_t *sets; /* the overlaps of the table at hand */
     int set_count;
-} search;
-
-static bool precedes(const candidate *a, const candidate *b)
-{
-    if (a->settled != b->settled) return a->settled > b->settled;
-    return a->strength != b->strength ? a->strength > b->strength : a->table < b->table;
-}
-
-static void push(search *s, candidate entry)
-{
-    size_t at = s->heap_count++;
-    for (; at && precedes(&entry, &s->heap[(at - 1) / 2]); at = (at - 1) / 2)
-        s->heap[at] = s->heap[(at - 1) / 2];
-    s->heap[at] = entry;
-}
-
-static int pop(search *s)
-{
-    int table = s->heap[0].table;
-    candidate last = s->heap[--s->heap_count];
-    size_t at = 0;
-    for (size_t child = 1; child < s->heap_count; at = child, child = 2 * at + 1) {
-        if (child + 1 < s->heap_count && precedes(&s->heap[child + 1], &s->heap[child])) child++;
-        if (!precedes(&s->heap[child], &last)) break;
-        s->heap[at] = s->heap[child];
-    }
-    s->heap[at] = last;
-    return table;
-}
+} ordering;
 
 static double surprise(double p)
 {
@@ -88,7 +53,7 @@ static double dependence(const mg_targets *targets, int table)
 }
 
 /* Keeps only the sets that no other contains. */
-static void note_overlap(search *s, uint64_t set)
+static void note_overlap(ordering *s, uint64_t set)
 {
     int kept = 0;
     for (int i = 0; i < s->set_count; i++)
@@ -101,7 +66,7 @@ static void note_overlap(search *s, uint64_t set)
 
 /* The busiest variable's tables are not searched: any overlap beyond that variable alone shows up
  * under another one. So a star of many tables takes linear time. */
-static void find_overlaps(search *s, const int *settled, int count)
+static void find_overlaps(ordering *s, const int *settled, int count)
 {
     uint64_t all = 0;
     int busiest = 0;
@@ -126,7 +91,7 @@ static void find_overlaps(search *s, const int *settled, int count)
     for (int i = 0; i < count; i++) s->bit[settled[i]] = 0;
 }
 
-static void link_table(search *s, int table)
+static void link_table(ordering *s, int table)
 {
     const mg_layout *layout = s->layout;
     const mg_table *shape = &layout->tables[table];
@@ -151,7 +116,7 @@ static void link_table(search *s, int table)
     s->chain->decomposable &= s->set_count == 1;
 }
 
-static void settle_variables(search *s, int table)
+static void settle_variables(ordering *s, int table)
 {
     for (int i = 0; i < s->layout->tables[table].arity; i++) {
         int variable = mg_scope(s->layout, table)[i];
@@ -160,24 +125,23 @@ static void settle_variables(search *s, int table)
         for (int k = s->incidence.start[variable]; k < s->incidence.start[variable + 1]; k++) {
             int other = s->incidence.tables[k];
             if (s->placed[other] || !s->chain->links[other].complete) continue;
-            s->latest[other].settled++;
-            push(s, s->latest[other]);
+            mg_heap_entry entry = s->heap.entries[s->heap.place[other]];
+            entry.key--;
+            mg_heap_replace(&s->heap, (size_t)s->heap.place[other], entry);
         }
     }
 }
 
-static void order_tables(search *s)
+static void order_tables(ordering *s)
 {
     for (int t = 0; t < s->layout->table_count; t++) {
         s->chain->links[t].complete = mg_is_partition(s->chain->targets, t);
         s->chain->decomposable &= s->chain->links[t].complete;
         if (!s->chain->links[t].complete) continue;
-        s->latest[t] = (candidate){0, t, dependence(s->chain->targets, t)};
-        push(s, s->latest[t]);
+        mg_heap_push(&s->heap, (mg_heap_entry){0, -dependence(s->chain->targets, t), t, t});
     }
-    while (s->heap_count) {
-        int table = pop(s);
-        if (s->placed[table]) continue;
+    while (s->heap.count) {
+        int table = mg_heap_pop(&s->heap).item;
         link_table(s, table);
         s->placed[table] = true;
         settle_variables(s, table);
@@ -189,21 +153,19 @@ margent_error mg_chain_build(margent_context *ctx, const mg_targets *targets, mg
 {
     const mg_layout *layout = targets->layout;
     size_t tables = (size_t)layout->table_count, variables = (size_t)layout->variable_count;
-    size_t largest = 0;
-    for (size_t t = 0; t < tables; t++)
-        if (layout->tables[t].cell_count > largest) largest = layout->tables[t].cell_count;
+    size_t largest = mg_largest_table(layout);
     *chain =
         (mg_chain){targets, MG_NEW(pool, mg_link, tables), true, MG_NEW(pool, double, 3 * largest)};
     mg_pool scratch = {0};
-    search s = {.layout = layout,
-                .chain = chain,
-                .pool = pool,
-                .latest = MG_NEW(&scratch, candidate, tables),
-                .heap = MG_NEW(&scratch, candidate, tables + layout->scope_length),
-                .placed = MG_NEW(&scratch, bool, tables),
-                .bit = MG_NEW(&scratch, uint64_t, variables),
-                .settled = MG_NEW(&scratch, bool, variables),
-                .sets = MG_NEW(&scratch, uint64_t, tables + 1)};
+    ordering s = {
+        .layout = layout,
+        .chain = chain,
+        .pool = pool,
+        .heap = {MG_NEW(&scratch, mg_heap_entry, tables), MG_NEW(&scratch, int, tables), 0},
+        .placed = MG_NEW(&scratch, bool, tables),
+        .bit = MG_NEW(&scratch, uint64_t, variables),
+        .settled = MG_NEW(&scratch, bool, variables),
+        .sets = MG_NEW(&scratch, uint64_t, tables + 1)};
     margent_error err = MARGENT_OK;
     MG_CHECK(mg_incidence_build(ctx, layout, &scratch, &s.incidence));
     MG_CHECK(mg_pool_check(ctx, &scratch));

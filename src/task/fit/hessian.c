@@ -3,15 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "base/stop.h"
 #include "numeric/dense.h"
 
 /* A feature with less variance than this, given the others, is lost in rounding. */
 static const double LEAST_VARIANCE = 1e-13;
 static const double SAFE_RIDGE = 1e-10;
-static const double BLUR = 1e3; /* per unit of ridge, most of which it replaces */
-static const double FLOPS_PER_NANOSECOND = 20;
-static const double NANOSECONDS_PER_ENTRY = 3;
+static const double BLUR = 1e3;            /* per unit of ridge, most of which it replaces */
 static const double MOST_FEATURES = 40000; /* LAPACK indexes the matrix with an int */
 
 static double favouring_cost(const mg_dual *dual, double events)
@@ -34,7 +33,7 @@ double mg_hessian_cost(const mg_dual *dual, const mg_hessian *hessian)
     if (size > MOST_FEATURES || 4 * size * size * sizeof(double) > mg_memory_left(dual->ctx))
         return INFINITY;
     return fmin(moments_cost(dual, size), favouring_cost(dual, size)) +
-           size * size * (NANOSECONDS_PER_ENTRY + size / 3 / FLOPS_PER_NANOSECOND);
+           size * size * (MG_HESSIAN_ENTRY_COST + size / 3 * MG_PRODUCT_COST);
 }
 
 static margent_error allocate(const mg_dual *dual, mg_hessian *hessian)

@@ -1,11 +1,12 @@
 #include "task/infer/roots.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-#include "io/uai/uai.h"
 #include "network/ising/balance.h"
 #include "network/ising/reroot.h"
 #include "task/infer/exact.h"
+#include "task/problem.h"
 
 margent_error mg_check_root(margent_context *ctx, const mg_layout *layout, int root)
 {
@@ -114,7 +115,7 @@ static margent_error transform(margent_context *ctx, const margent_model *model,
     if (root && is_heuristic(*root)) *root = heaviest_root(&ising, *root);
     int vertex = !root ? MG_UPROOTED : *root < 0 ? mg_added_vertex(&ising) : *root;
     MG_CHECK(mg_reroot(ctx, &ising, vertex, &result->network));
-    MG_CHECK(mg_uai_name_by_number(ctx, result));
+    MG_CHECK(mg_name_by_number(ctx, result));
     *made = result;
 done:
     if (err) margent_model_free(result);
@@ -140,4 +141,25 @@ margent_error margent_reroot(margent_context *ctx, const margent_model *model, i
                        "only inference can choose its root automatically");
     MG_TRY(mg_check_root(ctx, &model->network.layout, *root));
     return transform(ctx, model, root, rerooted);
+}
+
+margent_error mg_name_by_number(margent_context *ctx, margent_model *model)
+{
+    enum { NUMERAL_SIZE = 12 };
+    const mg_layout *layout = &model->network.layout;
+    int most = layout->variable_count;
+    for (int v = 0; v < layout->variable_count; v++)
+        if (layout->states[v] > most) most = layout->states[v];
+    char *text = MG_NEW(&model->pool, char, (size_t)most *NUMERAL_SIZE);
+    const char **numerals = MG_NEW(&model->pool, const char *, most);
+    model->variables = MG_NEW(&model->pool, mg_variable, layout->variable_count);
+    MG_TRY(mg_pool_check(ctx, &model->pool));
+    for (int i = 0; i < most; i++) {
+        numerals[i] = text;
+        text += snprintf(text, NUMERAL_SIZE, "%d", i) + 1;
+    }
+    for (int v = 0; v < layout->variable_count; v++)
+        model->variables[v] = (mg_variable){.name = numerals[v], .states = numerals};
+    model->total = NAN;
+    return MARGENT_OK;
 }

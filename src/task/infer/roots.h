@@ -22,4 +22,7 @@ margent_error mg_plan_rooting(margent_context *ctx, const mg_reduction *reductio
                               margent_answer *answer);
 void mg_rooting_free(mg_rooting *rooting);
 
+/* Gives the network's variables and states their numbers as names, and the model no total. */
+margent_error mg_name_by_number(margent_context *ctx, margent_model *model);
+
 #endif

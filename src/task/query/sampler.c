@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/cost.h"
 #include "io/write/frame.h"
 #include "network/chains/estimate.h"
 #include "space/open.h"
@@ -10,7 +11,6 @@
 
 /* Each block costs one pass of the oracle, so blocks grow until that no longer matters. */
 enum { FIRST_BLOCK_STATES = 1 << 14, LARGEST_BLOCK_STATES = 1 << 22 };
-static const double NANOSECONDS_PER_STATE = 2;
 
 struct margent_sampler {
     mg_question question;
@@ -81,7 +81,7 @@ static margent_error refill(margent_context *ctx, margent_sampler *sampler)
         return mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped before all the draws were made");
     if (sampler->draws) return mg_draws_next(ctx, sampler->draws, count, &sampler->block);
     if (sampler->block_states < LARGEST_BLOCK_STATES &&
-        sampler->oracle->cost > NANOSECONDS_PER_STATE * (double)sampler->block_states)
+        sampler->oracle->cost > MG_DRAW_COST * (double)sampler->block_states)
         sampler->block_states *= 4;
     return mg_sample(ctx, sampler->oracle, sampler->question.reduction.network.log,
                      &sampler->random, count, &sampler->block);

@@ -3,11 +3,10 @@
 #ifndef MG_TASK_REPAIR_ROUTES_H
 #define MG_TASK_REPAIR_ROUTES_H
 
+#include "base/cost.h"
 #include "task/repair/bracket.h"
 
-/* An interior-point method takes about so many steps, and in each, beside the factorisation, so
- * many nanoseconds for an entry of its matrix. */
-enum { MG_USUAL_STEPS = 30, MG_ENTRY_COST = 25 };
+enum { MG_USUAL_STEPS = 30 }; /* of an interior-point method */
 
 /* The relaxation over the tables' own cells, for up to about `most_work` nanoseconds. Sets *solved
  * if its optimum proves to be real; on a wide graph it appends `columns` that come near it instead.

@@ -2,12 +2,12 @@
  * separator, on which a clique and its parent agree. */
 #include <math.h>
 
+#include "base/cost.h"
 #include "network/elimination/plan.h"
 #include "space/open.h"
 #include "task/repair/equations.h"
 #include "task/repair/routes.h"
 
-static const double CELL_COST = 100; /* nanoseconds per step, at the least */
 static const double CELL_BYTES = 300, ENTRY_BYTES = 32;
 
 typedef struct tree {
@@ -131,7 +131,8 @@ static margent_error plan_tree(const mg_bracket *bracket, double most_work, mg_p
 {
     const mg_space *space = &bracket->targets->space;
     if (space->records || space->user) return MARGENT_OK;
-    double most_cells = fmin(most_work / CELL_COST, mg_memory_left(bracket->ctx) / CELL_BYTES);
+    double most_cells =
+        fmin(most_work / MG_CLIQUE_CELL_COST, mg_memory_left(bracket->ctx) / CELL_BYTES);
     margent_error err = mg_plan_build(bracket->ctx, mg_sources(bracket->layout),
                                       space->base ? &space->base->layout : NULL, most_cells, plan);
     if (err != MARGENT_ERROR_TOO_WIDE) return err;
@@ -148,7 +149,8 @@ margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work)
     *work = planned ? 0 : INFINITY;
     for (int k = 0; *work <= most && k < plan.cliques.table_count; k++) {
         double separator = (double)plan.separators.tables[k].cell_count;
-        *work += separator * separator / 2 + CELL_COST * (double)plan.cliques.tables[k].cell_count;
+        *work += separator * separator / 2 +
+                 MG_CLIQUE_CELL_COST * (double)plan.cliques.tables[k].cell_count;
     }
     double entries = 0;
     for (int t = 0; planned && t < mg_sources(bracket->layout)->table_count; t++)

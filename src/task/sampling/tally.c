@@ -59,8 +59,7 @@ static size_t load_block(mg_tally *tally, const mg_rows *rows, size_t first, boo
 }
 
 /* Finds each row's cell, counted from the table's first. */
-__attribute__((target_clones("avx2", "default"))) static void locate(mg_tally *tally, int table,
-                                                                     size_t count)
+MG_CLONED("avx2") static void locate(mg_tally *tally, int table, size_t count)
 {
     const mg_layout *layout = tally->pairs.layout;
     int *restrict cell = tally->cell;

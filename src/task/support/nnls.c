@@ -123,9 +123,9 @@ static margent_error make_room(margent_context *ctx, mg_hull *hull, size_t neede
 }
 
 /* products[i * stride] is the inner product of `row` with the i-th of `others`. */
-__attribute__((target_clones("arch=x86-64-v4", "avx2", "default"))) static void
-inner_products(const int *row, const int *others, size_t count, size_t tables, double *products,
-               size_t stride)
+MG_CLONED("arch=x86-64-v4", "avx2")
+static void inner_products(const int *row, const int *others, size_t count, size_t tables,
+                           double *products, size_t stride)
 {
     for (size_t i = 0; i < count; i++, others += tables) {
         int shared = 1;

@@ -1,7 +1,7 @@
 /* OpenBLAS's serial build shares one thing between calls: a table of work buffers. It does not lock
  * the table, and spins for ever if it cannot map a buffer. So the linker (--wrap) sends its
  * requests here, where a thread that cannot have a new buffer waits for a used one. */
-#include "numeric/blas_buffers.h"
+#include "base/blas_buffers.h"
 
 #include <pthread.h>
 #include <sched.h>

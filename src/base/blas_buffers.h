@@ -1,6 +1,6 @@
 /* The work buffers of OpenBLAS. */
-#ifndef MG_NUMERIC_BLAS_BUFFERS_H
-#define MG_NUMERIC_BLAS_BUFFERS_H
+#ifndef MG_BASE_BLAS_BUFFERS_H
+#define MG_BASE_BLAS_BUFFERS_H
 
 #include <stdbool.h>
 

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "base/threads.h"
 #include "space/tree/draft.h"
 #include "space/tree/step.h"
@@ -9,9 +10,6 @@
 /* A block stays in the first-level cache. One of the joint may fill the second, since every block
  * of it has a cost of its own. A variable with many states can make a block larger. */
 static const size_t BLOCK_CELLS = 1536, JOINT_BLOCK_CELLS = 16384, LEAST_BLOCK_CELLS = 32;
-/* Nanoseconds, as measured on one x86-64 core with AVX2. */
-static const double PER_PASS = 6, PER_RUN = 0.6, PER_CELL = 0.09, PER_PRODUCT_CELL = 0.1;
-static const double PER_NODE = 15, PER_INPUT_CELL = 2.5, PER_OUTPUT_CELL = 0.8;
 
 typedef struct builder {
     mg_program *program;
@@ -83,8 +81,8 @@ static void estimate(const mg_program *program, mg_step *step)
         const mg_operand *operand = &step->operands[i];
         bool wanted = i < step->count && operand->node->wanted;
         int passes = (step->summed ? 2 : i < step->count) + wanted;
-        per_block += passes * (PER_PASS + PER_RUN * operand->block.run_count +
-                               PER_CELL * (double)step->block_cells);
+        per_block += passes * (MG_PASS_COST + MG_RUN_COST * operand->block.run_count +
+                               MG_BLOCK_CELL_COST * (double)step->block_cells);
         if (wanted) step->room += mg_room_for(operand->node);
     }
     output->wanted = step->room > 0;
@@ -92,12 +90,12 @@ static void estimate(const mg_program *program, mg_step *step)
     step->summed_bits = (float)log2(cells / (double)output->cells);
     if (program->kernels->matrix_products) mg_product_find(program, step);
     step->cost =
-        step->product.left ? PER_PRODUCT_CELL * cells : per_block * (double)step->block_count;
+        step->product.left ? MG_PRODUCT_CELL_COST * cells : per_block * (double)step->block_count;
     /* Each further part has sums of its own, which must be cleared and added up. */
     double own = step->product.left ? 0 : (double)step->room + (step->summed ? output->cells : 0);
     double parts = fmin(step->cost / (MG_THREAD_COST + 8 * own), (double)step->block_count);
     step->parts = (int)mg_part_count(parts);
-    step->cost += PER_NODE + PER_OUTPUT_CELL * (double)output->cells;
+    step->cost += MG_NODE_COST + MG_OUTPUT_CELL_COST * (double)output->cells;
 }
 
 static void link_nodes(const builder *b, mg_operand *operands)
@@ -155,7 +153,7 @@ static margent_error describe_steps(margent_context *ctx, builder *b, mg_shape s
         program->cost += step->cost;
     }
     for (int n = 0; n < program->input_count; n++)
-        program->cost += PER_NODE + PER_INPUT_CELL * (double)program->nodes[n].cells;
+        program->cost += MG_NODE_COST + MG_INPUT_CELL_COST * (double)program->nodes[n].cells;
     return MARGENT_OK;
 }
 

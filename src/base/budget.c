@@ -5,6 +5,14 @@
 
 #include "base/platform.h"
 
+/* The room for a receipt would hide short overruns from AddressSanitizer, unless it is poisoned. */
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the names of ld's --wrap
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
 void *__real_realloc(void *block, size_t size), *__wrap_realloc(void *block, size_t size);
@@ -80,6 +88,7 @@ static mg_budget *detach_receipt(char *block, size_t size)
 {
     receipt r;
     if (!block || size < sizeof r) return NULL;
+    ASAN_UNPOISON_MEMORY_REGION(block + size - sizeof r, sizeof r);
     memcpy(&r, block + size - sizeof r, sizeof r);
     if (r.seal != seal_of(block, r.budget)) return NULL;
     memset(block + size - sizeof r, 0, sizeof r);
@@ -94,9 +103,10 @@ static bool reserve(size_t bytes)
     return !refused;
 }
 
-static void *settle(void *block, size_t reserved)
+static void *settle(char *block, size_t size, size_t reserved)
 {
     attach_receipt(block, current);
+    if (block) ASAN_POISON_MEMORY_REGION(block + size, sizeof(receipt));
     if (current) mg_budget_credit(current, reserved);
     return block;
 }
@@ -106,7 +116,7 @@ void *__wrap_calloc(size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX || !reserve(bytes))
         return NULL;
-    return settle(__real_calloc(1, bytes + sizeof(receipt)), bytes);
+    return settle(__real_calloc(1, bytes + sizeof(receipt)), bytes, bytes);
 }
 
 void *__wrap_realloc(void *block, size_t size)
@@ -114,7 +124,7 @@ void *__wrap_realloc(void *block, size_t size)
     size_t old_size = mg_block_size(block), more = size > old_size ? size - old_size : 0;
     if (size > PTRDIFF_MAX || !reserve(more)) return NULL;
     mg_budget *payer = detach_receipt(block, old_size);
-    void *moved = settle(__real_realloc(block, size + sizeof(receipt)), more);
+    void *moved = settle(__real_realloc(block, size + sizeof(receipt)), size, more);
     if (!moved) attach_receipt(block, payer);
     if (payer) mg_budget_credit(payer, old_size);
     return moved;

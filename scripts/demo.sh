@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 scripts/packages.sh build
 cmake -S . -B build
-cmake --build build --parallel "$(nproc)" --target margent margent_command
+cmake --build build --parallel "$(nproc)"
 
 show() {
     printf '\n$ margent %s\n' "$*"

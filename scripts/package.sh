@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 scripts/packages.sh build package
 rm -f dist/margent_*.deb dist/margent-*.whl
 cmake -S . -B build
-cmake --build build --parallel "$(nproc)" --target margent margent_command
+cmake --build build --parallel "$(nproc)"
 cpack --config build/CPackConfig.cmake -B build/deb
 mkdir -p dist
 mv build/deb/*.deb dist

@@ -18,6 +18,8 @@ const cli_option cli_problem_options[] = {
     {"rounded", "B|random:B|printed", "How the figures were rounded", 0, false},
     {"proportions", NULL, "Divide each table of counts by its own total instead", 0, false},
     {"hold", "TABLE", "A repair may not change this table", 0, true},
+    {"correlations", "FILE", "A matrix of correlations, beside a file of means", 0, true},
+    {"states", "0,1", "The states of the variables that no table lists", 0, false},
     {"prior", "FILE", "Stay closest to this seed table or these records", 0, false},
     {"weight-bounds", "LO,HI", "Keep weights within these multiples of the design weights", 0,
      false},
@@ -31,16 +33,19 @@ const cli_option cli_problem_options[] = {
 static margent_error pass_on(margent_context *ctx, margent_input *input, const cli_given *given)
 {
     static const char *const settings[] = {"total",     "hold",    "by",     "weight", "encoding",
-                                           "separator", "decimal", "layout", "totals", "rounded"};
+                                           "separator", "decimal", "layout", "totals", "rounded",
+                                           "states",    "mean",    "sum"};
     static const char *const roles[] = {[MARGENT_PRIOR] = "prior",
                                         [MARGENT_ALLOWED] = "allowed",
-                                        [MARGENT_FORBIDDEN] = "forbidden"};
+                                        [MARGENT_FORBIDDEN] = "forbidden",
+                                        [MARGENT_CORRELATIONS] = "correlations"};
     const char *name = given->option->name;
     if (!strcmp(name, "proportions")) return margent_input_set(ctx, input, name, "true");
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         if (!strcmp(name, settings[i])) return margent_input_set(ctx, input, name, given->text);
-    for (margent_role role = MARGENT_PRIOR; role <= MARGENT_FORBIDDEN; role++)
-        if (!strcmp(name, roles[role])) return margent_input_add(ctx, input, role, given->text);
+    for (margent_role role = MARGENT_PRIOR; role <= MARGENT_CORRELATIONS; role++)
+        if (roles[role] && !strcmp(name, roles[role]))
+            return margent_input_add(ctx, input, role, given->text);
     return MARGENT_OK;
 }
 

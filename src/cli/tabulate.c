@@ -8,6 +8,8 @@
 static const cli_option OPTIONS[] = {
     {"over", "A,B", "Make the table of these columns", 0, true},
     {"all", "K", "Make every table of K columns", 0, false},
+    {"mean", "X", "Also give the mean of this column or product, within each --over", 0, true},
+    {"sum", "X", "Likewise its sum", 0, true},
     {"output", "DIR", "Write a CSV file for each table instead", 'o', false},
     {0}};
 
@@ -28,8 +30,10 @@ static int run(margent_context *ctx, const cli_arguments *arguments)
 {
     uint64_t all = 0;
     if (!cli_whole(arguments, "all", 1, 64, &all)) return EXIT_BAD_INPUT;
-    if (!all && !cli_text(arguments, "over"))
-        return cli_misuse(arguments->command, "tabulate needs --over A,B or --all K");
+    if (!all && !cli_text(arguments, "over") && !cli_text(arguments, "mean") &&
+        !cli_text(arguments, "sum"))
+        return cli_misuse(arguments->command,
+                          "tabulate needs --over A,B or --all K, or --mean X or --sum X");
     const char **over = (const char **)calloc((size_t)arguments->given_count + 1, sizeof *over);
     if (!over) return cli_out_of_memory();
     int over_count = 0, cursor = 0;

@@ -42,7 +42,10 @@ static margent_error match_variables(document *file)
             return mg_json_fail(json, "%s has more states in the problem", axis->name);
         file->states[a] = axis->count;
     }
-    if (json->axis_count == layout->variable_count) return MARGENT_OK;
+    int last = layout->variable_count - 1;
+    if (json->axis_count ==
+        layout->variable_count - file->claims->problem->variables[last].of_records)
+        return MARGENT_OK;
     return mg_json_fail(json, "the problem has more variables");
 }
 

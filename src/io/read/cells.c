@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "io/read/derived.h"
+
 margent_error mg_plain_scope(margent_context *ctx, const mg_draft *draft, const mg_plain *table,
                              int scope[static MG_MOST_ARITY], int *arity, double *cells)
 {
@@ -68,7 +70,8 @@ static margent_error add_to_layout(margent_context *ctx, mg_draft *draft, const 
     double cells;
     MG_TRY(mg_plain_scope(ctx, draft, table, scope, &arity, &cells));
     const char *by = draft->settings->by;
-    if (by && arity == table->arity)
+    bool for_all_zones = table->derived && table->derived->is_correlation;
+    if (by && arity == table->arity && !for_all_zones)
         return mg_fail_at(ctx, table->origin->path, 0,
                           "a table has no column \"%s\", which --by needs. To give every zone its "
                           "pattern, pass the file as --prior. If it is for larger areas, drop --by "

@@ -132,27 +132,35 @@ static margent_error read_table(reading *r, const mg_sheet *sheet, const int *co
                               down.doubtful ? down.doubtful : across.doubtful, &r->margins);
 }
 
-/* Makes a sheet of each variable's rows. An empty name repeats the one above, as merged cells do.
- */
-static margent_error unstack(reading *r, mg_sheet *sheet, int column, mg_sheet **parts,
-                             size_t *count)
+margent_error mg_read_column(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
+                             const mg_sheet *sheet, const int *labels, int count, int values,
+                             int sigma, mg_unit unit)
 {
-    mg_store *store = &r->draft->scratch;
+    reading r = {
+        .ctx = ctx, .draft = draft, .origin = origin, .unit = unit, .decimal = sheet->decimal};
+    r.shape =
+        (mg_shape){.values = &values, .value_count = 1, .sigma = sigma, .high = -1, .stack = -1};
+    return read_table(&r, sheet, labels, count);
+}
+
+margent_error mg_unstack(margent_context *ctx, mg_store *store, mg_sheet *sheet, int column,
+                         mg_sheet **parts, size_t *count)
+{
     size_t width = (size_t)sheet->width;
     for (size_t row = 1; row < sheet->height; row++)
         if (!*mg_field(sheet, row, column))
             sheet->fields[row * width + (size_t)column] = mg_field(sheet, row - 1, column);
     mg_classes classes = {0};
-    MG_TRY(mg_split_classes(r->ctx, store, sheet, column, &classes));
+    MG_TRY(mg_split_classes(ctx, store, sheet, column, &classes));
     *count = classes.count;
-    MG_TRY(MG_TAKE(r->ctx, store, *parts, classes.count));
+    MG_TRY(MG_TAKE(ctx, store, *parts, classes.count));
     for (size_t row = 0; row < sheet->height; row++) (*parts)[classes.of_row[row]].height++;
     for (mg_sheet *part = *parts; part < *parts + classes.count; part++) {
         size_t height = part->height;
         *part = *sheet;
         part->height = 0;
-        MG_TRY(MG_TAKE(r->ctx, store, part->fields, height * width));
-        MG_TRY(MG_TAKE(r->ctx, store, part->lines, height));
+        MG_TRY(MG_TAKE(ctx, store, part->fields, height * width));
+        MG_TRY(MG_TAKE(ctx, store, part->lines, height));
     }
     for (size_t row = 0; row < sheet->height; row++) {
         mg_sheet *part = &(*parts)[classes.of_row[row]];
@@ -171,7 +179,7 @@ static margent_error read_stacked(reading *r, mg_sheet *sheet)
     columns[others] = level;
     mg_sheet *parts;
     size_t count;
-    MG_TRY(unstack(r, sheet, variable, &parts, &count));
+    MG_TRY(mg_unstack(r->ctx, &r->draft->scratch, sheet, variable, &parts, &count));
     for (const mg_sheet *part = parts; part < parts + count; part++) {
         const char *name = sheet->names[level] = mg_field(part, 0, variable);
         if (!*name) return mg_fail_at(r->ctx, sheet->path, part->lines[0], "the variable is empty");

@@ -24,7 +24,7 @@ void margent_input_free(margent_input *input)
 
 static margent_error check_role(margent_context *ctx, const margent_input *input, margent_role role)
 {
-    if ((unsigned)role > MARGENT_RECORDS)
+    if ((unsigned)role > MARGENT_CORRELATIONS)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no role %d", (int)role);
     if (role != MARGENT_PRIOR && role != MARGENT_RECORDS) return MARGENT_OK;
     for (const mg_source *source = input->first; source; source = source->next)
@@ -130,8 +130,9 @@ static margent_error load_text(margent_context *ctx, mg_draft *draft, const mg_s
 margent_error mg_source_load(margent_context *ctx, mg_draft *draft, const mg_source *source,
                              const mg_origin **origin, mg_sheet *sheet, mg_text *json)
 {
-    /* Records become tables, and those of a prior stay in the problem. */
-    margent_role role = source->role == MARGENT_RECORDS ? MARGENT_TABLES : source->role;
+    /* Records and correlations become tables, and the records of a prior stay in the problem. */
+    bool tables = source->role == MARGENT_RECORDS || source->role == MARGENT_CORRELATIONS;
+    margent_role role = tables ? MARGENT_TABLES : source->role;
     mg_store *store = role == MARGENT_PRIOR ? &draft->kept : &draft->scratch;
     if (source->frame) {
         MG_TRY(mg_draft_origin(ctx, draft, source->name, role, origin));

@@ -5,20 +5,25 @@
 #include "io/read/json.h"
 #include "io/read/number.h"
 #include "io/read/readers.h"
+#include "io/read/terms.h"
 
-static const char *const UNIT_KEYS[] = {
-    [MG_UNIT_COUNT] = "count", [MG_UNIT_PROBABILITY] = "p", [MG_UNIT_PERCENT] = "percent"};
+static const char *const UNIT_KEYS[] = {[MG_UNIT_COUNT] = "count",
+                                        [MG_UNIT_PROBABILITY] = "p",
+                                        [MG_UNIT_PERCENT] = "percent",
+                                        [MG_UNIT_MEAN] = "mean",
+                                        [MG_UNIT_SUM] = "sum"};
 
 static margent_error find_unit(const mg_json *json, const json_t *object, mg_unit *unit)
 {
     int found = 0;
-    for (mg_unit u = MG_UNIT_COUNT; u <= MG_UNIT_PERCENT; u++) {
+    for (mg_unit u = MG_UNIT_COUNT; u <= MG_UNIT_SUM; u++) {
         if (!json_object_get(object, UNIT_KEYS[u])) continue;
         *unit = u;
         found++;
     }
     if (found == 1) return MARGENT_OK;
-    return mg_json_fail(json, "a table needs exactly one of \"count\", \"p\" and \"percent\"");
+    return mg_json_fail(
+        json, "a table needs exactly one of \"count\", \"p\", \"percent\", \"mean\" and \"sum\"");
 }
 
 static margent_error read_sigma(const mg_json *json, const json_t *object, mg_store *store,
@@ -96,6 +101,12 @@ static margent_error read_table(const mg_json *json, const json_t *object, mg_dr
     table.count = (size_t)cells;
     MG_TRY(read_sigma(json, object, store, &table));
     MG_TRY(read_name(json, object, store, &table));
+    if (mg_is_moment(table.unit)) {
+        const char *of = json_string_value(json_object_get(object, "of"));
+        if (!of) return mg_json_fail(json, "a mean or a sum needs \"of\", such as \"age\"");
+        MG_TRY(
+            mg_describe_moment(json->ctx, draft, origin->path, 0, table.unit, of, &table.derived));
+    }
     return mg_draft_add_table(json->ctx, draft, &table);
 }
 

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/read/derived.h"
+
 /* The same for axes with the same states, in any order. */
 static uint64_t signature_of(const mg_axis *axis)
 {
@@ -107,8 +109,10 @@ static const char *wanted_name(const mg_plain *table, char made[static LONGEST_M
     if (table->name) return table->name;
     if (!table->of_several && !table->is_margin) return table->origin->stem;
     *made = '\0';
-    if (table->is_margin) append(made, "", table->origin->stem);
-    const char *before = table->is_margin ? "_by_" : "_";
+    bool headed = table->derived && table->of_several;
+    if (headed || table->is_margin)
+        append(made, "", headed ? table->derived->heading : table->origin->stem);
+    const char *before = headed || table->is_margin ? "_by_" : "_";
     for (int i = 0; i < table->arity; i++) {
         if (table->axes[i]->variable == MG_ZONE) continue;
         append(made, before, table->axes[i]->name);
@@ -124,6 +128,13 @@ static margent_error name_table(margent_context *ctx, mg_draft *draft, mg_index 
 {
     char made[LONGEST_MADE_NAME];
     const char *wanted = wanted_name(&draft->tables[t], made);
+    const mg_derived *derived = draft->tables[t].derived;
+    char upper[MG_MOST_LABEL_BYTES];
+    if (derived && derived->lower_half) {
+        (void)snprintf(upper, sizeof upper, "%.900s_max",
+                       draft->problem->tables[derived->lower_half - 1].name);
+        wanted = upper;
+    }
     const char **name = &draft->problem->tables[t].name;
     int first, owner;
     MG_TRY(mg_store_text(ctx, &draft->kept, wanted, name));

@@ -11,6 +11,8 @@ void margent_problem_free(margent_problem *problem)
     if (problem && !problem->is_share) {
         mg_layout_free(&problem->layout);
         mg_features_free(&problem->features);
+        for (size_t z = 0; z < problem->zone_count; z++)
+            mg_features_free(&problem->zones[z].features);
         mg_network_free(&problem->base);
         mg_rows_free(&problem->distinct);
         mg_pool_free(&problem->pool);

@@ -13,6 +13,7 @@
 #include "io/read/rounding.h"
 #include "io/read/sigma.h"
 #include "io/read/space.h"
+#include "io/read/terms.h"
 #include "io/read/units.h"
 
 static margent_error read_file(margent_context *ctx, mg_draft *draft, const mg_source *source)
@@ -23,8 +24,10 @@ static margent_error read_file(margent_context *ctx, mg_draft *draft, const mg_s
     bool tables = source->role == MARGENT_TABLES;
     MG_TRY(mg_source_load(ctx, draft, source, &origin, &sheet, tables ? &json : NULL));
     if (source->role == MARGENT_PRIOR) return mg_read_prior(ctx, draft, origin, &sheet);
+    if (source->role == MARGENT_CORRELATIONS)
+        return mg_read_correlations(ctx, draft, origin, &sheet);
     if (!tables) return mg_read_combinations(ctx, draft, origin, &sheet);
-    if (!json.data) return mg_read_tables(ctx, draft, origin, &sheet);
+    if (!json.data) return mg_read_figures(ctx, draft, origin, &sheet);
     margent_error err = mg_read_json_problem(ctx, draft, origin, &json);
     mg_text_free(&json);
     return err;
@@ -97,28 +100,35 @@ static margent_error read_sources(margent_context *ctx, mg_draft *draft, const m
 margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
 {
     MG_TRY(mg_match_states(ctx, draft));
-    if (!draft->variable_count)
+    if (!draft->variable_count && !(draft->tabulated && draft->settings->wanted))
         return mg_fail_at(ctx, draft->tables[0].origin->path, 0, "the tables have no variable%s",
                           draft->settings->by ? " but that of --by" : "");
+    MG_TRY(mg_resolve_terms(ctx, draft));
     MG_TRY(mg_place_tables(ctx, draft));
     MG_TRY(mg_name_tables(ctx, draft));
     MG_TRY(mg_settle_sigmas(ctx, draft));
     MG_TRY(mg_build_space(ctx, draft));
     MG_TRY(mg_require_possible(ctx, draft));
     MG_TRY(mg_apply_rounding(ctx, draft));
-    return mg_apply_units(ctx, draft);
+    MG_TRY(mg_apply_units(ctx, draft));
+    return mg_derive_tables(ctx, draft);
 }
 
 static margent_error read_all(margent_context *ctx, mg_draft *draft, const margent_input *input)
 {
+    if (draft->settings->wanted)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--mean and --sum are for tabulate");
     MG_TRY(read_sources(ctx, draft, input, MARGENT_TABLES));
     if (!draft->table_count) return mg_fail(ctx, MARGENT_ERROR_INPUT, "the input has no table");
+    MG_TRY(mg_split_ratios(ctx, draft));
+    MG_TRY(read_sources(ctx, draft, input, MARGENT_CORRELATIONS));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_ALLOWED));
     MG_TRY(mg_match_variables(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_PRIOR));
     if (draft->settings->weight && !draft->problem->has_prior)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "--weight names a column of the --prior file");
     MG_TRY(mg_match_variables(ctx, draft));
+    MG_TRY(mg_add_term_variables(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_FORBIDDEN));
     return mg_draft_finish(ctx, draft);
 }

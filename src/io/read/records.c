@@ -2,6 +2,7 @@
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/readers.h"
+#include "io/read/terms.h"
 #include "io/read/words.h"
 
 /* Adds a table without values that has a row for each of the sheet's. */
@@ -85,7 +86,7 @@ static margent_error is_seed(margent_context *ctx, mg_draft *draft, const mg_she
 {
     int others = 0, other = 0, last = sheet->width - 1;
     for (int c = sheet->numbering; c <= last; c++) {
-        if (is_variable(draft, sheet, c)) continue;
+        if (is_variable(draft, sheet, c) || mg_is_term(draft, mg_column_name(sheet, c))) continue;
         others++;
         other = c;
     }
@@ -127,6 +128,7 @@ static margent_error read_records(margent_context *ctx, mg_draft *draft, const m
     MG_TRY(mg_read_weights(ctx, sheet, weight, records->design_weight));
     mg_phrase note = {0};
     MG_TRY(add_rows(ctx, draft, origin, sheet, columns, count, &note));
+    MG_TRY(mg_read_measures(ctx, draft, sheet, &note));
     if (weight < 0)
         mg_phrase_add(&note, ", all of one weight (--weight names a column of design weights)");
     else

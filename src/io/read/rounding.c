@@ -48,21 +48,21 @@ static margent_error note_stray_figure(margent_context *ctx, mg_draft *draft, in
     return MARGENT_OK;
 }
 
-static void settle_cell(margent_problem *problem, size_t c, double reach, bool is_signed)
+static void settle_cell(margent_problem *problem, size_t c, double reach, bool is_moment)
 {
     double p = problem->p[c];
     mg_range *range = &problem->ranges[c];
-    bool rounded = problem->printed && !isnan(p) && problem->sigma[c] != 0;
+    bool rounded = problem->printed && !is_moment && !isnan(p) && problem->sigma[c] != 0;
     if (problem->printed) problem->printed[c] = rounded ? p : NAN;
     if (rounded)
         *range = (mg_range){p - reach, p + reach};
     else if (!isnan(p))
         return;
-    if (!is_signed) range->low = fmax(range->low, fmin(0, range->high));
+    if (!is_moment) range->low = fmax(range->low, fmin(0, range->high));
     bool exact = range->low == range->high;
     problem->p[c] = exact ? range->low : NAN;
     if (exact && rounded) problem->printed[c] = NAN;
-    if (exact || (!is_signed && range->low == 0 && range->high == INFINITY)) *range = MG_ANY_VALUE;
+    if (exact || (!is_moment && range->low == 0 && range->high == INFINITY)) *range = MG_ANY_VALUE;
 }
 
 margent_error mg_apply_rounding(margent_context *ctx, mg_draft *draft)
@@ -77,14 +77,15 @@ margent_error mg_apply_rounding(margent_context *ctx, mg_draft *draft)
     }
     for (int t = 0; t < layout->table_count; t++) {
         mg_table_info *info = &problem->tables[t];
-        if (info->unit != MG_UNIT_COUNT || rounding == MG_ROUNDED_AS_PRINTED)
+        bool is_moment = mg_is_moment(info->unit);
+        if (!is_moment && (info->unit != MG_UNIT_COUNT || rounding == MG_ROUNDED_AS_PRINTED))
             info->last_digit = find_last_digit(&draft->tables[t]);
-        MG_TRY(note_stray_figure(ctx, draft, t));
+        if (!is_moment) MG_TRY(note_stray_figure(ctx, draft, t));
         double reach = reach_of(draft->settings, info);
         for (size_t z = 0; problem->ranges && z < draft->zone_count; z++)
             for (size_t c = 0; c < layout->tables[t].cell_count; c++)
                 settle_cell(problem, z * layout->cell_count + layout->tables[t].first_cell + c,
-                            reach, mg_is_derived(layout, t));
+                            reach, is_moment);
     }
     return MARGENT_OK;
 }

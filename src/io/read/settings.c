@@ -93,12 +93,27 @@ static margent_error add_hold(margent_context *ctx, mg_settings *settings, mg_st
     return MARGENT_OK;
 }
 
+static margent_error add_wanted(margent_context *ctx, mg_settings *settings, mg_store *store,
+                                bool is_sum, const char *value)
+{
+    mg_wanted **last = &settings->wanted, *wanted;
+    while (*last) last = &(*last)->next;
+    MG_TRY(MG_TAKE(ctx, store, wanted, 1));
+    MG_TRY(mg_store_text(ctx, store, value, &wanted->of));
+    wanted->is_sum = is_sum;
+    *last = wanted;
+    return MARGENT_OK;
+}
+
 margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_store *store,
                               const char *name, const char *value)
 {
     if (strcmp(name, "total") == 0) return set_total(ctx, settings, value);
     if (strcmp(name, "rounded") == 0) return set_rounded(ctx, settings, value);
     if (strcmp(name, "hold") == 0) return add_hold(ctx, settings, store, value);
+    if (strcmp(name, "mean") == 0) return add_wanted(ctx, settings, store, false, value);
+    if (strcmp(name, "sum") == 0) return add_wanted(ctx, settings, store, true, value);
+    if (strcmp(name, "states") == 0) return mg_store_text(ctx, store, value, &settings->states);
     if (strcmp(name, "by") == 0) return mg_store_text(ctx, store, value, &settings->by);
     if (strcmp(name, "weight") == 0) return mg_store_text(ctx, store, value, &settings->weight);
     if (strcmp(name, "encoding") == 0) return mg_store_text(ctx, store, value, &settings->encoding);

@@ -64,8 +64,7 @@ static int find_stack(const finder *f, int count)
 {
     for (int i = 0; i + 1 < count; i++)
         if (mg_is_one_of(name_at(f, i), "variable|var|varname|dimension|margin|attribute|") &&
-            mg_is_one_of(name_at(f, i + 1),
-                         "level|levels|category|state|value|label|code|response|"))
+            mg_is_level_name(name_at(f, i + 1)))
             return i;
     return -1;
 }

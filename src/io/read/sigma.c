@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "io/read/derived.h"
+
 /* A table's name holds that table; failing that, a file's name or path holds all of its tables. */
 static margent_error apply_hold(margent_context *ctx, mg_draft *draft, const char *name)
 {
@@ -16,7 +18,8 @@ static margent_error apply_hold(margent_context *ctx, mg_draft *draft, const cha
         by_path |= mg_same_label(draft->tables[t].origin->path, name);
     for (int t = 0; t < count; t++) {
         const mg_origin *origin = draft->tables[t].origin;
-        bool held = named >= 0 ? t == named
+        const mg_derived *derived = draft->tables[t].derived;
+        bool held = named >= 0 ? t == named || (derived && derived->lower_half == named + 1)
                     : by_path  ? mg_same_label(origin->path, name)
                                : mg_same_label(origin->stem, file->stem);
         problem->tables[t].held |= held;

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "io/read/cells.h"
+#include "io/read/derived.h"
 
 /* A seed with more cells than this for each of its rows is kept as rows. */
 enum { SPARSE = 64, SMALL_SEED = 1 << 16 };
@@ -253,6 +254,8 @@ static margent_error check_seed_is_linked(margent_context *ctx, mg_draft *draft)
             if (t->origin->role == MARGENT_PRIOR) seed = t;
             if (t->origin->role != MARGENT_TABLES && !touches(t, linked)) continue;
             if (t == seed) return MARGENT_OK;
+            for (int i = 0; t->derived && i < t->derived->term_count; i++)
+                linked[t->derived->terms[i].variable] = true;
             for (int i = 0; i < t->arity; i++) {
                 int v = t->axes[i]->variable;
                 if (v != MG_ZONE && !linked[v]) grew = linked[v] = true;

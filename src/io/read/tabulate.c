@@ -1,7 +1,10 @@
 /* Tables from raw records. */
+#include <math.h>
+
 #include "io/read/column.h"
 #include "io/read/csv.h"
 #include "io/read/input.h"
+#include "io/read/terms.h"
 
 typedef struct counting {
     margent_context *ctx;
@@ -12,8 +15,10 @@ typedef struct counting {
     int *columns, count; /* those in use, each with an axis */
     int *place_of;       /* for each column of the sheet, its place among them plus one */
     mg_axis *axes;
-    mg_rows rows; /* distinct, over the columns in use */
-    double cells; /* in the tables so far */
+    mg_rows rows;    /* distinct, over the columns in use */
+    size_t *row_of;  /* per record, if there are means or sums */
+    double *weights; /* likewise */
+    double cells;    /* in the tables so far */
 } counting;
 
 static int use_column(counting *c, int column)
@@ -39,6 +44,25 @@ static margent_error plan_table(counting *c, const int *places, int count)
     return mg_draft_add_table(c->ctx, c->draft, &table);
 }
 
+/* Adds the wanted means and sums within each table so far, or of all records if there is none. */
+static margent_error plan_moments(counting *c)
+{
+    mg_draft *draft = c->draft;
+    size_t tables = draft->table_count;
+    for (const mg_wanted *w = draft->settings->wanted; w; w = w->next) {
+        mg_unit unit = w->is_sum ? MG_UNIT_SUM : MG_UNIT_MEAN;
+        mg_derived *derived;
+        MG_TRY(mg_describe_moment(c->ctx, draft, c->sheet.path, 0, unit, w->of, &derived));
+        for (size_t t = 0; t < tables || !t; t++) {
+            MG_TRY(tables ? mg_draft_add_table(c->ctx, draft, (mg_plain[]){draft->tables[t]})
+                          : plan_table(c, NULL, 0));
+            draft->tables[draft->table_count - 1].unit = unit;
+            draft->tables[draft->table_count - 1].derived = derived;
+        }
+    }
+    return MARGENT_OK;
+}
+
 static margent_error plan_listed(counting *c, const char *list)
 {
     const char **names;
@@ -57,7 +81,9 @@ static margent_error plan_all(counting *c, int size)
     int *free_places, *chosen, *places, count = 0;
     MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, free_places, (size_t)c->sheet.width));
     for (int column = c->sheet.numbering; column < c->sheet.width; column++)
-        if (column != c->weight && column != c->zone) free_places[count++] = use_column(c, column);
+        if (column != c->weight && column != c->zone &&
+            !mg_is_term(c->draft, mg_column_name(&c->sheet, column)))
+            free_places[count++] = use_column(c, column);
     if (size > count)
         return mg_fail(c->ctx, MARGENT_ERROR_USAGE, "--all %d: %s has only %d variable%s", size,
                        c->sheet.path, count, mg_plural((size_t)count));
@@ -85,7 +111,12 @@ static margent_error read_rows(counting *c)
                            c->axes, c->rows.states));
     MG_TRY(mg_read_weights(c->ctx, sheet, c->weight, c->rows.weight));
     MG_TRY(mg_draft_add_axes(c->ctx, c->draft, c->origin, c->axes, c->count));
-    return mg_rows_merge(c->ctx, &c->rows, NULL);
+    if (c->draft->settings->wanted) {
+        MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, c->row_of, sheet->height));
+        MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, c->weights, sheet->height));
+        for (size_t r = 0; r < sheet->height; r++) c->weights[r] = c->rows.weight[r];
+    }
+    return mg_rows_merge(c->ctx, &c->rows, c->row_of);
 }
 
 static margent_error measure(counting *c, mg_plain *table)
@@ -102,19 +133,53 @@ static margent_error measure(counting *c, mg_plain *table)
     return MARGENT_OK;
 }
 
+static size_t cell_of(const counting *c, const mg_plain *table, size_t distinct)
+{
+    const int *row = mg_row(&c->rows, distinct);
+    size_t cell = 0;
+    for (int i = 0; i < table->arity; i++)
+        cell = cell * (size_t)table->axes[i]->count + (size_t)row[table->axes[i] - c->axes];
+    return cell;
+}
+
+/* Replaces a table's counts by its means or sums. */
+static margent_error sum_table(counting *c, mg_plain *table)
+{
+    const mg_derived *derived = table->derived;
+    const char *option = table->unit == MG_UNIT_SUM ? "--sum" : "--mean";
+    size_t width = (size_t)derived->term_count;
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    int *columns = MG_NEW(&pool, int, width);
+    double *numbers = MG_NEW(&pool, double, c->sheet.height *width);
+    long double *sums = MG_NEW(&pool, long double, table->count);
+    MG_CHECK(mg_pool_check(c->ctx, &pool));
+    for (size_t i = 0; i < width; i++)
+        MG_CHECK(mg_sheet_find(c->ctx, &c->sheet, option, derived->terms[i].name, &columns[i]));
+    MG_CHECK(mg_read_measurements(c->ctx, &c->sheet, columns, derived->term_count, numbers));
+    for (size_t r = 0; r < c->sheet.height; r++) {
+        double value = c->weights[r];
+        for (size_t i = 0; i < width; i++)
+            value *= pow(numbers[r * width + i], derived->terms[i].power);
+        sums[cell_of(c, table, c->row_of[r])] += value;
+    }
+    for (size_t i = 0; i < table->count; i++) {
+        double divisor = table->unit == MG_UNIT_SUM ? 1 : table->values[i];
+        table->values[i] = divisor > 0 ? (double)(sums[i] / divisor) : NAN;
+    }
+done:
+    mg_pool_free(&pool);
+    return err;
+}
+
 static margent_error count_table(counting *c, mg_plain *table)
 {
     if (mg_should_stop(c->ctx))
         return mg_fail(c->ctx, MARGENT_ERROR_STOPPED, "stopped while counting %s", c->sheet.path);
     MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, table->values, table->count));
-    for (size_t r = 0; r < c->rows.count; r++) {
-        const int *row = mg_row(&c->rows, r);
-        size_t cell = 0;
-        for (int i = 0; i < table->arity; i++)
-            cell = cell * (size_t)table->axes[i]->count + (size_t)row[table->axes[i] - c->axes];
-        table->values[cell] += c->rows.weight[r];
-    }
-    return MARGENT_OK;
+    for (size_t r = 0; r < c->rows.count; r++)
+        table->values[cell_of(c, table, r)] += c->rows.weight[r];
+    return table->derived ? sum_table(c, table) : MARGENT_OK;
 }
 
 static margent_error add_note(const counting *c)
@@ -141,6 +206,7 @@ static margent_error count_sheet(counting *c, const char *const *over, int over_
     MG_TRY(MG_TAKE(ctx, &draft->scratch, c->place_of, (size_t)c->sheet.width));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, c->axes, (size_t)c->sheet.width));
     for (int i = 0; i < over_count; i++) MG_TRY(plan_listed(c, over[i]));
+    MG_TRY(plan_moments(c));
     if (all > 0) MG_TRY(plan_all(c, all));
     MG_TRY(read_rows(c));
     for (size_t t = 0; t < draft->table_count; t++) MG_TRY(measure(c, &draft->tables[t]));
@@ -157,11 +223,13 @@ margent_error margent_tabulate(margent_context *ctx, const margent_input *input,
     *problem = NULL;
     const mg_source *first = input->first;
     while (first && first->role != MARGENT_RECORDS) first = first->next;
-    if (!first || (over_count <= 0 && all <= 0))
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "tabulate needs records, and --over or --all");
+    if (!first || (over_count <= 0 && all <= 0 && !input->settings.wanted))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "tabulate needs records, and --over, --all, --mean or --sum");
     mg_draft draft;
     counting c = {.ctx = ctx, .draft = &draft, .weight = -1, .zone = -1};
     margent_error err = mg_draft_open(ctx, &input->settings, &draft);
+    draft.tabulated = true;
     if (!err) err = mg_source_load(ctx, &draft, first, &c.origin, &c.sheet, NULL);
     if (!err) err = count_sheet(&c, over, over_count, all);
     mg_rows_free(&c.rows);

@@ -66,7 +66,8 @@ static margent_error check_doubtful(margent_context *ctx, const mg_plain *margin
 {
     double cells = 1, own = sum_of(margin);
     for (int i = 0; i < margin->arity; i++) cells *= margin->axes[i]->count;
-    if (margin->sigma || (double)margin->count < cells || !(fabs(own - sum) > MOST_DRIFT * sum))
+    if (margin->unit == MG_UNIT_MEAN || margin->sigma || (double)margin->count < cells ||
+        !(fabs(own - sum) > MOST_DRIFT * sum))
         return MARGENT_OK;
     return mg_fail_at(ctx, margin->origin->path, margin->lines[0],
                       "\"%s\" has %.15g and the other states have %.15g, so it may be a total or a "

@@ -198,7 +198,8 @@ static margent_error divide(margent_context *ctx, margent_problem *problem, work
     problem->total = choose_total(problem, w);
     problem->total_inferred = w->rule && !isnan(problem->total);
     if (!w->draft->settings->proportions) free_the_total(problem, w);
-    for (int t = 0; t < problem->layout.table_count; t++) MG_TRY(divide_table(ctx, problem, w, t));
+    for (int t = 0; t < problem->layout.table_count; t++)
+        if (!w->draft->tables[t].derived) MG_TRY(divide_table(ctx, problem, w, t));
     return MARGENT_OK;
 }
 

@@ -29,6 +29,12 @@ static inline bool mg_suggests_values(const char *name)
                               "size|len|people|persons|population|pop|households|");
 }
 
+/* Beside a column of variables' names, it heads their states. */
+static inline bool mg_is_level_name(const char *name)
+{
+    return mg_is_one_of(name, "level|levels|category|state|value|label|code|response|");
+}
+
 /* What programs call a column that had no name. */
 static inline bool mg_is_no_name(const char *name)
 {

@@ -61,8 +61,11 @@ static void put_heading(mg_writer *writer, const char *opening, const char *labe
 
 static void put_head(mg_writer *writer, const sheet *s)
 {
-    static const char *const units[] = {
-        [MG_UNIT_COUNT] = "count", [MG_UNIT_PROBABILITY] = "p", [MG_UNIT_PERCENT] = "percent"};
+    static const char *const units[] = {[MG_UNIT_COUNT] = "count",
+                                        [MG_UNIT_PROBABILITY] = "p",
+                                        [MG_UNIT_PERCENT] = "percent",
+                                        [MG_UNIT_MEAN] = "mean",
+                                        [MG_UNIT_SUM] = "sum"};
     const margent_problem *problem = s->result->problem;
     const int *scope = mg_scope(&problem->layout, s->table);
     bool crossed = s->down < problem->layout.tables[s->table].arity;

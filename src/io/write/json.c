@@ -73,7 +73,7 @@ void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg
 {
     mg_json_member(writer, "variables");
     mg_put(writer, "[");
-    for (int v = 0; v < layout->variable_count; v++) {
+    for (int v = 0; v < layout->variable_count && !variables[v].of_records; v++) {
         mg_json_line(writer, (size_t)v);
         mg_put(writer, "{\"name\": ");
         mg_json_string(writer, variables[v].name);

@@ -1,0 +1,261 @@
+#include "io/read/derived.h"
+
+#include <math.h>
+
+#include "base/stop.h"
+#include "io/read/cells.h"
+#include "io/read/correlation.h"
+#include "io/read/terms.h"
+
+static bool total_may_vary(const mg_draft *draft)
+{
+    mg_range stated = draft->settings->total.high ? draft->settings->total : draft->stated_total;
+    if (stated.high) return stated.low < stated.high;
+    for (size_t t = 0; t < draft->table_count; t++)
+        if (draft->tables[t].unit == MG_UNIT_COUNT &&
+            (draft->tables[t].ranges || draft->settings->rounding))
+            return true;
+    return false;
+}
+
+static bool has_two_ends(mg_range range)
+{
+    return isfinite(range.low) && isfinite(range.high) && range.low < range.high;
+}
+
+static margent_error split_ratio(margent_context *ctx, mg_draft *draft, size_t t)
+{
+    mg_plain *lower = &draft->tables[t], upper = *lower;
+    size_t first = 0;
+    while (first < lower->count && !has_two_ends(lower->ranges[first])) first++;
+    if (first == lower->count) return MARGENT_OK;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, upper.derived, 1));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, upper.values, upper.count));
+    MG_TRY(mg_open_ranges(ctx, &draft->scratch, upper.count, &upper.ranges));
+    *upper.derived = *lower->derived;
+    upper.derived->lower_half = (int)t + 1;
+    for (size_t r = 0; r < upper.count; r++) {
+        upper.values[r] = NAN;
+        if (!has_two_ends(lower->ranges[r])) continue;
+        upper.ranges[r].high = lower->ranges[r].high;
+        lower->ranges[r].high = INFINITY;
+    }
+    return mg_draft_add_table(ctx, draft, &upper);
+}
+
+margent_error mg_split_ratios(margent_context *ctx, mg_draft *draft)
+{
+    bool varies = total_may_vary(draft);
+    int zoned = draft->settings->by != NULL;
+    for (size_t t = 0, count = draft->table_count; t < count; t++) {
+        const mg_plain *table = &draft->tables[t];
+        if (table->unit == MG_UNIT_MEAN && table->ranges && (varies || table->arity > zoned))
+            MG_TRY(split_ratio(ctx, draft, t));
+    }
+    return MARGENT_OK;
+}
+
+typedef struct builder {
+    margent_context *ctx;
+    mg_draft *draft;
+    mg_layout sources;       /* a table for each of the problem's */
+    bool *derived;           /* per table */
+    double *sizes;           /* per table: the most that an assignment adds, in the user's unit */
+    int record;              /* the variable whose states are the kinds of record, or -1 */
+    const int **row_of_kind; /* NULL for a kind without weight */
+    int *assignment;
+    const margent_problem *zone; /* whose features are being built */
+} builder;
+
+/* The variables that settle what an assignment adds to a table. A record settles them all. */
+static margent_error list_source(builder *b, int t)
+{
+    const mg_layout *layout = &b->draft->problem->layout;
+    const mg_plain *table = &b->draft->tables[t];
+    int scope[2 * MG_MOST_ARITY], arity = layout->tables[t].arity;
+    for (int i = 0; i < arity; i++) scope[i] = mg_scope(layout, t)[i];
+    for (int i = 0; table->derived && i < table->derived->term_count; i++) {
+        int variable = table->derived->terms[i].variable, place = 0;
+        if (variable == b->record) return mg_layout_add(b->ctx, &b->sources, &variable, 1);
+        while (place < arity && scope[place] != variable) place++;
+        if (place == arity) scope[arity++] = variable;
+    }
+    MG_TRY(mg_require_cells(b->ctx, table, mg_scope_cells(layout->states, scope, arity)));
+    return mg_layout_add(b->ctx, &b->sources, scope, arity);
+}
+
+/* An assignment in a cell of the table's source, or NULL if none is possible. */
+static const int *assignment_in(const builder *b, int t, size_t source_cell)
+{
+    if (b->sources.tables[t].arity && *mg_scope(&b->sources, t) == b->record)
+        return b->row_of_kind[source_cell];
+    mg_cell_states(&b->sources, t, source_cell, b->assignment);
+    return b->assignment;
+}
+
+static double product(const mg_derived *derived, const int *assignment)
+{
+    double value = 1;
+    for (const mg_term *term = derived->terms; term < derived->terms + derived->term_count; term++)
+        for (int i = 0; i < term->power; i++) value *= term->numbers[assignment[term->variable]];
+    return value;
+}
+
+static size_t entries_of(const void *data, int t, size_t source_cell, mg_entry *entries)
+{
+    const builder *b = data;
+    const margent_problem *zone = b->zone;
+    const int *assignment = assignment_in(b, t, source_cell);
+    if (!assignment) return 0;
+    size_t cell = mg_cell_of(&zone->layout, t, assignment);
+    double value = product(b->draft->tables[t].derived, assignment) / b->sizes[t];
+    if (zone->ratios) value -= zone->ratios[cell].mean;
+    *entries = (mg_entry){(int)(cell - zone->layout.tables[t].first_cell), value};
+    return value != 0;
+}
+
+static margent_error measure(builder *b, int t)
+{
+    const mg_plain *table = &b->draft->tables[t];
+    if (mg_should_stop(b->ctx))
+        return mg_fail(b->ctx, MARGENT_ERROR_STOPPED, "stopped while reading %s",
+                       table->origin->path);
+    double size = 0;
+    for (size_t c = 0; c < b->sources.tables[t].cell_count; c++) {
+        const int *assignment = assignment_in(b, t, c);
+        double value = assignment ? fabs(product(table->derived, assignment)) : 0;
+        if (!(value <= MG_MOST_MAGNITUDE))
+            return mg_fail_at(b->ctx, table->origin->path, table->derived->line,
+                              "%s takes values beyond the limit of %g", table->derived->of,
+                              MG_MOST_MAGNITUDE);
+        if (value > size) size = value;
+    }
+    b->sizes[t] = size > 0 ? size : 1;
+    return MARGENT_OK;
+}
+
+static margent_error prepare(builder *b)
+{
+    mg_draft *draft = b->draft;
+    const mg_layout *layout = &draft->problem->layout;
+    const mg_rows *rows = &draft->problem->distinct;
+    MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->assignment, (size_t)layout->variable_count));
+    MG_TRY(mg_layout_init(b->ctx, &b->sources, layout->variable_count, layout->states));
+    if (draft->measures) {
+        b->record = draft->measures->axis.variable;
+        MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->row_of_kind, (size_t)layout->states[b->record]));
+        for (size_t r = 0; r < rows->count; r++)
+            b->row_of_kind[mg_row(rows, r)[b->record]] = mg_row(rows, r);
+    }
+    for (int t = 0; t < layout->table_count; t++) {
+        MG_TRY(list_source(b, t));
+        if (b->derived[t]) MG_TRY(measure(b, t));
+    }
+    return MARGENT_OK;
+}
+
+/* A mean whose divisor is not fixed. Each cell has one figure, which becomes the centre of X, and
+ * its sigma is that of the mean times the group's share. */
+static margent_error make_ratios(builder *b, margent_problem *zone, int t)
+{
+    const mg_table *table = &zone->layout.tables[t];
+    double *shares;
+    if (!zone->ratios)
+        MG_TRY(MG_TAKE(b->ctx, &b->draft->kept, zone->ratios, zone->layout.cell_count));
+    MG_TRY(MG_TAKE(b->ctx, &b->draft->scratch, shares, table->cell_count));
+    MG_TRY(mg_given_shares(b->ctx, zone, mg_scope(&zone->layout, t), table->arity, shares));
+    mg_targets targets = mg_problem_targets(zone);
+    for (size_t i = 0, c = table->first_cell; i < table->cell_count; i++, c++) {
+        mg_range ends = mg_ends(&targets, c);
+        double mean = isfinite(ends.low) ? ends.low : isfinite(ends.high) ? ends.high : 0;
+        zone->ratios[c] =
+            (mg_ratio){mean, shares[i] > 0 ? shares[i] : 1.0 / (double)table->cell_count};
+        zone->sigma[c] *= zone->ratios[c].share;
+        zone->p[c] -= mean;
+        if (zone->ranges && isnan(zone->p[c]))
+            zone->ranges[c] = (mg_range){ends.low - mean, ends.high - mean};
+    }
+    return MARGENT_OK;
+}
+
+static margent_error scale_table(builder *b, margent_problem *zone, int t)
+{
+    const mg_plain *source = &b->draft->tables[t];
+    const mg_table *table = &zone->layout.tables[t];
+    bool derives = !b->draft->tabulated, sum = source->unit == MG_UNIT_SUM;
+    double scale = zone->scale[t] = !derives ? 1 : b->sizes[t] * (sum ? zone->total : 1);
+    if (isnan(scale))
+        return mg_fail_at(b->ctx, source->origin->path, source->derived->line,
+                          "%s needs the number that it is summed over; add a table of counts, or "
+                          "give it with --total",
+                          source->derived->heading);
+    for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+        bool held = zone->sigma[c] == 0;
+        double sigma = zone->sigma[c] = isnan(zone->sigma[c]) ? 1 : zone->sigma[c] / scale;
+        zone->p[c] /= scale;
+        if (zone->ranges)
+            zone->ranges[c] = (mg_range){zone->ranges[c].low / scale, zone->ranges[c].high / scale};
+        if (fabs(zone->p[c]) > MG_MOST_MAGNITUDE || sigma > MG_MOST_MAGNITUDE ||
+            (!held && sigma < 1 / MG_MOST_MAGNITUDE))
+            return mg_fail_at(b->ctx, source->origin->path, source->derived->line,
+                              "a value or sigma of %s is out of all proportion to the size of %s",
+                              source->derived->heading, source->derived->of);
+    }
+    bool ratio = derives && !sum && (table->arity || zone->totals.high > 0);
+    return ratio ? make_ratios(b, zone, t) : MARGENT_OK;
+}
+
+static margent_error build(builder *b, margent_problem *zone)
+{
+    b->zone = zone;
+    MG_TRY(mg_features_build(b->ctx, &zone->layout, &b->sources, b->derived, entries_of, b,
+                             &zone->features));
+    zone->layout.features = &zone->features;
+    return MARGENT_OK;
+}
+
+static margent_error scale_zone(builder *b, margent_problem *zone)
+{
+    MG_TRY(mg_convert_correlations(b->ctx, b->draft, zone));
+    for (int t = 0; t < zone->layout.table_count; t++)
+        if (b->derived[t]) MG_TRY(scale_table(b, zone, t));
+    return MARGENT_OK;
+}
+
+/* Zones share the whole problem's features, unless they have ratios. */
+static margent_error derive_all(builder *b)
+{
+    margent_problem *problem = b->draft->problem;
+    bool builds = !b->draft->tabulated;
+    if (builds) MG_TRY(prepare(b));
+    if (!problem->zone_count) MG_TRY(scale_zone(b, problem));
+    if (builds) MG_TRY(build(b, problem));
+    for (size_t z = 0; z < problem->zone_count; z++) {
+        margent_problem *zone = &problem->zones[z];
+        zone->layout.features = problem->layout.features;
+        if (zone->total == 0 || zone->zone_fault) continue;
+        margent_error err = scale_zone(b, zone);
+        if (err == MARGENT_ERROR_INPUT)
+            err = mg_store_text(b->ctx, &b->draft->kept, b->ctx->message, &zone->zone_fault);
+        else if (!err && zone->ratios)
+            err = build(b, zone);
+        MG_TRY(err);
+    }
+    return MARGENT_OK;
+}
+
+margent_error mg_derive_tables(margent_context *ctx, mg_draft *draft)
+{
+    size_t tables = (size_t)draft->problem->layout.table_count;
+    builder b = {.ctx = ctx, .draft = draft, .record = -1};
+    bool any = false;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, b.derived, tables));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, b.sizes, tables));
+    for (size_t t = 0; t < tables; t++) {
+        any |= b.derived[t] = draft->tables[t].derived != NULL;
+        if (b.derived[t]) draft->problem->tables[t].heading = draft->tables[t].derived->heading;
+    }
+    margent_error err = any ? derive_all(&b) : MARGENT_OK;
+    mg_layout_free(&b.sources);
+    return err;
+}

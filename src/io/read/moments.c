@@ -1,0 +1,274 @@
+/* CSV files of means, sums and correlations. */
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "io/read/column.h"
+#include "io/read/number.h"
+#include "io/read/readers.h"
+#include "io/read/terms.h"
+#include "io/read/words.h"
+
+/* Mirror images in a matrix may differ by the noise of its computation. */
+static const double MOST_ASYMMETRY = 1e-9;
+
+/* A file's columns by what they hold. Single ones are -1 if it lacks them. */
+typedef struct moment_file {
+    margent_context *ctx;
+    mg_draft *draft;
+    const mg_origin *origin;
+    int *groups, group_count;
+    int *figures, figure_count; /* means, sums, and counts beside them */
+    int variable, sd, sigma;
+} moment_file;
+
+/* The unit of a heading such as mean(age), or of `mean` alone if it is to be `bare`. */
+static bool heads_moment(const char *name, bool bare, mg_unit *unit)
+{
+    bool mean = !strncasecmp(name, "mean", 4);
+    *unit = mean ? MG_UNIT_MEAN : MG_UNIT_SUM;
+    if (!mean && strncasecmp(name, "sum", 3) != 0) return false;
+    const char *rest = name + (mean ? 4 : 3);
+    /* A database heads its counts sum(count). */
+    if (mg_is_one_of(rest, "(count)|(n)|(freq)|(frequency)|") && !mean) return false;
+    return bare ? !*rest : *rest == '(' && rest[strlen(rest) - 1] == ')';
+}
+
+/* Whether the file has means or sums. `variable,level,sum` is a stack of counts. */
+static bool sort_columns(moment_file *f, const mg_sheet *sheet)
+{
+    bool found = false, levels = false;
+    mg_unit unit;
+    f->variable = f->sd = f->sigma = -1;
+    for (int c = 0; c < sheet->width; c++) {
+        if (mg_is_one_of(sheet->names[c], "variable|")) f->variable = c;
+        levels |= mg_is_level_name(sheet->names[c]);
+    }
+    if (levels) f->variable = -1;
+    for (int c = 0; c < sheet->width; c++) {
+        const char *name = mg_column_name(sheet, c);
+        bool moment = heads_moment(name, f->variable >= 0, &unit);
+        found |= moment;
+        if (moment || (f->variable < 0 && mg_is_value_name(name) && mg_is_numeric(sheet, c)))
+            f->figures[f->figure_count++] = c;
+        else if (mg_is_one_of(name, "sd|"))
+            f->sd = c;
+        else if (mg_is_one_of(name, "sigma|"))
+            f->sigma = c;
+        else if (c != f->variable && c >= sheet->numbering)
+            f->groups[f->group_count++] = c;
+    }
+    return found;
+}
+
+/* Adds a column's table, and those of its Total rows. `of` is NULL for counts and shares. */
+static margent_error add_column(const moment_file *f, const mg_sheet *sheet, int column,
+                                mg_unit unit, const char *of)
+{
+    mg_draft *draft = f->draft;
+    size_t first = draft->table_count;
+    mg_derived *derived = NULL;
+    unsigned line = f->variable >= 0 ? sheet->lines[0] : sheet->header_line;
+    if (of) MG_TRY(mg_describe_moment(f->ctx, draft, sheet->path, line, unit, of, &derived));
+    MG_TRY(mg_read_column(f->ctx, draft, f->origin, sheet, f->groups, f->group_count, column,
+                          f->sigma, unit));
+    for (size_t t = first; t < draft->table_count; t++) draft->tables[t].derived = derived;
+    return MARGENT_OK;
+}
+
+/* Given the mean, a standard deviation is the mean of the square. Its sigma follows from the mean's
+ * as it would for a normal variable. */
+static margent_error add_square(const moment_file *f, const mg_sheet *sheet, const char *of)
+{
+    mg_draft *draft = f->draft;
+    size_t first = draft->table_count, known = 0;
+    for (size_t r = 0; r < sheet->height; r++) known += !mg_is_unknown(mg_field(sheet, r, f->sd));
+    if (!known) return MARGENT_OK;
+    mg_phrase square = {0};
+    if (strpbrk(of, "*^"))
+        mg_phrase_add(&square, "%s*%s", of, of);
+    else
+        mg_phrase_add(&square, "%s^2", of);
+    MG_TRY(add_column(f, sheet, f->sd, MG_UNIT_MEAN, square.text));
+    for (mg_plain *t = draft->tables + first; t < draft->tables + draft->table_count; t++)
+        for (size_t i = 0, row = 0; i < t->count; i++) {
+            while (sheet->lines[row] != t->lines[i]) row++;
+            if (mg_is_unknown(mg_field(sheet, row, f->sd))) continue;
+            double sd = t->values[i], mean;
+            if (!(sd >= 0) ||
+                !mg_parse_number(mg_field(sheet, row, f->figures[0]), sheet->decimal, &mean))
+                return mg_fail_at(f->ctx, sheet->path, t->lines[i],
+                                  "an sd must be one number that is not negative, beside a mean "
+                                  "that is one number");
+            t->values[i] = sd * sd + mean * mean;
+            if (t->sigma) t->sigma[i] *= sqrt(4 * mean * mean + 2 * sd * sd);
+        }
+    return MARGENT_OK;
+}
+
+static margent_error add_figures(const moment_file *f, const mg_sheet *sheet)
+{
+    for (int i = 0; i < f->figure_count; i++) {
+        const char *name = mg_column_name(sheet, f->figures[i]), *of = NULL;
+        mg_phrase inner = {0};
+        mg_unit unit;
+        if (!heads_moment(name, f->variable >= 0, &unit)) {
+            mg_unit_of(name, &unit);
+        } else if (f->variable >= 0) {
+            of = mg_without_apostrophe(mg_field(sheet, 0, f->variable));
+        } else {
+            const char *start = strchr(name, '(') + 1;
+            mg_phrase_add(&inner, "%.*s", (int)strlen(start) - 1, start);
+            of = inner.text;
+        }
+        if ((f->figure_count > 1 && f->sigma >= 0) ||
+            (f->sd >= 0 && (f->figure_count > 1 || unit != MG_UNIT_MEAN)))
+            return mg_fail_at(f->ctx, sheet->path, sheet->header_line, "%s, and no other figures",
+                              f->sd >= 0 ? "a file with sd needs one column of means"
+                                         : "a file with sigma needs one column of means or sums");
+        MG_TRY(add_column(f, sheet, f->figures[i], unit, of));
+        if (f->sd >= 0 && of) MG_TRY(add_square(f, sheet, of));
+    }
+    return MARGENT_OK;
+}
+
+/* A file's only table has the file's name. */
+static margent_error finish_file(margent_context *ctx, mg_draft *draft, const mg_sheet *sheet,
+                                 size_t first, const char *what)
+{
+    mg_phrase note = {0};
+    size_t own = 0;
+    for (const mg_plain *t = draft->tables + first; t < draft->tables + draft->table_count; t++) {
+        own += !t->is_margin;
+        if (!t->is_margin) mg_phrase_list(&note, t->derived ? t->derived->heading : "a table");
+    }
+    for (size_t t = first; t < draft->table_count; t++)
+        draft->tables[t].of_several = own > 1 && draft->tables[t].derived;
+    for (int i = 0; own && i < draft->tables[first].arity; i++) {
+        const char *name = draft->tables[first].axes[i]->name;
+        mg_phrase_add(&note, "%s%s", i ? " x " : " by ", name ? name : "the rows");
+    }
+    mg_sheet_describe(sheet, &note);
+    return mg_draft_note(ctx, draft, "%s: %s%s.", sheet->path, what, own ? note.text : "nothing");
+}
+
+/* Counts of moves between states have the same frame, but whole numbers. */
+static bool is_correlation_matrix(const mg_sheet *sheet)
+{
+    bool fraction = false;
+    if ((size_t)sheet->width != sheet->height + 1) return false;
+    for (size_t r = 0; r < sheet->height; r++) {
+        if (!mg_same_label(mg_field(sheet, r, 0), sheet->names[r + 1])) return false;
+        for (int c = 1; c < sheet->width; c++) {
+            double value = NAN;
+            if (!mg_parse_number(mg_field(sheet, r, c), '.', &value))
+                mg_parse_number(mg_field(sheet, r, c), ',', &value);
+            if ((size_t)c == r + 1 ? value != 1 : fabs(value) > 1) return false;
+            fraction |= value < 0 || (value > 0 && value < 1);
+        }
+    }
+    return fraction;
+}
+
+margent_error mg_read_figures(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
+                              mg_sheet *sheet)
+{
+    moment_file f = {.ctx = ctx, .draft = draft, .origin = origin};
+    size_t first = draft->table_count, count = 1;
+    MG_TRY(mg_sheet_require_rows(ctx, sheet));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, f.groups, (size_t)sheet->width));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, f.figures, (size_t)sheet->width + 2));
+    if (!sort_columns(&f, sheet)) {
+        if (draft->settings->layout == MG_LAYOUT_AUTO && is_correlation_matrix(sheet))
+            return mg_fail_at(ctx, sheet->path, 0,
+                              "this looks like a matrix of correlations; give it with "
+                              "--correlations, or read it as counts with --layout crosstab");
+        int unused;
+        if (sheet->width == 1 && !mg_suggests_values(*sheet->names))
+            MG_TRY(mg_index_put(ctx, &draft->names, MG_BARE_NAMES, *sheet->names, (int)first,
+                                &unused));
+        return mg_read_tables(ctx, draft, origin, sheet);
+    }
+    int numeric = f.figure_count;
+    if (f.sd >= 0) f.figures[numeric++] = f.sd;
+    if (f.sigma >= 0) f.figures[numeric++] = f.sigma;
+    mg_notation notation;
+    MG_TRY(mg_find_notation(ctx, sheet, f.figures, numeric, false, &notation));
+    if (notation.percent)
+        return mg_fail_at(ctx, sheet->path, sheet->lines[0],
+                          "a mean or a sum is in the unit of its variable, so it takes no %% sign");
+    sheet->decimal = notation.decimal;
+    mg_sheet *parts = sheet;
+    if (f.variable >= 0)
+        MG_TRY(mg_unstack(ctx, &draft->scratch, sheet, f.variable, &parts, &count));
+    for (size_t i = 0; i < count; i++) MG_TRY(add_figures(&f, &parts[i]));
+    return finish_file(ctx, draft, sheet, first, "");
+}
+
+/* `seen` has the value of the mirror image, or NaN, and gets this one. */
+static margent_error add_correlation(const moment_file *f, const mg_sheet *sheet, size_t row,
+                                     int own, int column, double *seen)
+{
+    const char *a = mg_column_name(sheet, own), *b = mg_column_name(sheet, column);
+    const char *field = mg_field(sheet, row, column);
+    unsigned line = sheet->lines[row];
+    double r;
+    if (!mg_parse_number(field, sheet->decimal, &r))
+        return mg_is_unknown(field) ? MARGENT_OK
+                                    : mg_fail_at(f->ctx, sheet->path, line,
+                                                 "\"%s\" under %s is not a number", field, b);
+    if (own == column ? fabs(r - 1) > MOST_ASYMMETRY : fabs(r) > 1)
+        return mg_fail_at(f->ctx, sheet->path, line,
+                          "the correlation of %s and %s is %s, but it must be %s", a, b, field,
+                          own == column ? "1" : "from -1 to 1");
+    if (fabs(r - *seen) > MOST_ASYMMETRY)
+        return mg_fail_at(f->ctx, sheet->path, line,
+                          "the matrix is not symmetric: %s and %s have %s here, and %.15g above", a,
+                          b, field, *seen);
+    if (own == column || !isnan(*seen)) return MARGENT_OK;
+    *seen = r;
+    mg_plain table = {.origin = f->origin, .unit = MG_UNIT_MEAN, .count = 1, .values = seen};
+    mg_phrase product = {0};
+    mg_phrase_add(&product, "%s*%s", own < column ? a : b, own < column ? b : a);
+    MG_TRY(mg_describe_moment(f->ctx, f->draft, sheet->path, line, table.unit, product.text,
+                              &table.derived));
+    if (table.derived->term_count != 2 || strchr(product.text, '^'))
+        return mg_fail_at(f->ctx, sheet->path, line,
+                          "a correlation is of two different names, not of %s and %s", a, b);
+    table.derived->is_correlation = true;
+    return mg_draft_add_table(f->ctx, f->draft, &table);
+}
+
+margent_error mg_read_correlations(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
+                                   mg_sheet *sheet)
+{
+    moment_file f = {.ctx = ctx, .draft = draft, .origin = origin};
+    size_t size = sheet->height, first = draft->table_count;
+    MG_TRY(mg_sheet_require_rows(ctx, sheet));
+    int labels = sheet->width - (int)size, *columns;
+    if (labels != 0 && labels != 1)
+        return mg_fail_at(ctx, sheet->path, sheet->header_line,
+                          "a matrix of correlations is square, but this has %zu row%s for %d "
+                          "columns after the names",
+                          size, mg_plural(size), sheet->width - 1);
+    double *seen;
+    mg_notation notation;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, seen, size * size));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, columns, size));
+    for (size_t i = 0; i < size * size; i++) seen[i] = NAN;
+    for (size_t i = 0; i < size; i++) columns[i] = labels + (int)i;
+    MG_TRY(mg_find_notation(ctx, sheet, columns, (int)size, true, &notation));
+    sheet->decimal = notation.decimal;
+    for (size_t row = 0; row < size; row++) {
+        size_t own = labels ? 0 : row;
+        const char *name = mg_without_apostrophe(mg_field(sheet, row, 0));
+        while (labels && own < size && !mg_same_label(name, mg_column_name(sheet, columns[own])))
+            own++;
+        if (own == size)
+            return mg_fail_at(ctx, sheet->path, sheet->lines[row], "\"%s\" heads no column", name);
+        for (size_t i = 0; i < size; i++)
+            MG_TRY(add_correlation(&f, sheet, row, columns[own], columns[i],
+                                   &seen[own < i ? own * size + i : i * size + own]));
+    }
+    return finish_file(ctx, draft, sheet, first, "correlations, which give ");
+}

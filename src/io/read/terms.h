@@ -1,0 +1,46 @@
+/* What a mean or a sum is of: a product of variables whose states are numbers, and of the records'
+ * columns of numbers. */
+#ifndef MG_IO_READ_TERMS_H
+#define MG_IO_READ_TERMS_H
+
+#include "io/read/derived.h"
+#include "io/read/sheet.h"
+
+/* Groups in the draft's index of names, after that of the variables. */
+enum {
+    MG_TERM_NAMES = 1,
+    MG_MEASURE_NAMES, /* numbered as the measures' columns */
+    MG_BARE_NAMES     /* headings of a lone figure, with the number of its table */
+};
+
+/* The records' columns that terms name, and that are no variables. */
+typedef struct mg_measures {
+    mg_axis axis;    /* the kinds of record, each labelled with the number of its first */
+    double *numbers; /* column after column, a value for each kind */
+} mg_measures;
+
+/* Describes the mean or the sum of a text such as age*educ^2. `path` and `line` are its place. */
+margent_error mg_describe_moment(margent_context *ctx, mg_draft *draft, const char *path,
+                                 unsigned line, mg_unit unit, const char *of, mg_derived **derived);
+
+static inline bool mg_is_term(const mg_draft *draft, const char *name)
+{
+    return mg_index_find(&draft->names, MG_TERM_NAMES, name) >= 0;
+}
+
+/* Reads columns of numbers that must all be known into `numbers`, height x count. */
+margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, const int *columns,
+                                   int count, double *numbers);
+
+/* If terms name columns of the records, which are the draft's last table, that table gains the
+ * variable `record`, and `names` lists those columns. */
+margent_error mg_read_measures(margent_context *ctx, mg_draft *draft, const mg_sheet *sheet,
+                               mg_phrase *names);
+
+/* Makes a variable with the setting "states" of each term that names nothing yet. */
+margent_error mg_add_term_variables(margent_context *ctx, mg_draft *draft);
+
+/* Gives each term its variable and its numbers, once the states are matched. */
+margent_error mg_resolve_terms(margent_context *ctx, mg_draft *draft);
+
+#endif

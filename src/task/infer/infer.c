@@ -9,7 +9,7 @@
 #include "network/ising/reroot.h"
 #include "network/reduce/reduce.h"
 #include "network/relax/relax.h"
-#include "task/infer/exact.h"
+#include "space/open.h"
 #include "task/infer/roots.h"
 #include "task/problem.h"
 
@@ -47,19 +47,24 @@ static margent_error answer_exactly(margent_context *ctx, const mg_network *netw
                                     const margent_infer_options *options, margent_answer *answer)
 {
     mg_best best = {.assignment = answer->assignment};
-    bool empty = network->layout.variable_count == 0;
-    if (options->question == MARGENT_MAP) {
-        if (!empty) MG_TRY(mg_exact_maximum(ctx, network, options->inference, &best));
-        take_best(&best, answer);
-    } else {
-        answer->ln_z = 0;
-        if (!empty)
-            MG_TRY(mg_exact_partition(ctx, network, options->inference, &answer->ln_z,
-                                      answer->factor_marginals));
-        answer->lower_bound = answer->upper_bound = answer->ln_z;
-        answer->exact = true;
+    bool map = options->question == MARGENT_MAP;
+    mg_oracle *oracle = NULL;
+    double ln_z = 0;
+    if (network->layout.variable_count) {
+        MG_TRY((map ? mg_map_oracle_open : mg_oracle_open)(ctx, &network->layout, NULL,
+                                                           options->inference, &oracle));
+        margent_error err =
+            map ? mg_maximise(ctx, oracle, network->log, &best)
+                : mg_partition(ctx, oracle, network->log, &ln_z, answer->factor_marginals);
+        mg_oracle_free(oracle);
+        if (err) return err;
     }
-    answer->finished = answer->exact;
+    if (mg_is_tight(&best)) best.bound = best.score;
+    if (map)
+        take_best(&best, answer);
+    else
+        answer->lower_bound = answer->upper_bound = answer->ln_z = ln_z;
+    answer->finished = answer->exact = !map || answer->exact;
     return MARGENT_OK;
 }
 

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "network/elimination/plan.h"
 #include "network/ising/balance.h"
 #include "network/ising/reroot.h"
-#include "task/infer/exact.h"
 #include "task/problem.h"
 
 margent_error mg_check_root(margent_context *ctx, const mg_layout *layout, int root)
@@ -55,6 +55,17 @@ static margent_error find_balance(margent_context *ctx, const mg_reduction *redu
     return MARGENT_OK;
 }
 
+/* INFINITY if they are more than `most`. */
+static margent_error count_tree_cells(margent_context *ctx, const mg_layout *layout, double most,
+                                      double *cells)
+{
+    mg_plan plan = {0};
+    margent_error err = mg_plan_build(ctx, layout, NULL, most, &plan);
+    *cells = err ? INFINITY : (double)plan.cliques.cell_count;
+    mg_plan_free(&plan);
+    return err == MARGENT_ERROR_TOO_WIDE ? MARGENT_OK : err;
+}
+
 /* Lemma 2 reads each marginal off an edge to the added vertex, and with all those edges the
  * rerooted graph contains the original. So marginals gain only where symmetry gives them away. */
 static margent_error reroot_if_narrower(margent_context *ctx, const margent_infer_options *options,
@@ -66,11 +77,13 @@ static margent_error reroot_if_narrower(margent_context *ctx, const margent_infe
         (options->question == MARGENT_MAR && !mg_is_symmetric(ising)))
         return MARGENT_OK;
     int root = mg_narrowing_root(ising);
-    bool narrower = false;
     if (root == MARGENT_ROOT_NONE) return MARGENT_OK;
     MG_TRY(mg_reroot(ctx, ising, root, &rooting->network));
-    MG_TRY(mg_is_narrower(ctx, &rooting->network.layout, &ising->network->layout, &narrower));
-    if (narrower) rooting->root = root;
+    double before, after;
+    MG_TRY(count_tree_cells(ctx, &ising->network->layout, mg_memory_left(ctx), &before));
+    MG_TRY(
+        count_tree_cells(ctx, &rooting->network.layout, fmin(before, mg_memory_left(ctx)), &after));
+    if (after < before) rooting->root = root;
     return MARGENT_OK;
 }
 

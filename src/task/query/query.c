@@ -1,18 +1,45 @@
 /* Marginals of a model. */
 #include <math.h>
 
-#include "io/write/frame.h"
-#include "network/chains/estimate.h"
 #include "space/open.h"
-#include "task/query/question.h"
+#include "task/query/query.h"
 
-static const double MOST_CELLS = 1e8;
+margent_error mg_question_reduce(margent_context *ctx, mg_question *question, const int *given)
+{
+    MG_TRY(mg_reduce(ctx, &question->model->network, given, &question->reduction));
+    return question->reduction.impossible ? mg_question_impossible(ctx, question) : MARGENT_OK;
+}
+
+void mg_question_free(mg_question *question)
+{
+    mg_reduction_free(&question->reduction);
+    mg_pool_free(&question->pool);
+}
+
+margent_error mg_question_impossible(margent_context *ctx, const mg_question *question)
+{
+    return mg_fail(ctx, MARGENT_ERROR_INPUT, "%s",
+                   question->conditioned
+                       ? "the states in --given have probability 0 together in this model"
+                       : "this model gives every assignment probability 0");
+}
+
+margent_error mg_chains_disagree(margent_context *ctx)
+{
+    return mg_fail(ctx, MARGENT_ERROR_STOPPED,
+                   "undecided: independent chains still disagree, so sampling gives no answer");
+}
+
+margent_error mg_suggest_sampling(margent_context *ctx, margent_error err)
+{
+    if (err != MARGENT_ERROR_TOO_WIDE) return err;
+    return mg_fail(ctx, err, "%s; --method sampling gives an estimate", ctx->message);
+}
 
 /* The marginal of the variables that the reduction has not settled, over their live states. */
 typedef struct marginal {
     mg_layout layout;
     double *p, *standard_error;
-    int **rank; /* per variable of the question and state, its number among the live ones, or -1 */
 } marginal;
 
 static margent_error plan_marginal(margent_context *ctx, mg_question *question, marginal *wanted)
@@ -20,14 +47,9 @@ static margent_error plan_marginal(margent_context *ctx, mg_question *question, 
     const mg_reduction *reduction = &question->reduction;
     const mg_layout *reduced = &reduction->network.layout;
     int *scope = MG_NEW(&question->pool, int, question->arity), arity = 0;
-    wanted->rank = MG_NEW(&question->pool, int *, question->arity);
     MG_TRY(mg_pool_check(ctx, &question->pool));
     for (int i = 0; i < question->arity; i++) {
-        int v = question->over[i], states = question->model->network.layout.states[v];
-        wanted->rank[i] = MG_NEW(&question->pool, int, states);
-        MG_TRY(mg_pool_check(ctx, &question->pool));
-        for (int s = 0, live = 0; s < states; s++)
-            wanted->rank[i][s] = mg_is_live(&reduction->domains, v, s) ? live++ : -1;
+        int v = question->over[i];
         if (reduction->variable[v] >= 0) scope[arity++] = reduction->variable[v];
     }
     MG_TRY(mg_layout_init(ctx, &wanted->layout, reduced->variable_count, reduced->states));
@@ -61,48 +83,33 @@ static margent_error compute(margent_context *ctx, const mg_question *question,
     return ln_z == -INFINITY ? mg_question_impossible(ctx, question) : MARGENT_OK;
 }
 
-static void fill(margent_frame *frame, const mg_question *question, const marginal *found)
+/* The reduced table lists the live cells in the same order. */
+static void fill(const mg_question *question, const marginal *found, bool with_errors,
+                 double *numbers)
 {
-    for (size_t row = 0; row < frame->row_count; row++) {
-        const int *codes = mg_frame_codes(frame, row);
-        double *numbers = mg_frame_numbers(frame, row);
-        size_t cell = 0;
+    const int *states = question->model->network.layout.states;
+    size_t cells = (size_t)mg_scope_cells(states, question->over, question->arity), next = 0;
+    for (size_t cell = 0; cell < cells; cell++) {
         bool live = true;
-        for (int i = 0; live && i < question->arity; i++) {
-            int rank = found->rank[i][codes[i]];
-            live = rank >= 0;
-            cell =
-                cell * (size_t)question->reduction.domains.size[question->over[i]] + (size_t)rank;
+        size_t rest = cell;
+        for (int i = question->arity - 1; live && i >= 0; i--) {
+            int v = question->over[i];
+            live = mg_is_live(&question->reduction.domains, v, (int)(rest % (size_t)states[v]));
+            rest /= (size_t)states[v];
         }
-        numbers[0] = live ? mg_tidy(found->p[cell], 1e-14 * found->p[cell]) : 0;
-        if (frame->number_width > 1) numbers[1] = live ? found->standard_error[cell] : 0;
+        *numbers++ = live ? found->p[next] : 0;
+        if (with_errors) *numbers++ = live ? found->standard_error[next] : 0;
+        next += live;
     }
 }
 
-margent_error margent_model_query(margent_context *ctx, const margent_model *model,
-                                  const margent_query *query, margent_frame **frame)
+margent_error mg_question_marginal(margent_context *ctx, mg_question *question,
+                                   const margent_query *query, double *numbers)
 {
-    MG_CHARGE_TO(ctx);
-    const int *states = model->network.layout.states;
-    const char *columns[] = {"p", query->approximate ? "standard_error" : NULL, NULL};
-    mg_question question;
     marginal wanted = {0};
-    margent_error err;
-    *frame = NULL;
-    if (!query->over) return mg_fail(ctx, MARGENT_ERROR_USAGE, "a query needs variables (--over)");
-    MG_CHECK(mg_question_open(ctx, model, query, &question));
-    double cells = mg_scope_cells(states, question.over, question.arity);
-    if (cells > MOST_CELLS)
-        MG_CHECK(mg_fail(ctx, MARGENT_ERROR_TOO_WIDE,
-                         "--over crosses %.3g cells; the limit is %.0f", cells, MOST_CELLS));
-    MG_CHECK(mg_require_memory(ctx, cells * (4.0 * question.arity + 48), "the marginal"));
-    MG_CHECK(plan_marginal(ctx, &question, &wanted));
-    MG_CHECK(compute(ctx, &question, query, &wanted));
-    MG_CHECK(mg_frame_of_cells(ctx, model->variables, states, question.over, question.arity,
-                               columns, frame));
-    fill(*frame, &question, &wanted);
-done:
+    margent_error err = plan_marginal(ctx, question, &wanted);
+    if (!err) err = compute(ctx, question, query, &wanted);
+    if (!err) fill(question, &wanted, query->approximate, numbers);
     mg_layout_free(&wanted.layout);
-    mg_question_free(&question);
     return err;
 }

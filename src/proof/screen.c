@@ -1,7 +1,7 @@
 #include "proof/screen.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/incidence.h"
 
@@ -9,218 +9,284 @@
  * the screen leaves, so it stops after this many cells, plus this many passes over them all. */
 static const double FREE_WORK = 1e6, PASSES = 30;
 
-/* What a table says about the probability of an event: that it lies in [least, most]. */
-typedef struct range {
-    double least, most;
-    bool exact; /* every cell of the event is known */
+/* What a plain table says of a cell of one of its margins. */
+typedef struct event {
+    mg_range ends;
+    bool by_rest; /* the high end is what the table's other cells leave of the total */
     int table;
-} range;
-
-/* Table `above` puts more on the event than table `below` allows. */
-typedef struct disagreement {
-    double gap;
-    range above, below;
-    int *scope, arity; /* the event is a cell of this scope */
-    size_t cell;
-} disagreement;
+} event;
 
 typedef struct screening {
     const mg_targets *targets;
+    const mg_layout *layout;
     double tolerance;
+    mg_pool *pool;
+    mg_flaws *flaws;
+    double gap;   /* of the worst flaw ... */
+    bool by_rest; /* ... and how its lower table gave its high end */
     mg_incidence incidence;
     int *map, *scope; /* scratch: a place per cell of a table, and per variable */
-    range *ranges[3]; /* scratch: each a place per cell of a table */
-    disagreement worst;
+    event *events[3]; /* scratch: each a place per cell of a table */
 } screening;
 
-/* `scores` is -INFINITY on the cells that the space cannot reach. */
-static bool find_bad_cell(const mg_targets *targets, const double *scores, double tolerance,
-                          double *weights)
+/* Records a flaw if its gap is more than the tolerance in each of `cells` cells. */
+static bool note(screening *s, mg_flaw flaw, double cells)
 {
-    size_t worst = 0;
-    double gap = 0;
-    for (size_t c = 0; c < targets->layout->cell_count; c++) {
-        double excess = scores[c] == -INFINITY ? fabs(targets->p[c]) : -targets->p[c];
-        if (!(excess > gap)) continue;
-        gap = excess;
-        worst = c;
-    }
-    if (gap > tolerance) weights[worst] = copysign(1, targets->p[worst]);
-    return gap > tolerance;
+    double gap = fmax(flaw.stated.low - flaw.allowed.high, flaw.allowed.low - flaw.stated.high);
+    if (!(gap > s->tolerance * cells)) return false;
+    bool listed = s->flaws->count < MG_LISTED_FLAWS;
+    if (flaw.arity && (listed || gap > s->gap))
+        flaw.scope = MG_COPY(s->pool, int, flaw.scope, (size_t)flaw.arity);
+    if (listed) s->flaws->listed[s->flaws->count] = flaw;
+    if (gap > s->gap) s->flaws->worst = flaw;
+    s->gap = fmax(s->gap, gap);
+    s->flaws->count++;
+    return true;
 }
 
-static bool find_bad_total(const mg_targets *targets, double tolerance, double *weights)
+/* The least and the most that an assignment adds to each cell. `seen` is zeroed scratch. */
+static void find_extremes(const mg_layout *layout, mg_range *extremes, size_t *seen)
 {
-    const mg_table *worst = NULL;
-    double gap = 0;
-    for (int t = 0; t < targets->layout->table_count; t++) {
-        const mg_table *table = &targets->layout->tables[t];
-        bool complete;
-        double excess = mg_table_sum(targets, t, &complete) - 1;
-        if (excess < 0 && !complete) continue;
-        if (fabs(excess) <= fmax(fabs(gap), tolerance * (double)table->cell_count)) continue;
-        gap = excess;
-        worst = table;
+    const mg_features *f = layout->features;
+    for (size_t c = 0; c < layout->cell_count; c++) extremes[c] = (mg_range){INFINITY, -INFINITY};
+    for (size_t column = 0; f && column < f->sources.cell_count; column++) {
+        const mg_entry *end = mg_column_end(&f->matrix, column);
+        for (const mg_entry *e = mg_column_begin(&f->matrix, column); e < end; e++) {
+            mg_range *own = &extremes[e->row];
+            *own = (mg_range){fmin(own->low, e->value), fmax(own->high, e->value)};
+            seen[e->row]++;
+        }
     }
-    for (size_t c = 0; worst && c < worst->cell_count; c++)
-        if (!isnan(targets->p[worst->first_cell + c]))
-            weights[worst->first_cell + c] = copysign(1, gap);
-    return worst != NULL;
+    for (int t = 0; t < layout->table_count; t++) {
+        const mg_table *table = &layout->tables[t];
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+            if (!f || !f->derived[t]) /* a count that is too large is the total's flaw */
+                extremes[c] = (mg_range){0, INFINITY};
+            else if (seen[c] < f->sources.tables[f->source_of[t]].cell_count)
+                extremes[c] = (mg_range){fmin(extremes[c].low, 0), fmax(extremes[c].high, 0)};
+        }
+    }
+}
+
+static void check_cell(screening *s, mg_flaw_kind kind, int table, size_t cell, mg_range each)
+{
+    size_t at = s->layout->tables[table].first_cell + cell;
+    mg_range allowed = {-mg_reach(s->targets, -each.low), mg_reach(s->targets, each.high)};
+    mg_flaw flaw = {kind, table, -1, mg_ends(s->targets, at), allowed, .cell = cell};
+    if (note(s, flaw, 1) && s->flaws->marked) s->flaws->marked[at] = true;
+}
+
+/* `shares` has the cells of the space's own measure, or is NULL. */
+static void check_cells(screening *s, const mg_range *extremes, const double *shares)
+{
+    for (int t = 0; t < s->layout->table_count; t++) {
+        for (size_t i = 0; i < s->layout->tables[t].cell_count; i++) {
+            size_t c = s->layout->tables[t].first_cell + i;
+            bool empty = shares && shares[c] == 0 && !mg_is_signed(s->layout, c) &&
+                         mg_ends(s->targets, c).low > 0;
+            check_cell(s, empty ? MG_FLAW_EMPTY : MG_FLAW_CELL, t, i,
+                       empty ? (mg_range){0, 0} : extremes[c]);
+        }
+    }
+}
+
+static void check_weights(screening *s, const double *shares)
+{
+    const mg_space *space = &s->targets->space;
+    for (int t = 0; t < s->layout->table_count; t++) {
+        for (size_t i = 0; i < s->layout->tables[t].cell_count; i++) {
+            size_t c = s->layout->tables[t].first_cell + i;
+            if (shares[c] > 0 && !mg_is_signed(s->layout, c))
+                check_cell(s, MG_FLAW_WEIGHTS, t, i,
+                           (mg_range){shares[c] * space->weight_low, shares[c] * space->weight_high});
+        }
+    }
 }
 
 static void map_onto(screening *s, int table, const int *scope, int arity)
 {
-    const mg_layout *layout = s->targets->layout;
-    mg_cell_map(layout->states, mg_scope(layout, table), layout->tables[table].arity, scope, arity,
-                s->map);
+    mg_cell_map(s->layout->states, mg_scope(s->layout, table), s->layout->tables[table].arity,
+                scope, arity, s->map);
 }
 
-/* The table's ranges for the cells of a scope within its own. Returns their number. */
-static size_t margin_ranges(screening *s, int table, const int *scope, int arity, range *ranges)
+/* A range that reaches below 0 says no more than that a count is one. */
+static double least_of(const mg_targets *targets, size_t cell)
 {
-    const mg_table *shape = &s->targets->layout->tables[table];
-    const double *p = s->targets->p + shape->first_cell;
-    size_t count = (size_t)mg_scope_cells(s->targets->layout->states, scope, arity);
-    double known = 0;
-    for (size_t e = 0; e < count; e++) ranges[e] = (range){0, 0, true, table};
+    double p = targets->p[cell];
+    return isnan(p) ? fmax(0, mg_ends(targets, cell).low) : p;
+}
+
+/* The table's events for the cells of a scope within its own. Returns their number. */
+static size_t sum_events(screening *s, int table, const int *scope, int arity, event *events)
+{
+    const mg_table *shape = &s->layout->tables[table];
+    size_t count = (size_t)mg_scope_cells(s->layout->states, scope, arity);
+    double rest = mg_totals(s->targets).high;
+    for (size_t e = 0; e < count; e++) events[e] = (event){.table = table};
     map_onto(s, table, scope, arity);
     for (size_t c = 0; c < shape->cell_count; c++) {
-        if (isnan(p[c])) {
-            ranges[s->map[c]].exact = false;
-        } else {
-            ranges[s->map[c]].least += p[c];
-            known += p[c];
-        }
+        double least = least_of(s->targets, shape->first_cell + c);
+        events[s->map[c]].ends.low += least;
+        events[s->map[c]].ends.high += mg_ends(s->targets, shape->first_cell + c).high;
+        rest -= least;
     }
-    for (size_t e = 0; e < count; e++)
-        ranges[e].most = ranges[e].least + (ranges[e].exact ? 0 : 1 - known);
+    for (size_t e = 0; arity && e < count; e++) {
+        mg_range *ends = &events[e].ends;
+        events[e].by_rest = ends->high > ends->low + fmax(rest, 0);
+        if (events[e].by_rest) ends->high = ends->low + rest;
+    }
     return count;
 }
 
-static void compare(screening *s, range above, range below, const int *scope, int arity,
-                    size_t cell)
+static void mark(screening *s, int table, const int *scope, int arity, const event *events)
 {
-    const mg_layout *layout = s->targets->layout;
-    double gap = above.least - below.most;
-    if (gap <= s->worst.gap || gap <= s->tolerance) return;
-    double events = mg_scope_cells(layout->states, scope, arity);
-    double weighed = (double)layout->tables[above.table].cell_count / events +
-                     (double)layout->tables[below.table].cell_count / (below.exact ? events : 1);
-    if (gap <= s->tolerance * weighed) return;
-    s->worst = (disagreement){gap, above, below, s->worst.scope, arity, cell};
-    for (int i = 0; i < arity; i++) s->worst.scope[i] = scope[i];
+    const mg_table *shape = &s->layout->tables[table];
+    map_onto(s, table, scope, arity);
+    for (size_t c = 0; c < shape->cell_count; c++)
+        s->flaws->marked[shape->first_cell + c] |= events[s->map[c]].table < 0;
 }
 
-static void compare_one_way_margins(screening *s, int variable)
+/* `above` may put more on a cell of the scope than `below` allows. */
+static bool compare(screening *s, event above, event below, int *scope, int arity, size_t cell)
 {
-    range *own = s->ranges[0], *highest = s->ranges[1], *lowest = s->ranges[2];
-    int first = s->incidence.start[variable], end = s->incidence.start[variable + 1];
-    if (end - first < 2) return;
-    size_t count = 0;
-    for (int i = first; i < end; i++) {
-        count = margin_ranges(s, s->incidence.tables[i], &variable, 1, own);
-        for (size_t e = 0; e < count; e++) {
-            if (i == first || own[e].least > highest[e].least) highest[e] = own[e];
-            if (i == first || own[e].most < lowest[e].most) lowest[e] = own[e];
+    if (above.ends.low - below.ends.high <= s->tolerance) return false;
+    double events = mg_scope_cells(s->layout->states, scope, arity), gap = s->gap;
+    double cells = (double)s->layout->tables[above.table].cell_count / events +
+                   (double)s->layout->tables[below.table].cell_count / (below.by_rest ? 1 : events);
+    bool found = note(s,
+                      (mg_flaw){MG_FLAW_MARGIN, above.table, below.table, above.ends, below.ends,
+                                scope, arity, cell},
+                      cells);
+    if (s->gap > gap) s->by_rest = below.by_rest;
+    return found;
+}
+
+/* Compares the plain ones of some tables, which all have the scope. NULL is every table. */
+static void compare_tables(screening *s, const int *tables, int count, int *scope, int arity)
+{
+    event *own = s->events[0], *highest = s->events[1], *lowest = s->events[2];
+    size_t cells = 0, before = s->flaws->count;
+    for (int i = 0, seen = 0; i < count && count > 1; i++) {
+        int table = tables ? tables[i] : i;
+        if (mg_is_derived(s->layout, table)) continue;
+        cells = sum_events(s, table, scope, arity, own);
+        for (size_t e = 0; e < cells; e++) {
+            if (!seen || own[e].ends.low > highest[e].ends.low) highest[e] = own[e];
+            if (!seen || own[e].ends.high < lowest[e].ends.high) lowest[e] = own[e];
         }
+        seen++;
     }
-    for (size_t e = 0; e < count; e++) compare(s, highest[e], lowest[e], &variable, 1, e);
+    for (size_t e = 0; e < cells; e++)
+        if (compare(s, highest[e], lowest[e], scope, arity, e)) own[e].table = -1;
+    for (int i = 0; s->flaws->marked && s->flaws->count > before && i < count; i++)
+        if (!mg_is_derived(s->layout, tables ? tables[i] : i))
+            mark(s, tables ? tables[i] : i, scope, arity, own);
 }
 
-/* Returns the work done. */
-static double compare_shared_margin(screening *s, int table, int other)
-{
-    const mg_layout *layout = s->targets->layout;
-    int arity = mg_shared_variables(layout, other, mg_scope(layout, table),
-                                    layout->tables[table].arity, s->scope);
-    if (arity < 2) return 1;
-    size_t count = margin_ranges(s, table, s->scope, arity, s->ranges[0]);
-    margin_ranges(s, other, s->scope, arity, s->ranges[1]);
-    for (size_t e = 0; e < count; e++) {
-        compare(s, s->ranges[0][e], s->ranges[1][e], s->scope, arity, e);
-        compare(s, s->ranges[1][e], s->ranges[0][e], s->scope, arity, e);
-    }
-    return (double)(layout->tables[table].cell_count + layout->tables[other].cell_count);
-}
-
-/* A table that shares two variables with this one shares one that is not the busiest. */
+/* A table that shares two variables with this one shares one that is not the busiest. Returns the
+ * work done. */
 static double compare_with_earlier_tables(screening *s, int table)
 {
     const mg_incidence *incidence = &s->incidence;
-    const int *scope = mg_scope(s->targets->layout, table);
-    int arity = s->targets->layout->tables[table].arity, busiest = 0;
+    const int *scope = mg_scope(s->layout, table);
+    int arity = s->layout->tables[table].arity, busiest = 0;
     double work = 0;
     for (int i = 1; i < arity; i++)
         if (mg_degree(incidence, scope[i]) > mg_degree(incidence, scope[busiest])) busiest = i;
-    for (int i = 0; i < arity; i++)
-        for (int j = incidence->start[scope[i]]; i != busiest && incidence->tables[j] < table; j++)
-            work += compare_shared_margin(s, table, incidence->tables[j]);
+    for (int i = 0; i < arity; i++) {
+        for (int j = incidence->start[scope[i]]; i != busiest && incidence->tables[j] < table; j++) {
+            int other = incidence->tables[j];
+            int shared = mg_shared_variables(s->layout, other, scope, arity, s->scope);
+            work++;
+            if (shared < 2) continue;
+            compare_tables(s, (int[]){other, table}, 2, s->scope, shared);
+            if (s->flaws->count) return INFINITY;
+            work +=
+                (double)(s->layout->tables[table].cell_count + s->layout->tables[other].cell_count);
+        }
+    }
     return work;
 }
 
-static void weigh_event(screening *s, int table, bool inside, double weight, double *weights)
+static void check_totals(screening *s)
 {
-    const mg_table *shape = &s->targets->layout->tables[table];
-    map_onto(s, table, s->worst.scope, s->worst.arity);
-    for (size_t c = 0; c < shape->cell_count; c++)
-        if (((size_t)s->map[c] == s->worst.cell) == inside &&
-            !isnan(s->targets->p[shape->first_cell + c]))
-            weights[shape->first_cell + c] += weight;
+    for (int t = 0; t < s->layout->table_count; t++) {
+        const mg_table *table = &s->layout->tables[t];
+        if (mg_is_derived(s->layout, t)) continue;
+        sum_events(s, t, s->scope, 0, s->events[0]);
+        mg_flaw flaw = {MG_FLAW_TOTAL, t, -1, s->events[0]->ends, .allowed = mg_totals(s->targets)};
+        if (note(s, flaw, (double)table->cell_count) && s->flaws->marked)
+            memset(s->flaws->marked + table->first_cell, true, table->cell_count);
+    }
 }
 
-static margent_error find_bad_margin(margent_context *ctx, screening *s, mg_pool *pool,
-                                     double *weights, bool *found)
+static void check_margins(screening *s)
 {
-    const mg_layout *layout = s->targets->layout;
-    size_t largest = 0;
-    for (int t = 0; t < layout->table_count; t++)
-        if (layout->tables[t].cell_count > largest) largest = layout->tables[t].cell_count;
-    s->map = MG_NEW(pool, int, largest);
-    s->scope = MG_NEW(pool, int, layout->variable_count);
-    s->worst.scope = MG_NEW(pool, int, layout->variable_count);
-    for (int i = 0; i < 3; i++) s->ranges[i] = MG_NEW(pool, range, largest);
-    MG_TRY(mg_pool_check(ctx, pool));
-    MG_TRY(mg_incidence_build(ctx, layout, pool, &s->incidence));
-    for (int v = 0; v < layout->variable_count; v++) compare_one_way_margins(s, v);
-    double work = s->worst.gap > 0 ? 0 : FREE_WORK + PASSES * (double)layout->cell_count;
-    for (int t = 0; t < layout->table_count && work > 0; t++)
+    if (!mg_total_is_fixed(s->targets)) compare_tables(s, NULL, s->layout->table_count, s->scope, 0);
+    if (s->flaws->count) return;
+    for (int v = 0; v < s->layout->variable_count; v++)
+        compare_tables(s, mg_tables_with(&s->incidence, v), mg_degree(&s->incidence, v), &v, 1);
+    double work = s->flaws->count ? 0 : FREE_WORK + PASSES * (double)s->layout->cell_count;
+    for (int t = 0; t < s->layout->table_count && work > 0; t++)
         work -= compare_with_earlier_tables(s, t);
-    *found = s->worst.gap > 0;
-    if (!*found) return MARGENT_OK;
-    bool exact = s->worst.below.exact;
-    weigh_event(s, s->worst.above.table, true, 1, weights);
-    weigh_event(s, s->worst.below.table, exact, exact ? -1 : 1, weights);
-    return MARGENT_OK;
+}
+
+/* Weighs the table's cells inside the worst flaw's event, or those outside it. */
+static void weigh_event(screening *s, int table, bool inside, double weight, double *weights)
+{
+    const mg_flaw *flaw = &s->flaws->worst;
+    const mg_table *shape = &s->layout->tables[table];
+    map_onto(s, table, flaw->arity ? flaw->scope : s->scope, flaw->arity);
+    for (size_t i = 0, c = shape->first_cell; i < shape->cell_count; i++, c++)
+        if (((size_t)s->map[i] == flaw->cell) == inside &&
+            (weight < 0 || least_of(s->targets, c) == mg_ends(s->targets, c).low))
+            weights[c] += weight;
+}
+
+static void certify(screening *s, double *weights)
+{
+    const mg_flaw *flaw = &s->flaws->worst;
+    double sign = flaw->stated.low > flaw->allowed.high ? 1 : -1;
+    if (flaw->kind == MG_FLAW_MARGIN || flaw->kind == MG_FLAW_TOTAL)
+        weigh_event(s, flaw->table, true, sign, weights);
+    else
+        weights[s->layout->tables[flaw->table].first_cell + flaw->cell] = sign;
+    if (flaw->kind == MG_FLAW_MARGIN)
+        weigh_event(s, flaw->other, !s->by_rest, s->by_rest ? 1 : -1, weights);
 }
 
 margent_error mg_screen(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
-                        double tolerance, mg_flaw *flaw, double **certificate)
+                        double tolerance, mg_pool *pool, mg_flaws *flaws, double **certificate)
 {
+    const mg_layout *layout = targets->layout;
+    size_t cells = layout->cell_count, largest = 0;
+    screening s = {targets, layout, tolerance, pool, .flaws = flaws};
     margent_error err = MARGENT_OK;
-    mg_pool pool = {0};
-    double *weights = NULL, *scores = MG_NEW(&pool, double, targets->layout->cell_count);
-    *flaw = MG_FLAW_NONE;
-    if (targets->layout->features || !mg_total_is_fixed(targets)) goto done;
-    MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(mg_doubles(ctx, targets->layout->cell_count, &weights));
-    if ((targets->space.base || targets->space.records) && oracle && oracle->ops->max_marginals)
-        MG_CHECK(mg_max_marginals(ctx, oracle, weights, scores));
-    if (find_bad_cell(targets, scores, tolerance, weights)) {
-        *flaw = MG_FLAW_CELL;
-    } else if (find_bad_total(targets, tolerance, weights)) {
-        *flaw = MG_FLAW_TOTAL;
-    } else {
-        screening s = {.targets = targets, .tolerance = tolerance};
-        bool found = false;
-        MG_CHECK(find_bad_margin(ctx, &s, &pool, weights, &found));
-        if (found) *flaw = MG_FLAW_MARGIN;
-    }
-    if (*flaw) {
-        *certificate = weights;
-        weights = NULL;
-    }
+    mg_pool scratch = {0};
+    for (int t = 0; t < layout->table_count; t++)
+        if (layout->tables[t].cell_count > largest) largest = layout->tables[t].cell_count;
+    bool measured =
+        (targets->space.base || targets->space.records) && oracle && oracle->ops->partition;
+    double *theta = MG_NEW(&scratch, double, measured ? cells : 0), ln_z;
+    double *shares = measured ? MG_NEW(&scratch, double, cells) : NULL;
+    mg_range *extremes = MG_NEW(&scratch, mg_range, cells);
+    size_t *seen = MG_NEW(&scratch, size_t, layout->features ? cells : 0);
+    s.map = MG_NEW(&scratch, int, largest);
+    s.scope = MG_NEW(&scratch, int, layout->variable_count);
+    for (int i = 0; i < 3; i++) s.events[i] = MG_NEW(&scratch, event, largest);
+    MG_CHECK(mg_pool_check(ctx, &scratch));
+    MG_CHECK(mg_incidence_build(ctx, layout, &scratch, &s.incidence));
+    if (measured) MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, shares));
+    find_extremes(layout, extremes, seen);
+    check_cells(&s, extremes, shares);
+    if (!flaws->count) check_totals(&s);
+    if (!flaws->count && shares && mg_space_is_bounded(&targets->space)) check_weights(&s, shares);
+    if (!flaws->count) check_margins(&s);
+    MG_CHECK(mg_pool_check(ctx, pool));
+    if (!flaws->count || !certificate) goto done;
+    MG_CHECK(mg_doubles(ctx, cells, certificate));
+    certify(&s, *certificate);
 done:
-    free(weights);
-    mg_pool_free(&pool);
+    mg_pool_free(&scratch);
     return err;
 }

@@ -34,8 +34,13 @@ margent_error mg_inquiry_screen(mg_inquiry *inquiry)
 {
     mg_proof_free(&inquiry->proof);
     inquiry->proof.method = "arithmetic";
-    MG_TRY(mg_screen(inquiry->ctx, &inquiry->targets, inquiry->oracle, inquiry->options.tolerance,
-                     &inquiry->flaw, &inquiry->proof.certificate));
+    mg_pool pool = {0};
+    mg_flaws flaws = {0};
+    margent_error err = mg_screen(inquiry->ctx, &inquiry->targets, inquiry->oracle,
+                                  inquiry->options.tolerance, &pool, &flaws, &inquiry->proof.certificate);
+    inquiry->flaw = flaws.worst.kind;
+    mg_pool_free(&pool);
+    MG_TRY(err);
     return mg_inquiry_verify(inquiry, NULL);
 }
 

@@ -13,7 +13,7 @@ typedef struct mg_inquiry {
     mg_oracle *oracle; /* borrowed; on a wide graph it has no `partition`, or is NULL */
     mg_proof proof;    /* the best so far */
     mg_verdict verdict;
-    mg_flaw flaw; /* what the screen found */
+    mg_flaw_kind flaw; /* what the screen found */
 } mg_inquiry;
 
 typedef enum mg_wanted { MG_ANY_WITNESS, MG_MAXIMUM_ENTROPY } mg_wanted;

@@ -8,6 +8,7 @@
 #include "proof/selection.h"
 #include "space/open.h"
 #include "task/conflict/blame.h"
+#include "task/conflict/cause.h"
 #include "task/finish.h"
 #include "task/inquiry.h"
 #include "task/sampling/estimated.h"
@@ -285,7 +286,11 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
     record_verdict(inquiry, result);
     if (result->status == MARGENT_UNDECIDED && !result->reason)
         result->reason = why_undecided(inquiry->ctx);
-    return MARGENT_OK;
+    mg_targets met = inquiry->targets;
+    if (result->repaired) met.p = result->repaired;
+    if (result->task == MARGENT_FIT && !met.space.user && mg_network_exists(&proof->network))
+        MG_TRY(mg_find_forced_zeros(inquiry->ctx, &met, &proof->network, &result->forced_zeros));
+    return mg_find_cause(inquiry->ctx, &inquiry->targets, result);
 }
 
 /* A stop left no time to check what was found, so none of it is reported. */

@@ -5,6 +5,7 @@
 #include "margent/solve.h"
 #include "proof/end_proof.h"
 #include "proof/proof.h"
+#include "proof/zeros.h"
 #include "task/problem.h"
 
 /* Figures that do not apply are NaN, and arrays that do not apply are NULL. */
@@ -41,6 +42,9 @@ struct margent_result {
     double *conflict_weights;
     double claimed;   /* its w . p ... */
     double reachable; /* ... and the most that any distribution has */
+    const struct mg_cause *cause;
+
+    mg_forced_zeros forced_zeros;
 
     mg_rows population;     /* weights are whole numbers */
     double *record_weights; /* per record of the prior; they sum to the total, or to the design's */

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "io/audit/claims.h"
-#include "io/audit/irreducible.h"
 #include "io/audit/ranges.h"
 #include "io/write/figures.h"
 #include "io/write/files.h"
@@ -14,6 +13,7 @@
 #include "proof/nearest.h"
 #include "proof/options.h"
 #include "proof/verify.h"
+#include "task/conflict/irreducible.h"
 #include "task/job.h"
 
 enum { MOST_FAULTS = 12 };
@@ -258,7 +258,14 @@ static margent_error check_irreducible(audit *a)
     margent_options options = a->options; /* tables may conflict at one tolerance and not another */
     if (a->claims->tolerance >= MG_LEAST_TOLERANCE)
         options.tolerance = fmin(options.tolerance, a->claims->tolerance);
-    MG_TRY(mg_is_irreducible(a->ctx, a->claim, &a->given, &options, &holds));
+    mg_pool pool = {0}; /* what no repair can mend is the held cells */
+    mg_targets targets = isinf(a->claim->lower_bound) ? mg_held_targets(&a->given, &pool) : a->given;
+    margent_error err = mg_pool_check(a->ctx, &pool);
+    if (!err)
+        err = mg_is_irreducible(a->ctx, a->claim->problem, &targets, &options, a->claim->in_conflict,
+                                a->claim->status == MARGENT_INCONSISTENT, &holds);
+    mg_pool_free(&pool);
+    MG_TRY(err);
     find(a, holds, "the conflict needs each of its tables");
     return MARGENT_OK;
 }

@@ -34,14 +34,4 @@ void mg_figures(const margent_result *result, double figures[static MG_FIGURE_CO
 const char *mg_task_name(margent_task task);
 const char *mg_norm_name(margent_norm norm);
 
-/* The cells of a fit's factors that are 0 although no table, lookup or prior says so. */
-typedef struct mg_forced_zeros {
-    size_t count;
-    int factor; /* where the first is */
-    size_t cell;
-} mg_forced_zeros;
-
-margent_error mg_find_forced_zeros(margent_context *ctx, const margent_result *result,
-                                   mg_forced_zeros *zeros);
-
 #endif

@@ -104,12 +104,11 @@ static void put_question(mg_writer *writer, const margent_result *result)
 margent_error mg_put_report(margent_context *ctx, mg_writer *writer, const margent_result *result)
 {
     const margent_problem *problem = result->problem;
-    mg_forced_zeros zeros;
-    MG_TRY(mg_find_forced_zeros(ctx, result, &zeros));
+    (void)ctx;
     mg_json_begin(writer, "report");
     mg_put_findings(writer, result, mg_json_member);
     if (result->task == MARGENT_FIT && mg_shows_network(result))
-        put_number(writer, "forced_zeros", (double)zeros.count);
+        put_number(writer, "forced_zeros", (double)result->forced_zeros.count);
     if (result->zones) put_zones(writer, result);
     put_question(writer, result);
     put_text(writer, "method", result->proof.method ? result->proof.method : "none");

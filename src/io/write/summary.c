@@ -22,19 +22,16 @@ void mg_put_notes(mg_writer *writer, const margent_problem *problem, int most, c
     }
 }
 
-static margent_error put_forced_zeros(margent_context *ctx, mg_writer *writer,
-                                      const margent_result *result)
+static void put_forced_zeros(mg_writer *writer, const margent_result *result)
 {
     const mg_layout *layout = &result->proof.network.layout;
-    mg_forced_zeros zeros;
-    MG_TRY(mg_find_forced_zeros(ctx, result, &zeros));
-    if (!zeros.count) return MARGENT_OK;
+    mg_forced_zeros zeros = result->forced_zeros;
+    if (!zeros.count) return;
     mg_putf(writer, "  The tables force %zu combination%s to be 0 without saying so%s ",
             zeros.count, mg_plural(zeros.count), zeros.count == 1 ? ":" : ", such as");
     mg_put_states(writer, result->problem, mg_scope(layout, zeros.factor),
                   layout->tables[zeros.factor].arity, zeros.cell);
     mg_put(writer, ".\n");
-    return MARGENT_OK;
 }
 
 static void put_ranges(mg_writer *writer, const margent_result *result)
@@ -122,7 +119,7 @@ static margent_error put_single(margent_context *ctx, mg_writer *writer,
         mg_put(writer, "  This is an estimate, and no proof that the tables are consistent.\n");
     if (mg_shows_distribution(result)) {
         if (result->repaired) mg_put_changes(writer, result);
-        MG_TRY(put_forced_zeros(ctx, writer, result));
+        put_forced_zeros(writer, result);
         put_distribution(writer, result);
     }
     if (result->conflict_count && result->status != MARGENT_INCONSISTENT) {
@@ -130,7 +127,7 @@ static margent_error put_single(margent_context *ctx, mg_writer *writer,
         mg_put_impossibility(writer, result);
         mg_put(writer, "\n");
     }
-    MG_TRY(mg_put_cause(ctx, writer, result, marked));
+    mg_put_cause(writer, result, marked);
     if (result->status == MARGENT_INCONSISTENT && result->conflict_count > 2)
         mg_put(writer, result->conflict_irreducible
                            ? "  Without any one of these tables, the rest of them are consistent.\n"

@@ -46,8 +46,7 @@ const char *mg_advice(const margent_result *result);
 
 /* Why the tables of the conflict cannot all be right. `marked` has a place per cell, or is NULL;
  * the cells at fault are set in it. */
-margent_error mg_put_cause(margent_context *ctx, mg_writer *writer, const margent_result *result,
-                           bool *marked);
+void mg_put_cause(mg_writer *writer, const margent_result *result, bool *marked);
 /* What a repair changed most. */
 void mg_put_changes(mg_writer *writer, const margent_result *result);
 /* Those, and what else there is to say beyond the verdict. */

@@ -15,14 +15,17 @@ static bool oppose_totals(const mg_targets *targets, const margent_result *resul
     const margent_problem *problem = result->problem;
     const mg_layout *layout = targets->layout;
     if (!problem->total_inferred || problem->tables[odd].unit != MG_UNIT_COUNT) return false;
-    double sign = 0, nearest = INFINITY;
+    double sign = 0, own = 0, nearest = INFINITY;
     bool complete;
-    double own = mg_table_sum(targets, odd, &complete);
+    for (size_t i = 0, c = layout->tables[odd].first_cell; i < layout->tables[odd].cell_count; i++, c++) {
+        if (weights[c] == 0) continue;
+        sign = weights[c];
+        own += sign > 0 ? mg_ends(targets, c).low : mg_ends(targets, c).high;
+    }
     int other = -1;
     for (int t = 0; t < layout->table_count; t++) {
         double sum = mg_table_sum(targets, t, &complete);
         double cells = (double)(layout->tables[t].cell_count + layout->tables[odd].cell_count);
-        sign = copysign(1, own - 1);
         if (!complete || problem->tables[t].unit != MG_UNIT_COUNT || fabs(sum - 1) >= nearest ||
             sign * (own - sum) <= result->options.tolerance * cells)
             continue;
@@ -76,7 +79,7 @@ static bool is_plain(const mg_layout *layout, const double *weights)
 }
 
 margent_error mg_blame(margent_context *ctx, const mg_targets *targets, const double *certificate,
-                       mg_flaw flaw, margent_result *result)
+                       mg_flaw_kind flaw, margent_result *result)
 {
     const mg_layout *layout = targets->layout;
     double *weights = MG_COPY(&result->pool, double, certificate, layout->cell_count);

@@ -8,6 +8,6 @@
 /* Fills in the result's conflict from a valid certificate for `targets`, which have the layout of
  * the result's problem. `flaw` is what the screen said, if the certificate is the screen's. */
 margent_error mg_blame(margent_context *ctx, const mg_targets *targets, const double *certificate,
-                       mg_flaw flaw, margent_result *result);
+                       mg_flaw_kind flaw, margent_result *result);
 
 #endif

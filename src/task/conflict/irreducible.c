@@ -1,4 +1,4 @@
-#include "io/audit/irreducible.h"
+#include "task/conflict/irreducible.h"
 
 #include <math.h>
 
@@ -13,7 +13,7 @@ static margent_error take_own_total(margent_context *ctx, const margent_problem 
 {
     bool complete;
     double sum = mg_table_sum(&part->targets, 0, &complete);
-    if (!problem->total_inferred || problem->tables[table].unit != MG_UNIT_COUNT ||
+    if (!problem->total_inferred || !mg_total_is_fixed(&part->targets) || problem->tables[table].unit != MG_UNIT_COUNT ||
         (!complete && sum <= 1))
         return MARGENT_OK;
     double *p = MG_NEW(&part->pool, double, part->layout.cell_count);
@@ -47,30 +47,26 @@ done:
     return err;
 }
 
-margent_error mg_is_irreducible(margent_context *ctx, const mg_claim *claim,
+margent_error mg_is_irreducible(margent_context *ctx, const margent_problem *problem,
                                 const mg_targets *targets, const margent_options *options,
-                                bool *holds)
+                                const bool *in_conflict, bool proved, bool *holds)
 {
     const mg_layout *layout = targets->layout;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     int *tables = MG_NEW(&pool, int, layout->table_count), count = 0;
-    double *p = MG_COPY(&pool, double, targets->p, layout->cell_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     for (int t = 0; t < layout->table_count; t++)
-        if (claim->in_conflict[t]) tables[count++] = t;
-    for (size_t c = 0; c < layout->cell_count; c++) /* what no repair can mend is the held cells */
-        if (isinf(claim->lower_bound) && targets->sigma[c] > 0) p[c] = NAN;
+        if (in_conflict[t]) tables[count++] = t;
     mg_inquiry inquiry = {.ctx = ctx, .targets = *targets, .options = *options};
-    inquiry.targets.p = p;
     *holds = count > 0;
-    if (*holds && claim->status != MARGENT_INCONSISTENT) /* else the certificate has shown it */
-        MG_CHECK(decide(inquiry, claim->problem, tables, count, MARGENT_INCONSISTENT, holds));
+    if (*holds && !proved)
+        MG_CHECK(decide(inquiry, problem, tables, count, MARGENT_INCONSISTENT, holds));
     for (int i = 0; *holds && count > 1 && i < count; i++) {
         int dropped = tables[i]; /* the first place holds the table that is left out */
         tables[i] = tables[0];
         tables[0] = dropped;
-        MG_CHECK(decide(inquiry, claim->problem, tables + 1, count - 1, MARGENT_CONSISTENT, holds));
+        MG_CHECK(decide(inquiry, problem, tables + 1, count - 1, MARGENT_CONSISTENT, holds));
     }
 done:
     mg_pool_free(&pool);

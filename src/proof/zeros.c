@@ -1,34 +1,31 @@
-/* Tells the zeros that a fit found from those that its input states. */
-#include "io/write/figures.h"
-#include "io/write/view.h"
+#include "proof/zeros.h"
 
 /* Tables that state zeros, chained by their first variable. */
 typedef struct zero_source {
     const mg_layout *layout;
     const double *values;
-    double zero; /* values up to this one are zeros */
     int *first, *next;
     int *inside, inside_count; /* those within the factor at hand */
 } zero_source;
 
-static bool has_zero(const mg_table *table, const double *values, double zero)
+static bool has_zero(const mg_table *table, const double *values)
 {
     for (size_t i = 0; i < table->cell_count; i++)
-        if (values[table->first_cell + i] <= zero) return true;
+        if (values[table->first_cell + i] == -INFINITY) return true;
     return false;
 }
 
 static zero_source index_zeros(mg_pool *pool, int variable_count, const mg_layout *layout,
-                               const double *values, double zero)
+                               const double *values)
 {
-    zero_source source = {.layout = layout, .values = values, .zero = zero};
+    zero_source source = {.layout = layout, .values = values};
     source.first = MG_NEW(pool, int, variable_count);
     source.next = MG_NEW(pool, int, layout->table_count);
     source.inside = MG_NEW(pool, int, layout->table_count);
     if (pool->failed) return source;
     for (int v = 0; v < variable_count; v++) source.first[v] = -1;
     for (int t = 0; t < layout->table_count; t++) {
-        if (!layout->tables[t].arity || !has_zero(&layout->tables[t], values, zero)) continue;
+        if (!layout->tables[t].arity || !has_zero(&layout->tables[t], values)) continue;
         source.next[t] = source.first[*mg_scope(layout, t)];
         source.first[*mg_scope(layout, t)] = t;
     }
@@ -52,8 +49,7 @@ static void find_inside(zero_source *source, const int *scope, int arity, const 
 static bool states_zero(const zero_source *source, const int *assignment)
 {
     for (int i = 0; i < source->inside_count; i++)
-        if (source->values[mg_cell_of(source->layout, source->inside[i], assignment)] <=
-            source->zero)
+        if (source->values[mg_cell_of(source->layout, source->inside[i], assignment)] == -INFINITY)
             return true;
     return false;
 }
@@ -63,7 +59,7 @@ static void count_in_factor(const mg_network *network, int factor, zero_source s
 {
     const mg_table *table = &network->layout.tables[factor];
     const int *scope = mg_scope(&network->layout, factor);
-    if (!has_zero(table, network->log, -INFINITY)) return;
+    if (!has_zero(table, network->log)) return;
     for (int i = 0; i < table->arity; i++) member[scope[i]] = true;
     for (int s = 0; s < 2; s++) find_inside(&sources[s], scope, table->arity, member);
     for (int i = 0; i < table->arity; i++) member[scope[i]] = false;
@@ -75,19 +71,21 @@ static void count_in_factor(const mg_network *network, int factor, zero_source s
     }
 }
 
-margent_error mg_find_forced_zeros(margent_context *ctx, const margent_result *result,
-                                   mg_forced_zeros *zeros)
+margent_error mg_find_forced_zeros(margent_context *ctx, const mg_targets *targets,
+                                   const mg_network *network, mg_forced_zeros *zeros)
 {
-    const margent_problem *problem = result->problem;
-    const mg_network *network = &result->proof.network;
-    int variables = problem->layout.variable_count;
+    const mg_layout *layout = targets->layout;
+    const mg_network *base = targets->space.base ? targets->space.base : &(mg_network){0};
+    int variables = layout->variable_count;
     *zeros = (mg_forced_zeros){0};
-    if (result->task != MARGENT_FIT || !mg_shows_network(result)) return MARGENT_OK;
     mg_pool pool = {0};
-    const double *cells = result->repaired ? result->repaired : problem->p;
-    zero_source sources[] = {
-        index_zeros(&pool, variables, &problem->layout, cells, 0),
-        index_zeros(&pool, variables, &problem->base.layout, problem->base.log, -INFINITY)};
+    double *cells = MG_NEW(&pool, double, layout->cell_count);
+    double *stated = MG_NEW(&pool, double, mg_sources(layout)->cell_count);
+    for (size_t c = 0; !pool.failed && c < layout->cell_count; c++)
+        if (mg_is_zero(targets, c)) cells[c] = -INFINITY;
+    if (!pool.failed) mg_source_potentials(layout, cells, stated);
+    zero_source sources[] = {index_zeros(&pool, variables, mg_sources(layout), stated),
+                             index_zeros(&pool, variables, &base->layout, base->log)};
     bool *member = MG_NEW(&pool, bool, variables);
     int *assignment = MG_NEW(&pool, int, variables);
     margent_error err = mg_pool_check(ctx, &pool);

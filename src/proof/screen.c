@@ -97,8 +97,9 @@ static void check_weights(screening *s, const double *shares)
         for (size_t i = 0; i < s->layout->tables[t].cell_count; i++) {
             size_t c = s->layout->tables[t].first_cell + i;
             if (shares[c] > 0 && !mg_is_signed(s->layout, c))
-                check_cell(s, MG_FLAW_WEIGHTS, t, i,
-                           (mg_range){shares[c] * space->weight_low, shares[c] * space->weight_high});
+                check_cell(
+                    s, MG_FLAW_WEIGHTS, t, i,
+                    (mg_range){shares[c] * space->weight_low, shares[c] * space->weight_high});
         }
     }
 }
@@ -194,7 +195,8 @@ static double compare_with_earlier_tables(screening *s, int table)
     for (int i = 1; i < arity; i++)
         if (mg_degree(incidence, scope[i]) > mg_degree(incidence, scope[busiest])) busiest = i;
     for (int i = 0; i < arity; i++) {
-        for (int j = incidence->start[scope[i]]; i != busiest && incidence->tables[j] < table; j++) {
+        for (int j = incidence->start[scope[i]]; i != busiest && incidence->tables[j] < table;
+             j++) {
             int other = incidence->tables[j];
             int shared = mg_shared_variables(s->layout, other, scope, arity, s->scope);
             work++;
@@ -222,7 +224,8 @@ static void check_totals(screening *s)
 
 static void check_margins(screening *s)
 {
-    if (!mg_total_is_fixed(s->targets)) compare_tables(s, NULL, s->layout->table_count, s->scope, 0);
+    if (!mg_total_is_fixed(s->targets))
+        compare_tables(s, NULL, s->layout->table_count, s->scope, 0);
     if (s->flaws->count) return;
     for (int v = 0; v < s->layout->variable_count; v++)
         compare_tables(s, mg_tables_with(&s->incidence, v), mg_degree(&s->incidence, v), &v, 1);

@@ -18,9 +18,9 @@ typedef enum mg_flaw_kind {
 /* Two intervals that should meet, and do not. */
 typedef struct mg_flaw {
     mg_flaw_kind kind;
-    int table, other; /* the second only for a margin */
-    mg_range stated;  /* by `table` */
-    mg_range allowed; /* by `other`, the total or the space */
+    int table, other;  /* the second only for a margin */
+    mg_range stated;   /* by `table` */
+    mg_range allowed;  /* by `other`, the total or the space */
     int *scope, arity; /* of the margin */
     size_t cell;       /* of the margin, or else counted from the table's first */
 } mg_flaw;

@@ -36,8 +36,9 @@ margent_error mg_inquiry_screen(mg_inquiry *inquiry)
     inquiry->proof.method = "arithmetic";
     mg_pool pool = {0};
     mg_flaws flaws = {0};
-    margent_error err = mg_screen(inquiry->ctx, &inquiry->targets, inquiry->oracle,
-                                  inquiry->options.tolerance, &pool, &flaws, &inquiry->proof.certificate);
+    margent_error err =
+        mg_screen(inquiry->ctx, &inquiry->targets, inquiry->oracle, inquiry->options.tolerance,
+                  &pool, &flaws, &inquiry->proof.certificate);
     inquiry->flaw = flaws.worst.kind;
     mg_pool_free(&pool);
     MG_TRY(err);

@@ -259,11 +259,13 @@ static margent_error check_irreducible(audit *a)
     if (a->claims->tolerance >= MG_LEAST_TOLERANCE)
         options.tolerance = fmin(options.tolerance, a->claims->tolerance);
     mg_pool pool = {0}; /* what no repair can mend is the held cells */
-    mg_targets targets = isinf(a->claim->lower_bound) ? mg_held_targets(&a->given, &pool) : a->given;
+    mg_targets targets =
+        isinf(a->claim->lower_bound) ? mg_held_targets(&a->given, &pool) : a->given;
     margent_error err = mg_pool_check(a->ctx, &pool);
     if (!err)
-        err = mg_is_irreducible(a->ctx, a->claim->problem, &targets, &options, a->claim->in_conflict,
-                                a->claim->status == MARGENT_INCONSISTENT, &holds);
+        err =
+            mg_is_irreducible(a->ctx, a->claim->problem, &targets, &options, a->claim->in_conflict,
+                              a->claim->status == MARGENT_INCONSISTENT, &holds);
     mg_pool_free(&pool);
     MG_TRY(err);
     find(a, holds, "the conflict needs each of its tables");

@@ -1,8 +1,6 @@
 /* Words for the reason why the tables of a conflict cannot all be right. */
 #include "task/conflict/cause.h"
 
-#include <string.h>
-
 #include "io/write/figures.h"
 #include "io/write/words.h"
 
@@ -122,11 +120,10 @@ static void put_scores(mg_writer *writer, const margent_result *result)
     mg_put(writer, ".\n");
 }
 
-void mg_put_cause(mg_writer *writer, const margent_result *result, bool *marked)
+void mg_put_cause(mg_writer *writer, const margent_result *result)
 {
     if (!result->cause) return;
     const mg_flaws *flaws = &result->cause->flaws;
-    if (marked) memcpy(marked, flaws->marked, result->problem->layout.cell_count);
     for (size_t i = 0; i < flaws->count && i < MG_LISTED_FLAWS; i++) {
         const mg_flaw *flaw = &flaws->listed[i];
         mg_put(writer, "  ");

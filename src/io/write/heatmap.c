@@ -17,7 +17,7 @@ typedef struct sheet {
 /* Cells at fault come before changed ones, and those before large ones. */
 static double interest(const margent_result *result, const bool *marked, size_t cell)
 {
-    return marked[cell] + fabs(mg_change(result, cell)) +
+    return (marked && marked[cell]) + fabs(mg_change(result, cell)) +
            1e-12 * fmin(1, fmax(0, result->problem->p[cell]));
 }
 
@@ -93,7 +93,7 @@ static void put_cell(mg_writer *writer, const sheet *s, size_t cell, bool repair
         return;
     }
     double share = repaired ? fabs(change) / s->largest_change : given / s->largest;
-    mg_put(writer, s->marked[cell] && !repaired ? "<td class=\"marked\"" : "<td");
+    mg_put(writer, s->marked && s->marked[cell] && !repaired ? "<td class=\"marked\"" : "<td");
     if (share > 0)
         mg_putf(writer, " style=\"background:#%s%02x\"",
                 !repaired    ? "8090a0"

@@ -1,5 +1,6 @@
 /* report.html: one page with no script, that loads nothing. */
 #include "io/write/page.h"
+#include "task/conflict/cause.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -62,8 +63,7 @@ static void put_lines(mg_writer *writer, mg_writer *text)
     }
 }
 
-static margent_error put_verdict(margent_context *ctx, mg_writer *writer,
-                                 const margent_result *result, bool *marked)
+static void put_verdict(mg_writer *writer, const margent_result *result)
 {
     const char *status = margent_status_name(result->status), *task = mg_task_name(result->task);
     mg_writer text = {0};
@@ -73,10 +73,9 @@ static margent_error put_verdict(margent_context *ctx, mg_writer *writer,
     mg_put_html(writer, mg_writer_text(&text));
     mg_put(writer, "</h1>\n");
     text.length = 0;
-    margent_error err = mg_put_details(ctx, &text, result, marked);
+    mg_put_details(&text, result);
     put_lines(writer, &text);
     mg_writer_drop(&text, writer);
-    return err;
 }
 
 static void put_fact(mg_writer *writer, const char *caption, const char *value)
@@ -171,17 +170,14 @@ static void put_notes(mg_writer *writer, const margent_problem *problem)
 
 margent_error mg_put_page(margent_context *ctx, mg_writer *writer, const margent_result *result)
 {
-    bool *marked = calloc(result->problem->layout.cell_count + 1, sizeof *marked);
-    margent_error err;
-    if (!marked) return mg_out_of_memory(ctx);
     mg_put(writer, HEAD);
-    MG_CHECK(put_verdict(ctx, writer, result, marked));
+    put_verdict(writer, result);
     if (result->zones)
         put_zones(writer, result);
     else
-        mg_put_heat_maps(writer, result, marked);
+        mg_put_heat_maps(writer, result, result->cause ? result->cause->flaws.marked : NULL);
     mg_put_histogram(writer, result);
-    MG_CHECK(mg_put_graph(ctx, writer, result));
+    MG_TRY(mg_put_graph(ctx, writer, result));
     /* On inconsistent tables the solver's error has nothing to converge to. */
     if (result->trace && !result->zones && result->status != MARGENT_INCONSISTENT)
         mg_put_convergence(writer, result->trace);
@@ -191,7 +187,5 @@ margent_error mg_put_page(margent_context *ctx, mg_writer *writer, const margent
             "<p class=\"soft\"><br>Written by margent %s. <code>margent verify</code> "
             "rechecks the proofs in this folder.</p>\n</html>\n",
             margent_version());
-done:
-    free(marked);
-    return err;
+    return MARGENT_OK;
 }

@@ -106,8 +106,7 @@ static void put_bounds_so_far(mg_writer *writer, const margent_result *result)
                 mg_norm_name(result->options.norm), mg_figure_beside(high, low).text);
 }
 
-static margent_error put_single(margent_context *ctx, mg_writer *writer,
-                                const margent_result *result, bool *marked)
+static void put_single(mg_writer *writer, const margent_result *result)
 {
     if (result->reason && result->status != MARGENT_UNDECIDED) {
         mg_put(writer, "  The reason: ");
@@ -127,12 +126,11 @@ static margent_error put_single(margent_context *ctx, mg_writer *writer,
         mg_put_impossibility(writer, result);
         mg_put(writer, "\n");
     }
-    mg_put_cause(writer, result, marked);
+    mg_put_cause(writer, result);
     if (result->status == MARGENT_INCONSISTENT && result->conflict_count > 2)
         mg_put(writer, result->conflict_irreducible
                            ? "  Without any one of these tables, the rest of them are consistent.\n"
                            : "  The search was cut short; fewer of these tables may conflict.\n");
-    return MARGENT_OK;
 }
 
 void mg_rank_zones(const margent_result *result, mg_ranking *worst)
@@ -156,8 +154,7 @@ static void put_zone_names(mg_writer *writer, const margent_result *result, marg
     if (count) mg_put(writer, ".\n");
 }
 
-static margent_error put_zones(margent_context *ctx, mg_writer *writer,
-                               const margent_result *result)
+static void put_zones(mg_writer *writer, const margent_result *result)
 {
     put_zone_names(writer, result, MARGENT_INCONSISTENT, "  Inconsistent: ");
     put_zone_names(writer, result, MARGENT_NO_POPULATION, "  No population: ");
@@ -176,9 +173,8 @@ static margent_error put_zones(margent_context *ctx, mg_writer *writer,
         mg_put(writer, ". ");
         mg_put_verdict(writer, zone);
         mg_put(writer, "\n");
-        MG_TRY(put_single(ctx, writer, zone, NULL));
+        put_single(writer, zone);
     }
-    return MARGENT_OK;
 }
 
 /* Past a total of 1e12 the least tolerance is more than a hundredth of a count. */
@@ -195,20 +191,23 @@ static void put_floor(mg_writer *writer, const margent_result *result)
                 MG_LEAST_TOLERANCE, mg_significant(count, 3).text);
 }
 
-margent_error mg_put_details(margent_context *ctx, mg_writer *writer, const margent_result *result,
-                             bool *marked)
+void mg_put_details(mg_writer *writer, const margent_result *result)
 {
     put_floor(writer, result);
-    return result->zones ? put_zones(ctx, writer, result) : put_single(ctx, writer, result, marked);
+    if (result->zones)
+        put_zones(writer, result);
+    else
+        put_single(writer, result);
 }
 
 margent_error mg_put_summary(margent_context *ctx, mg_writer *writer, const margent_result *result)
 {
+    (void)ctx;
     mg_put_notes(writer, result->problem, MOST_NOTES, "");
     if (result->problem->note_count) mg_put(writer, "\n");
     mg_put_verdict(writer, result);
     mg_put(writer, "\n");
-    MG_TRY(mg_put_details(ctx, writer, result, NULL));
+    mg_put_details(writer, result);
     if (*mg_advice(result)) mg_putf(writer, "\n%s\n", mg_advice(result));
     return MARGENT_OK;
 }

@@ -44,13 +44,11 @@ const char *mg_advice(const margent_result *result);
 
 /* These write whole lines, indented. */
 
-/* Why the tables of the conflict cannot all be right. `marked` has a place per cell, or is NULL;
- * the cells at fault are set in it. */
-void mg_put_cause(mg_writer *writer, const margent_result *result, bool *marked);
+/* Why the tables of the conflict cannot all be right. */
+void mg_put_cause(mg_writer *writer, const margent_result *result);
 /* What a repair changed most. */
 void mg_put_changes(mg_writer *writer, const margent_result *result);
 /* Those, and what else there is to say beyond the verdict. */
-margent_error mg_put_details(margent_context *ctx, mg_writer *writer, const margent_result *result,
-                             bool *marked);
+void mg_put_details(mg_writer *writer, const margent_result *result);
 
 #endif

@@ -17,7 +17,8 @@ static bool oppose_totals(const mg_targets *targets, const margent_result *resul
     if (!problem->total_inferred || problem->tables[odd].unit != MG_UNIT_COUNT) return false;
     double sign = 0, own = 0, nearest = INFINITY;
     bool complete;
-    for (size_t i = 0, c = layout->tables[odd].first_cell; i < layout->tables[odd].cell_count; i++, c++) {
+    for (size_t i = 0, c = layout->tables[odd].first_cell; i < layout->tables[odd].cell_count;
+         i++, c++) {
         if (weights[c] == 0) continue;
         sign = weights[c];
         own += sign > 0 ? mg_ends(targets, c).low : mg_ends(targets, c).high;

@@ -37,7 +37,8 @@ static margent_error find_points(margent_context *ctx, mg_selection *part, mg_or
     mg_points points = {MG_NEW(&part->pool, double, cells), result->claimed, result->reachable};
     double *whole = MG_NEW(&result->pool, double, result->problem->layout.cell_count);
     if (!whole || !points.weights) return mg_out_of_memory(ctx);
-    for (size_t c = 0; c < cells; c++) points.weights[c] = result->conflict_weights[part->source[c]];
+    for (size_t c = 0; c < cells; c++)
+        points.weights[c] = result->conflict_weights[part->source[c]];
     MG_TRY(mg_simplify_points(ctx, &part->targets, oracle, result->options.tolerance, &points));
     if (!(points.claimed > points.reachable)) return MARGENT_OK;
     for (size_t c = 0; c < cells; c++) cause->flaws.marked[c] = fabs(points.weights[c]) > 1e-12;

@@ -13,8 +13,8 @@ static margent_error take_own_total(margent_context *ctx, const margent_problem 
 {
     bool complete;
     double sum = mg_table_sum(&part->targets, 0, &complete);
-    if (!problem->total_inferred || !mg_total_is_fixed(&part->targets) || problem->tables[table].unit != MG_UNIT_COUNT ||
-        (!complete && sum <= 1))
+    if (!problem->total_inferred || !mg_total_is_fixed(&part->targets) ||
+        problem->tables[table].unit != MG_UNIT_COUNT || (!complete && sum <= 1))
         return MARGENT_OK;
     double *p = MG_NEW(&part->pool, double, part->layout.cell_count);
     MG_TRY(mg_pool_check(ctx, &part->pool));

@@ -16,9 +16,9 @@ static int ascending(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* Everyone is in one cell of a plain table, so if all its cells and the total are exact, its weights
- * may all move together. Moving the median to 0 leaves few terms. The largest weight then becomes
- * 1. */
+/* Everyone is in one cell of a plain table, so if all its cells and the total are exact, its
+ * weights may all move together. Moving the median to 0 leaves few terms. The largest weight then
+ * becomes 1. */
 static void normalise(const mg_targets *targets, mg_points *form, double *scratch)
 {
     const mg_layout *layout = targets->layout;
@@ -66,8 +66,7 @@ static void gather_effects(const mg_targets *targets, double *weights, int *home
     const mg_layout *layout = targets->layout;
     for (int v = 0; v < layout->variable_count; v++) home[v] = -1;
     for (int t = 0; t < layout->table_count; t++) {
-        for (int i = 0;
-             mg_table_is_complete(layout, targets->p, t) && i < layout->tables[t].arity;
+        for (int i = 0; mg_table_is_complete(layout, targets->p, t) && i < layout->tables[t].arity;
              i++) {
             int v = mg_scope(layout, t)[i];
             if (home[v] < 0)
@@ -88,8 +87,8 @@ static size_t count_terms(const mg_layout *layout, const double *weights)
 /* Replaces `best` by the coarsest rounding of `weights` that the tables break, if it is no longer.
  */
 static margent_error try_rounding(margent_context *ctx, const mg_targets *targets,
-                                  mg_oracle *oracle, double tolerance, const double *weights, double *rounded,
-                                  mg_points *best)
+                                  mg_oracle *oracle, double tolerance, const double *weights,
+                                  double *rounded, mg_points *best)
 {
     const mg_layout *layout = targets->layout;
     for (int largest = 1; largest <= LARGEST_COEFFICIENT; largest++) {

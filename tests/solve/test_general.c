@@ -67,9 +67,8 @@ static void judge_fit(trial *t, const margent_result *fit)
     const double *y = fit->proof.multipliers;
     double z = 0, claim = y ? mg_claimed(&t->targets, y) / total : 0;
     for (size_t r = 0; y && r < t->space.count; r++)
-        z += t->space.weight[r] * exp(mg_score(t->targets.layout, y, mg_row(&t->space, r)));
-    if (y)
-        expect(t, fit, log(z) - claim <= entropy + 1e-6, "a duality gap", log(z) - claim, entropy);
+        z += t->space.weight[r] * exp(mg_score(t->targets.layout, y, mg_row(&t->space, r)) - claim);
+    if (y) expect(t, fit, log(z) <= entropy + 1e-6, "a duality gap", log(z), entropy);
     expect(t, fit, apart <= 1e-5 + 3 * sqrt(fabs(bound - entropy)), "another fit", apart,
            bound - entropy);
     mg_range totals = mg_totals(&t->targets);

@@ -51,7 +51,8 @@ static margent_error cut_at(void *user, const double *point, const mg_ellipsoid_
         mg_progress(s->dual->ctx, "ellipsoid", bounds->lower, bounds->upper, best->error);
     mg_basis_gather(&s->hessian->basis, s->at.gradient, s->features);
     for (int i = 0; i < s->dimension; i++) cut->normal[i] = s->features[s->hessian->pivots[i]];
-    cut->value = s->at.value;
+    /* Far from the origin, rounding in the value must not deepen the cut. */
+    cut->value = fmax(s->at.value - 2 * s->at.noise, fmin(s->at.value, bounds->upper));
     cut->kind = best->error <= s->goal || s->fitted->certificate ? MG_CUT_DONE : MG_CUT_OBJECTIVE;
     return MARGENT_OK;
 }

@@ -76,7 +76,8 @@ static double shift_for_unknown(size_t cells, const double *p, const double *q, 
     return gap / (curvature(fmax(given, LEAST_REST), fmax(fitted, LEAST_REST)) + damping);
 }
 
-void mg_chain_solve(const mg_chain *chain, const mg_point *point, double *vector)
+void mg_chain_solve(const mg_dual *dual, const mg_chain *chain, const mg_point *point,
+                    double *vector)
 {
     double damping = DAMPING_PER_ERROR * point->error;
     const mg_layout *layout = chain->targets->layout;
@@ -89,11 +90,13 @@ void mg_chain_solve(const mg_chain *chain, const mg_point *point, double *vector
         double shift =
             link->complete || !counts ? 0 : shift_for_unknown(cells, p, q, values, damping);
         for (size_t c = 0; c < cells; c++) {
-            double wanted = point->give ? fmax(0, q[c] - point->gradient[first + c]) : p[c];
+            double wanted = dual->penalties ? fmax(0, q[c] - point->gradient[first + c]) : p[c];
             weight[c] = !mg_is_free(chain->targets, first + c) ? 0
                         : mg_is_signed(layout, first + c)      ? SIGNED_VARIANCE
                                                                : curvature(wanted, q[c]) + damping;
-            if (point->give) weight[c] += point->scale * point->give[first + c];
+            if (dual->penalties && mg_is_free(chain->targets, first + c))
+                weight[c] += point->scale * mg_blurred_give(&dual->penalties[first + c],
+                                                            point->theta[first + c], damping / 10);
             values[c] = weight[c] > 0 ? values[c] / weight[c] + (isnan(p[c]) ? 0 : shift) : 0;
         }
         if (link->complete) remove_overlaps(link, cells, weight, values, weight + cells);

@@ -36,6 +36,7 @@ void mg_chain_start(const mg_chain *chain, double *theta);
 
 /* Multiplies a vector over the cells by the approximate inverse Hessian at a point. It is symmetric
  * and semidefinite, and exact at the fit of a decomposable model. */
-void mg_chain_solve(const mg_chain *chain, const mg_point *point, double *vector);
+void mg_chain_solve(const mg_dual *dual, const mg_chain *chain, const mg_point *point,
+                    double *vector);
 
 #endif

@@ -12,10 +12,11 @@ static const double MOST_DAMPING = 1e5, RIDGE_PER_ERROR = 1e-3;
 /* Above the least variance that the Hessian keeps, so that an error below that is still mended. */
 static const double LEAST_RIDGE = 1.5e-13;
 static const double SUFFICIENT = 1e-4; /* the share of the promised fall that a step must give */
-static const double STEEP = 0.3, STRIDE = 2;
+static const double EASED = 0.7, STEEP = 0.3, STRIDE = 2;
 static const double RESCUE_ALLOWANCE = 2e9;
 static const double ROUNDING_FLOOR = 1e-15;
 static const double NANOSECONDS_PER_CELL = 30;
+enum { KINKED_PATIENCE = 5 }; /* times as long, where the error falls only once a kink is passed */
 enum { REMEMBERED_STEPS = 12, WARM_UP = 2, MOST_TRIALS = 30, NEWTON_PATIENCE = 30, PATIENCE = 300 };
 
 mg_descent mg_descent_new(const mg_dual *dual, const mg_chain *chain, mg_hessian *hessian,
@@ -62,7 +63,7 @@ static void find_direction(mg_descent *d)
     if (d->hessians)
         mg_hessian_solve(d->hessian, d->direction);
     else
-        mg_chain_solve(d->chain, &d->at, d->direction);
+        mg_chain_solve(d->dual, d->chain, &d->at, d->direction);
     mg_history_after(&d->history, d->direction);
 }
 
@@ -97,13 +98,20 @@ static margent_error search_line(mg_descent *d, double size, bool *moved)
 {
     double slope = mg_dot(d->dual->layout->cell_count, d->direction, d->at.gradient);
     double first = fmin(1, d->reach / size), length = first, end_slope = 0;
+    double good = 0, good_slope = slope, bad = INFINITY, bad_slope = 0;
     *moved = false;
+    /* A step that must be cut ends where the slope has eased, so that it meets the kink that cut
+     * it. */
     for (int trial = 0; trial < MOST_TRIALS && slope < 0 && !mg_should_stop(d->dual->ctx);
          trial++) {
         MG_TRY(try_length(d, length, &end_slope));
         *moved = acceptable(d, length, slope, end_slope);
-        if (*moved) break;
-        length *= fmin(0.5, fmax(0.1, slope / (slope - end_slope)));
+        if (*moved && (isinf(bad) || end_slope > EASED * slope || trial > MOST_TRIALS / 2)) break;
+        *(*moved ? &good : &bad) = length;
+        *(*moved ? &good_slope : &bad_slope) = end_slope;
+        double share = good > 0 ? 0.5 : fmin(0.5, fmax(0.1, good_slope / (good_slope - bad_slope)));
+        length = good + share * (bad - good);
+        *moved = false;
     }
     if (!*moved) return MARGENT_OK;
     d->reach =
@@ -204,8 +212,10 @@ static margent_error step(mg_descent *d, margent_method method, mg_aim aim, mg_d
                                  (!d->hessians && d->hessian_cost > RESCUE_ALLOWANCE));
     if (!moved) d->history.count = 0;
     note_step(d);
+    int kinks = d->dual->penalties || d->dual->oracle->ops->hessian ? KINKED_PATIENCE : 1;
     if (mg_progress(d->dual->ctx, "fit", NAN, NAN, d->fitted->point.error) || hopeless ||
-        d->fitted->certificate || d->idle_steps >= PATIENCE || d->idle_hessians >= NEWTON_PATIENCE)
+        d->fitted->certificate || d->idle_steps >= kinks * PATIENCE ||
+        d->idle_hessians >= kinks * NEWTON_PATIENCE)
         *end = MG_DESCENT_FAILED;
     return MARGENT_OK;
 }

@@ -16,36 +16,25 @@ void mg_fitted_free(mg_fitted *fitted)
     *fitted = (mg_fitted){0};
 }
 
-static size_t point_size(const mg_dual *dual)
-{
-    return (dual->penalties ? 4 : 3) * dual->layout->cell_count;
-}
-
 mg_point mg_point_new(const mg_dual *dual, mg_pool *pool)
 {
     size_t cells = dual->layout->cell_count;
-    double *arrays = MG_NEW(pool, double, point_size(dual));
+    double *arrays = MG_NEW(pool, double, 3 * cells);
     if (!arrays) return (mg_point){0};
     for (size_t c = 0; c < cells; c++)
         if (mg_is_zero(dual->targets, c)) arrays[c] = -INFINITY;
-    return (mg_point){arrays,
-                      arrays + cells,
-                      arrays + 2 * cells,
-                      dual->penalties ? arrays + 3 * cells : NULL,
-                      .scale = 1,
-                      .value = INFINITY,
-                      .error = INFINITY};
+    return (mg_point){arrays,     arrays + cells,    arrays + 2 * cells,
+                      .scale = 1, .value = INFINITY, .error = INFINITY};
 }
 
 void mg_point_copy(const mg_dual *dual, const mg_point *source, mg_point *copy)
 {
     mg_point own = *copy;
-    memcpy(own.theta, source->theta, point_size(dual) * sizeof(double));
+    memcpy(own.theta, source->theta, 3 * dual->layout->cell_count * sizeof(double));
     *copy = *source;
     copy->theta = own.theta;
     copy->marginals = own.marginals;
     copy->gradient = own.gradient;
-    copy->give = own.give;
 }
 
 margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
@@ -58,10 +47,7 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
         wanted[c] = targets->p[c];
         if (!mg_is_free(targets, c)) continue;
         mg_conjugate at = {point->theta[c] * wanted[c], wanted[c], 0};
-        if (dual->penalties) {
-            at = mg_conjugate_of(&dual->penalties[c], point->theta[c]);
-            point->give[c] = at.give;
-        }
+        if (dual->penalties) at = mg_conjugate_of(&dual->penalties[c], point->theta[c]);
         wanted[c] = at.z;
         claim += at.claim;
         size += fabs(at.claim);
@@ -75,7 +61,6 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
     }
     point->claim = claim;
     point->scale = scaled.z;
-    point->scale_give = scaled.give;
     point->value = ln_z - scaled.claim;
     point->noise =
         ROUNDING * (1 + fabs(ln_z) + scaled.z * size) * (1 + sqrt(dual->layout->table_count));

@@ -24,9 +24,8 @@ typedef struct mg_dual {
 typedef struct mg_point {
     double *theta; /* 0 on unknown cells, -INFINITY on cells that are given as 0 */
     double *marginals;
-    double *gradient;                /* 0 except on free cells */
-    double *give;                    /* with penalties: the curvature that they add to each cell */
-    double claim, scale, scale_give; /* the sum of the conjugates, and where `scale` has it */
+    double *gradient;    /* 0 except on free cells */
+    double claim, scale; /* the sum of the conjugates, and where `scale` has it */
     double value;
     double noise; /* how far rounding may have moved the value */
     double error; /* the largest in any known cell */
@@ -67,6 +66,17 @@ static inline bool mg_point_is_impossible(const mg_dual *dual, const mg_point *p
 {
     const mg_space *space = &dual->targets->space;
     return !dual->penalties && !space->base && !space->records && point->value < -point->noise;
+}
+
+/* The curvature that a penalty adds to the dual. A range that has reached its end adds none, but a
+ * step that trusted this would run back into the range and be cut short there. So it gets that of a
+ * barrier of size `blur`. */
+static inline double mg_blurred_give(const mg_penalty *penalty, double weight, double blur)
+{
+    mg_conjugate at = mg_conjugate_of(penalty, weight);
+    if (at.give > 0 || penalty->pull == 0) return at.give;
+    double beyond = weight + penalty->pull * (at.z - penalty->centre);
+    return blur / (penalty->pull * blur + beyond * beyond + DBL_MIN);
 }
 
 double mg_dot(size_t count, const double *a, const double *b);

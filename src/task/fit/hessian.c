@@ -174,16 +174,19 @@ static margent_error covariance_by_events(const mg_dual *dual, const mg_point *p
 }
 
 /* Only cells of tables that are no partitions have penalties that give, and those are features. */
-static void add_penalties(const mg_point *point, mg_hessian *hessian)
+static void add_penalties(const mg_dual *dual, const mg_point *point, double blur,
+                          mg_hessian *hessian)
 {
     const mg_basis *basis = &hessian->basis;
-    for (int f = 0; f < basis->count; f++) {
+    for (int f = basis->plain_count; f < basis->count; f++) {
         size_t c = basis->cell[f];
-        hessian->factor[(size_t)f * ((size_t)basis->count + 1)] += point->scale * point->give[c];
+        hessian->factor[(size_t)f * ((size_t)basis->count + 1)] +=
+            point->scale * mg_blurred_give(&dual->penalties[c], point->theta[c], blur);
         hessian->features[f] = (point->marginals[c] - point->gradient[c]) / point->scale;
     }
-    if (point->scale_give > 0 && basis->count)
-        cblas_dsyr(CblasRowMajor, CblasLower, basis->count, point->scale_give, hessian->features, 1,
+    double give = mg_blurred_give(&dual->scale, point->claim, blur);
+    if (give > 0 && basis->count)
+        cblas_dsyr(CblasRowMajor, CblasLower, basis->count, give, hessian->features, 1,
                    hessian->factor, basis->count);
 }
 
@@ -198,8 +201,9 @@ margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, doub
         oracle->ops->hessian ? oracle->ops->hessian(dual->ctx, oracle, point->theta, BLUR * ridge,
                                                     basis->cell, basis->count, hessian->factor)
                              : covariance_by_events(dual, point, hessian)));
-    if (point->give) add_penalties(point, hessian);
-    if (oracle->ops->hessian && ridge > 0) ridge = fmax(2 * LEAST_VARIANCE, ridge / BLUR / 10);
+    if (dual->penalties) add_penalties(dual, point, ridge / 10, hessian);
+    if ((oracle->ops->hessian || dual->penalties) && ridge > 0)
+        ridge = fmax(2 * LEAST_VARIANCE, ridge / BLUR / 10);
     if (!mg_should_stop(dual->ctx)) factor(dual->ctx, hessian, ridge);
     return MARGENT_OK;
 }

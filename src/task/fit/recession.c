@@ -68,7 +68,7 @@ static margent_error level(recession *r, double *vector, double from, double to)
     memset(r->direction, 0, cells * sizeof *r->direction);
     for (int i = 0; i < MOST_PRODUCTS && !mg_should_stop(r->dual->ctx); i++) {
         memcpy(r->scaled, r->residual, cells * sizeof *r->scaled);
-        mg_chain_solve(r->chain, &r->damped, r->scaled);
+        mg_chain_solve(r->dual, r->chain, &r->damped, r->scaled);
         double squares = mg_dot(cells, r->residual, r->scaled), carry = squares / former;
         if (!i) first = squares;
         if (!(squares > REDUCTION * REDUCTION * first)) break;
@@ -116,7 +116,7 @@ static margent_error reflect(recession *r, double rise, bool *reflected)
     for (size_t c = 0; c < r->cells; c++)
         if (!mg_is_free(targets, c)) r->offset[c] = 0;
     memcpy(r->normal, r->offset, r->cells * sizeof *r->normal);
-    mg_chain_solve(r->chain, &r->damped, r->normal);
+    mg_chain_solve(r->dual, r->chain, &r->damped, r->normal);
     double whole = mg_dot(r->cells, r->normal, r->offset);
     MG_TRY(flatten(r, r->normal));
     double squares = mg_dot(r->cells, r->normal, r->offset);

@@ -27,8 +27,7 @@ file(GLOB benchmark_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/scripts/benc
 foreach(source ${benchmark_sources})
   get_filename_component(name ${source} NAME_WE)
   add_executable(bench_${name} ${source})
-  target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-  target_link_libraries(bench_${name} PRIVATE margent_static)
+  target_link_libraries(bench_${name} PRIVATE test_common)
 endforeach()
 
 add_subdirectory(fuzz)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/plain_kernels.h"
 #include "network/elimination/plan.h"
 #include "space/tree/exact.h"
 
@@ -91,7 +92,7 @@ static margent_error print_row(margent_context *ctx, const example *e, double ba
     MG_CHECK(mg_plan_build(ctx, &layout, NULL, 0x1p33, &plan));
     MG_CHECK(time_oracle(ctx, e, &layout, &MG_TUNED_KERNELS, 1, &one));
     MG_CHECK(time_oracle(ctx, e, &layout, &MG_TUNED_KERNELS, 2, &two));
-    MG_CHECK(time_oracle(ctx, e, &layout, &MG_PLAIN_KERNELS, 1, &plain));
+    MG_CHECK(time_oracle(ctx, e, &layout, &PLAIN_KERNELS, 1, &plain));
     double cells = (double)plan.cliques.cell_count;
     printf("| %s | %s | %.0f | %.2f | %.2f | %.2f | %.2fx | %.2fx |\n", e->name,
            e->row ? "junction tree" : "enumeration", cells, one / cells, plain / cells, bare,

@@ -2,7 +2,9 @@
  *
  * Near a degenerate optimum the matrix is singular to working precision. An equation whose pivot is
  * lost in rounding is then left out, and its unknown is 0 (S. Wright, "Modified Cholesky
- * factorizations in interior-point algorithms for linear programming", 1999). */
+ * factorizations in interior-point algorithms for linear programming", 1999). CHOLMOD can only
+ * stop at such a pivot or bound it. Nor can it be interrupted, and its allocator and its BLAS are
+ * the host's. */
 #ifndef MG_NUMERIC_NORMAL_H
 #define MG_NUMERIC_NORMAL_H
 

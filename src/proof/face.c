@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "space/open.h"
-#include "space/records/rows.h"
+#include "space/witness.h"
 
 /* A face rules a cell out if it leaves room for no more than this probability there. */
 static const double MOST_MASS = 1e-6;
@@ -46,21 +46,6 @@ static bool zeros_are_among(const mg_network *network, const double *ruled_out)
     return true;
 }
 
-/* A fit keeps the order of the records. */
-static bool drops_only_ruled_out(const sieve *s, const mg_rows *witness)
-{
-    const mg_space *space = &s->targets->space;
-    size_t next = 0, bytes = (size_t)witness->width * sizeof(int);
-    for (size_t r = 0; r < space->records->count; r++) {
-        const int *row = mg_row(space->records, r);
-        bool kept = next < witness->count && memcmp(row, mg_row(witness, next), bytes) == 0;
-        next += kept;
-        if (kept || mg_row_log_measure(space->records, space->base, r) == -INFINITY) continue;
-        if (mg_score(mg_sources(s->targets->layout), s->theta, row) > s->floor) return false;
-    }
-    return true;
-}
-
 margent_error mg_zeros_are_forced(margent_context *ctx, const mg_targets *targets, double tolerance,
                                   const mg_proof *proof, bool *holds)
 {
@@ -86,7 +71,8 @@ margent_error mg_zeros_are_forced(margent_context *ctx, const mg_targets *target
     for (int f = 0; f < proof->face_count; f++)
         MG_CHECK(apply_face(ctx, &s, proof->faces + (size_t)f * cells));
     if (proof->rows.count) {
-        *holds = drops_only_ruled_out(&s, &proof->rows);
+        *holds = mg_space_omits_only(&targets->space, &proof->rows, mg_sources(targets->layout),
+                                     s.theta, s.floor);
         goto done;
     }
     MG_CHECK(mg_max_marginals(ctx, s.oracle, s.ruled_out, s.scores));

@@ -268,8 +268,7 @@ margent_error mg_screen(margent_context *ctx, const mg_targets *targets, mg_orac
     mg_pool scratch = {0};
     for (int t = 0; t < layout->table_count; t++)
         if (layout->tables[t].cell_count > largest) largest = layout->tables[t].cell_count;
-    bool measured =
-        (targets->space.base || targets->space.records) && oracle && oracle->ops->partition;
+    bool measured = mg_space_has_prior(&targets->space) && oracle && oracle->ops->partition;
     double *theta = MG_NEW(&scratch, double, measured ? cells : 0), ln_z;
     double *shares = measured ? MG_NEW(&scratch, double, cells) : NULL;
     mg_range *extremes = MG_NEW(&scratch, mg_range, cells);

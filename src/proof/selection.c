@@ -58,7 +58,7 @@ static margent_error select_layout(margent_context *ctx, const mg_targets *targe
 {
     const mg_layout *whole = targets->layout, *sources = mg_sources(whole);
     mg_layout *layout = &selection->layout, scopes = {0};
-    if (targets->space.user) return mg_layout_copy(ctx, whole, layout);
+    if (mg_space_is_opaque(&targets->space)) return mg_layout_copy(ctx, whole, layout);
     margent_error err = MARGENT_OK;
     bool *derived = MG_NEW(&selection->pool, bool, count), any_derived = false;
     MG_CHECK(mg_pool_check(ctx, &selection->pool));
@@ -111,7 +111,8 @@ margent_error mg_select(margent_context *ctx, const mg_targets *whole, const int
     }
     for (int i = 0; i < count; i++) {
         const mg_table *from = &whole->layout->tables[tables[i]];
-        size_t to = selection->layout.tables[whole->space.user ? tables[i] : i].first_cell;
+        size_t to =
+            selection->layout.tables[mg_space_is_opaque(&whole->space) ? tables[i] : i].first_cell;
         for (size_t c = 0; c < from->cell_count; c++) {
             p[to + c] = whole->p[from->first_cell + c];
             sigma[to + c] = whole->sigma[from->first_cell + c];

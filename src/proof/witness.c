@@ -5,87 +5,24 @@
 #include "base/memory.h"
 #include "proof/verify.h"
 #include "space/open.h"
-#include "space/records/rows.h"
+#include "space/witness.h"
 
 static const double ROUNDING = 1e-10;
-
-/* For each row, the index of the record that it equals, or a larger number if there is none. */
-static margent_error locate_rows(margent_context *ctx, const mg_rows *rows, const mg_rows *records,
-                                 size_t *places)
-{
-    size_t found = 0, bytes = (size_t)rows->width * sizeof(int);
-    for (size_t r = 0; r < records->count && found < rows->count; r++)
-        if (memcmp(mg_row(records, r), mg_row(rows, found), bytes) == 0) places[found++] = r;
-    if (found == rows->count) return MARGENT_OK; /* a fit keeps the records' order */
-
-    margent_error err = MARGENT_OK;
-    mg_pool pool = {0};
-    mg_rows both = {.width = rows->width};
-    size_t *merged = MG_NEW(&pool, size_t, records->count + rows->count);
-    MG_CHECK(mg_pool_check(ctx, &pool));
-    for (size_t r = 0; r < records->count; r++)
-        MG_CHECK(mg_rows_add(ctx, &both, mg_row(records, r), 1));
-    for (size_t r = 0; r < rows->count; r++) MG_CHECK(mg_rows_add(ctx, &both, mg_row(rows, r), 1));
-    MG_CHECK(mg_rows_merge(ctx, &both, merged));
-    memcpy(places, merged + records->count, rows->count * sizeof *places);
-done:
-    mg_rows_free(&both);
-    mg_pool_free(&pool);
-    return err;
-}
-
-static bool within_weight_bounds(const mg_space *space, const double *probabilities)
-{
-    double total = 0;
-    for (size_t r = 0; r < space->records->count; r++)
-        total += exp(mg_row_log_measure(space->records, space->base, r));
-    for (size_t r = 0; r < space->records->count; r++) {
-        double design = exp(mg_row_log_measure(space->records, space->base, r)) / total;
-        if (probabilities[r] < design * space->weight_low * (1 - ROUNDING) ||
-            probabilities[r] > design * space->weight_high * (1 + ROUNDING))
-            return false;
-    }
-    return true;
-}
-
-static margent_error keeps_to_records(margent_context *ctx, const mg_space *space,
-                                      const mg_rows *rows, bool *keeps)
-{
-    margent_error err = MARGENT_OK;
-    mg_pool pool = {0};
-    size_t *places = MG_NEW(&pool, size_t, rows->count);
-    double *probabilities = MG_NEW(&pool, double, space->records->count);
-    MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(locate_rows(ctx, rows, space->records, places));
-    *keeps = true;
-    for (size_t r = 0; r < rows->count && *keeps; r++) {
-        *keeps = places[r] < space->records->count && space->records->weight[places[r]] > 0;
-        if (*keeps) probabilities[places[r]] += rows->weight[r];
-    }
-    if (*keeps && space->weight_high > 0) *keeps = within_weight_bounds(space, probabilities);
-done:
-    mg_pool_free(&pool);
-    return err;
-}
 
 static margent_error examine_rows(margent_context *ctx, const mg_targets *targets,
                                   const mg_rows *rows, double *cells, mg_witness_facts *facts)
 {
-    const mg_network *base = targets->space.base;
     long double mass = 0;
     double entropy = 0;
     for (size_t r = 0; r < rows->count; r++) {
         if (!(rows->weight[r] > 0)) return MARGENT_OK;
-        if (base && mg_score(&base->layout, base->log, mg_row(rows, r)) == -INFINITY)
-            return MARGENT_OK;
         mass += rows->weight[r];
         entropy -= rows->weight[r] * log(rows->weight[r]);
     }
     mg_rows_tabulate(rows, targets->layout, cells);
     for (size_t c = 0; c < targets->layout->cell_count; c++) cells[c] = (double)(cells[c] / mass);
     *facts = (mg_witness_facts){fabsl(mass - 1) <= ROUNDING, entropy};
-    if (!facts->valid || !targets->space.records) return MARGENT_OK;
-    return keeps_to_records(ctx, &targets->space, rows, &facts->valid);
+    return facts->valid ? mg_space_allows(ctx, &targets->space, rows, &facts->valid) : MARGENT_OK;
 }
 
 static mg_witness_facts network_facts(const mg_network *network, double ln_z,
@@ -125,7 +62,7 @@ static margent_error examine_network(margent_context *ctx, const mg_targets *tar
     double *marginals = MG_NEW(&pool, double, layout.cell_count), ln_z;
     MG_CHECK(mg_pool_check(ctx, &pool));
     memcpy(theta, network->log, network->layout.cell_count * sizeof *theta);
-    mg_space space = {.user = targets->space.user};
+    mg_space space = mg_space_without_factors(targets->space);
     MG_CHECK(mg_oracle_open(ctx, &layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
     MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, marginals));
     mg_derive_cells(targets->layout, marginals + first_cell, cells);
@@ -144,7 +81,7 @@ static margent_error examine_distribution(margent_context *ctx, const mg_targets
 {
     const mg_network *network = &proof->network;
     if (proof->rows.count) return examine_rows(ctx, targets, &proof->rows, cells, facts);
-    if (!mg_network_exists(network) || targets->space.records) return MARGENT_OK;
+    if (!mg_network_exists(network) || mg_space_is_listed(&targets->space)) return MARGENT_OK;
     bool same_layout = !targets->layout->features &&
                        network->layout.table_count == targets->layout->table_count &&
                        mg_layout_starts_with(&network->layout, targets->layout);

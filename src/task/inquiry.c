@@ -77,7 +77,8 @@ margent_error mg_inquiry_try(mg_inquiry *inquiry, mg_wanted wanted)
     }
     if (settled(inquiry)) return MARGENT_OK;
     if (!inquiry->oracle || !inquiry->oracle->ops->partition)
-        return inquiry->targets.space.user || !mg_targets_are_plain(&inquiry->targets)
+        return mg_space_is_opaque(&inquiry->targets.space) ||
+                       !mg_targets_are_plain(&inquiry->targets)
                    ? MARGENT_OK
                    : try_without_tree(inquiry, wanted);
     mg_proof_free(&inquiry->proof);

@@ -288,7 +288,8 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
         result->reason = why_undecided(inquiry->ctx);
     mg_targets met = inquiry->targets;
     if (result->repaired) met.p = result->repaired;
-    if (result->task == MARGENT_FIT && !met.space.user && mg_network_exists(&proof->network))
+    if (result->task == MARGENT_FIT && !mg_space_is_opaque(&met.space) &&
+        mg_network_exists(&proof->network))
         MG_TRY(mg_find_forced_zeros(inquiry->ctx, &met, &proof->network, &result->forced_zeros));
     return mg_find_cause(inquiry->ctx, &inquiry->targets, result);
 }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/brute.h"
+#include "common/plain_kernels.h"
 #include "common/testing.h"
 #include "space/tree/exact.h"
 
@@ -62,9 +63,13 @@ static void for_each_model(void **state, int count, double most_assignments, voi
         model m = {.ctx = *state, .random = mg_random_new((uint64_t)seed, 0)};
         draw_model(&m, seed, most_assignments);
         for (int way = MARGENT_INFERENCE_ENUMERATE; way <= MARGENT_INFERENCE_JUNCTION_TREE; way++) {
-            assert_ok(m.ctx, mg_exact_oracle_new(m.ctx, &m.layout, m.base, way, &m.oracle));
-            check(&m);
-            mg_oracle_free(m.oracle);
+            for (int plain = 0; plain <= (seed % 4 == 0); plain++) {
+                const mg_kernels *kernels = plain ? &PLAIN_KERNELS : &MG_TUNED_KERNELS;
+                assert_ok(m.ctx,
+                          mg_exact_oracle_with(m.ctx, &m.layout, m.base, way, kernels, &m.oracle));
+                check(&m);
+                mg_oracle_free(m.oracle);
+            }
         }
         free(m.theta);
         mg_network_free(&m.network);

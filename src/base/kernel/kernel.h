@@ -61,8 +61,8 @@ typedef struct mg_kernels {
     bool matrix_products; /* whether sums of products may go to BLAS */
 } mg_kernels;
 
-/* The plain loops say what each kernel means. The tuned ones give the same up to rounding, with
- * the instruction set chosen when the library is loaded. */
-extern const mg_kernels MG_PLAIN_KERNELS, MG_TUNED_KERNELS;
+/* They equal those of tests/common/plain_kernels.c up to rounding, with the instruction set chosen
+ * when the library is loaded. */
+extern const mg_kernels MG_TUNED_KERNELS;
 
 #endif

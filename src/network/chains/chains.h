@@ -2,7 +2,6 @@
 #ifndef MG_NETWORK_CHAINS_CHAINS_H
 #define MG_NETWORK_CHAINS_CHAINS_H
 
-#include "network/chains/estimate.h"
 #include "network/chains/lanes.h"
 #include "task/sampling/tally.h"
 
@@ -51,6 +50,18 @@ void mg_chains_run(margent_context *ctx, mg_chains *chains, size_t length, size_
 
 /* About how many nanoseconds one more row of every chain takes on one core. */
 double mg_chains_cost(const mg_chains *chains);
+
+typedef struct mg_estimate {
+    double *marginals;       /* the caller's array, a place per wanted cell */
+    double *standard_errors; /* the same, or NULL */
+    double standard_error;   /* the largest */
+    /* Whether chains from scattered starts gave the same answer, within their own noise. If not,
+     * the figures above mean little. */
+    bool chains_agree;
+} mg_estimate;
+
+/* The usual aim for the largest standard error. */
+#define MG_SAMPLING_PRECISION 5e-4
 
 /* Fills the estimate from the counts, and returns how many counted rows are worth one independent
  * draw in the slowest cell. */

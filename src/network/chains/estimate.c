@@ -3,8 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "network/chains/chains.h"
-
 /* Estimated nanoseconds of work on one core. Counting work, not time, keeps results repeatable. */
 static const double RUN_IN_BUDGET = 1e10, ESTIMATE_BUDGET = 3e10;
 

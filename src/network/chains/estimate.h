@@ -5,19 +5,8 @@
 #include <stdint.h>
 
 #include "base/rows.h"
+#include "network/chains/chains.h"
 #include "network/network.h"
-
-typedef struct mg_estimate {
-    double *marginals;       /* the caller's array, a place per wanted cell */
-    double *standard_errors; /* the same, or NULL */
-    double standard_error;   /* the largest */
-    /* Whether chains from scattered starts gave the same answer, within their own noise. If not,
-     * the figures above mean little. */
-    bool chains_agree;
-} mg_estimate;
-
-/* The usual aim for the largest standard error. */
-#define MG_SAMPLING_PRECISION 5e-4
 
 /* The network's marginals over any tables, from fresh chains that share no random numbers with a
  * fit of the same seed. It runs until every standard error is at most `precision`, or a bounded

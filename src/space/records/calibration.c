@@ -18,6 +18,7 @@ margent_error mg_calibration_open(margent_context *ctx, const mg_space *space, m
 {
     size_t count = space->records->count;
     mg_calibration c = {.count = count,
+                        .rows = space->records,
                         .design = MG_NEW(pool, double, count),
                         .least = MG_NEW(pool, double, count),
                         .most = MG_NEW(pool, double, count),

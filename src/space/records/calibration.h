@@ -9,6 +9,7 @@
 /* All weights are shares of the total. {0} has no rows. */
 typedef struct mg_calibration {
     size_t count;
+    const mg_rows *rows;
     double *design, *least, *most; /* per row */
     double shift;                  /* of all scores, which last gave the weights their total */
     struct mg_lot *lots;           /* scratch */

@@ -124,7 +124,7 @@ static void link_nodes(const builder *b, mg_operand *operands)
     }
 }
 
-static margent_error describe_steps(margent_context *ctx, builder *b, mg_shape shape)
+static margent_error describe_steps(margent_context *ctx, builder *b, mg_tree_shape shape)
 {
     mg_program *program = b->program;
     const mg_layout *steps = &b->draft->steps;
@@ -242,8 +242,8 @@ static margent_error allocate(margent_context *ctx, mg_program *program, int wid
 }
 
 margent_error mg_program_build(margent_context *ctx, const mg_layout *layout,
-                               const mg_network *base, mg_shape shape, const mg_kernels *kernels,
-                               mg_program *program)
+                               const mg_network *base, mg_tree_shape shape,
+                               const mg_kernels *kernels, mg_program *program)
 {
     margent_error err = MARGENT_OK;
     mg_schedule draft = {0};

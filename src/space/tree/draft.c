@@ -260,7 +260,7 @@ static margent_error add_cliques(builder *b, bool at_once)
 }
 
 margent_error mg_draft_build(margent_context *ctx, const mg_layout *layout, const mg_network *base,
-                             mg_shape shape, mg_schedule *draft)
+                             mg_tree_shape shape, mg_schedule *draft)
 {
     margent_error err = MARGENT_OK;
     builder b = {.ctx = ctx, .draft = draft};

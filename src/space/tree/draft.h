@@ -14,7 +14,7 @@ typedef struct mg_schedule {
 } mg_schedule;
 
 margent_error mg_draft_build(margent_context *ctx, const mg_layout *layout, const mg_network *base,
-                             mg_shape shape, mg_schedule *draft);
+                             mg_tree_shape shape, mg_schedule *draft);
 void mg_draft_free(mg_schedule *draft);
 
 /* A clique's variables, slowest first. Bit i of a mask stands for the i-th. */

@@ -100,7 +100,8 @@ margent_error mg_exact_oracle_with(margent_context *ctx, const mg_layout *layout
                                       .free = free_exact};
     exact *x = mg_oracle_new(sizeof *x, layout, ops);
     if (!x) return mg_out_of_memory(ctx);
-    mg_shape shape = inference == MARGENT_INFERENCE_ENUMERATE ? MG_SHAPE_CLIQUE : MG_SHAPE_TREE;
+    mg_tree_shape shape =
+        inference == MARGENT_INFERENCE_ENUMERATE ? MG_SHAPE_CLIQUE : MG_SHAPE_TREE;
     margent_error err = mg_program_build(ctx, layout, base, shape, kernels, &x->program);
     bool tree = x->program.clique_count > 1 || inference == MARGENT_INFERENCE_JUNCTION_TREE;
     x->oracle.own.name = tree ? "junction-tree" : "enumerate";

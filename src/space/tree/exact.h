@@ -11,7 +11,7 @@ margent_error mg_exact_oracle_new(margent_context *ctx, const mg_layout *layout,
                                   const mg_network *base, margent_inference inference,
                                   mg_oracle **oracle);
 
-/* The same on other kernels. With MG_PLAIN_KERNELS it is the oracle's plain twin. */
+/* The same on other kernels. Tests pass plain ones. */
 margent_error mg_exact_oracle_with(margent_context *ctx, const mg_layout *layout,
                                    const mg_network *base, margent_inference inference,
                                    const mg_kernels *kernels, mg_oracle **oracle);

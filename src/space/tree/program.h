@@ -88,17 +88,17 @@ typedef struct mg_program {
     mg_pool pool;
 } mg_program;
 
-typedef enum mg_shape {
+typedef enum mg_tree_shape {
     MG_SHAPE_TREE,   /* a junction tree */
     MG_SHAPE_CLIQUE, /* one clique of all variables */
     MG_SHAPE_JOINT   /* the same, and its last step has them all, in large blocks */
-} mg_shape;
+} mg_tree_shape;
 
 /* Borrows `layout` and `base`, which may be NULL. Fails with MARGENT_ERROR_TOO_WIDE before any
  * large allocation. The caller frees the program, also on failure. */
 margent_error mg_program_build(margent_context *ctx, const mg_layout *layout,
-                               const mg_network *base, mg_shape shape, const mg_kernels *kernels,
-                               mg_program *program);
+                               const mg_network *base, mg_tree_shape shape,
+                               const mg_kernels *kernels, mg_program *program);
 void mg_program_free(mg_program *program);
 
 /* Whether the pass under way is to be given up. It then fails with MARGENT_ERROR_STOPPED. */

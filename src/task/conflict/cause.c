@@ -19,7 +19,7 @@ static int table_with_total(const mg_targets *targets, const margent_result *res
 /* A selection numbers its tables and its variables anew. */
 static void renumber(const mg_selection *part, const margent_result *result, mg_flaw *flaw)
 {
-    if (part->targets.space.user) return;
+    if (mg_space_is_opaque(&part->targets.space)) return;
     const int *own = mg_scope(&part->layout, flaw->table);
     flaw->table = result->conflict[flaw->table];
     if (flaw->other >= 0) flaw->other = result->conflict[flaw->other];
@@ -59,7 +59,8 @@ margent_error mg_find_cause(margent_context *ctx, const mg_targets *targets, mar
     MG_CHECK(mg_select(ctx, targets, result->conflict, result->conflict_count, &part));
     cause->flaws.marked = MG_NEW(&part.pool, bool, part.layout.cell_count);
     MG_CHECK(mg_pool_check(ctx, &part.pool));
-    if (!targets->space.user) /* an oracle that is out of reach only leaves the cause less plain */
+    if (!mg_space_is_opaque(
+            &targets->space)) /* an oracle that is out of reach only leaves the cause less plain */
         MG_CHECK(mg_unless_stopped(
             mg_open_if_narrow(ctx, &part.targets, MARGENT_INFERENCE_AUTO, &oracle)));
     MG_CHECK(mg_screen(ctx, &part.targets, oracle, result->options.tolerance, &result->pool,

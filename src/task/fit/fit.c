@@ -6,33 +6,19 @@
 
 #include "proof/face.h"
 #include "space/open.h"
-#include "space/records/rows.h"
+#include "space/witness.h"
 #include "task/fit/mask.h"
 #include "task/fit/proximal.h"
-
-static margent_error weigh_records(const mg_dual *dual, const double *theta, const double *face,
-                                   mg_rows *rows)
-{
-    const mg_rows *records = dual->targets->space.records;
-    *rows = (mg_rows){.width = records->width};
-    MG_TRY(mg_rows_reserve(dual->ctx, rows, records->count));
-    for (size_t r = 0; r < records->count; r++)
-        MG_TRY(mg_rows_add(dual->ctx, rows, mg_row(records, r), 0));
-    mg_rows_oracle_probabilities(dual->ctx, dual->oracle, theta, rows->weight);
-    if (face) mg_mask_rows(dual, face, rows);
-    mg_rows_drop_empty(rows);
-    return MARGENT_OK;
-}
 
 static margent_error write_witness(const mg_dual *dual, const double *theta, const double *face,
                                    mg_proof *proof)
 {
-    const mg_space *space = &dual->targets->space;
-    if (space->records) return weigh_records(dual, theta, face, &proof->rows);
-    MG_TRY(mg_network_init(dual->ctx, &proof->network, mg_sources(dual->layout), NULL));
-    mg_source_potentials(dual->layout, theta, proof->network.log);
-    MG_TRY(mg_network_append(dual->ctx, &proof->network, space->base));
-    return face ? mg_mask_network(dual, face, &proof->network) : MARGENT_OK;
+    MG_TRY(mg_space_witness(dual->ctx, &dual->targets->space, dual->oracle, theta, &proof->network,
+                            &proof->rows));
+    if (face && !proof->rows.count) return mg_mask_network(dual, face, &proof->network);
+    if (face) mg_mask_rows(dual, face, &proof->rows);
+    mg_rows_drop_empty(&proof->rows);
+    return MARGENT_OK;
 }
 
 /* A face holds only to within rounding, so it could cut off a given cell that is smaller still. */

@@ -1,5 +1,5 @@
-#include "task/fit/split.h"
-
+/* Divides a problem at the separators whose margins a table gives. The fit is the product of the
+ * parts' fits over the separators' margins, so each part can be fitted alone. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "base/buckets.h"
 #include "base/incidence.h"
 #include "network/elimination/plan.h"
+#include "task/fit/strategy.h"
 
 static const double MOST_CLIQUE_CELLS = 0x1p50;
 static const double LARGEST_SHARE = 0.8;   /* of the cells, that one part may keep */
@@ -172,7 +173,7 @@ static double *fold(const division *d, double *values)
     return values;
 }
 
-static margent_error conquer(division *d, const mg_request *request, mg_fitted *fitted)
+static margent_error fit_parts(division *d, const mg_request *request, mg_fitted *fitted)
 {
     MG_TRY(tabulate_separators(d));
     for (size_t part = 0; part < (size_t)d->part_count && !d->certificate; part++) {
@@ -194,7 +195,7 @@ margent_error mg_fit_by_parts(const mg_dual *dual, const mg_request *request, mg
     division d = {.dual = dual};
     margent_error err = divide(&d);
     *divided = !err && is_worthwhile(&d);
-    if (*divided) err = conquer(&d, request, fitted);
+    if (*divided) err = fit_parts(&d, request, fitted);
     free(d.face);
     free(d.certificate);
     mg_plan_free(&d.plan);

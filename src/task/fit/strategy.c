@@ -10,7 +10,6 @@
 #include "task/fit/by_ellipsoid.h"
 #include "task/fit/descent.h"
 #include "task/fit/recession.h"
-#include "task/fit/split.h"
 
 /* Costs are in nanoseconds. */
 static const double INSTANT = 3e5;
@@ -32,7 +31,7 @@ typedef struct run {
 static bool wants_face(const run *r)
 {
     return !r->request->any_witness && r->dual->oracle->ops->maximise &&
-           !r->dual->targets->space.user;
+           !mg_space_is_opaque(&r->dual->targets->space);
 }
 
 static margent_error by_ellipsoid(run *r)

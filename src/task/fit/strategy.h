@@ -22,4 +22,9 @@ margent_error mg_optimise(const mg_dual *dual, const mg_request *request, mg_fit
 margent_error mg_optimise_part(const mg_dual *whole, const mg_targets *part,
                                const mg_request *request, double share, mg_fitted *fitted);
 
+/* For a plain space. If the problem has parts that are worth fitting alone, sets *divided and
+ * leaves in `fitted` a certificate, or the evaluated product and the sum of the parts' faces. */
+margent_error mg_fit_by_parts(const mg_dual *dual, const mg_request *request, mg_fitted *fitted,
+                              bool *divided);
+
 #endif

@@ -16,7 +16,7 @@ static void write_records(mg_equations *e, const mg_calibration *bounds, int *co
         double least = bounds->least[r], room = bounds->most[r] - least;
         size_t first = matrix->entry_count;
         for (int t = 0; t < mg_sources(bracket->layout)->table_count; t++)
-            mg_equations_enter(e, t, mg_row(bracket->targets->space.records, r));
+            mg_equations_enter(e, t, mg_row(bounds->rows, r));
         mg_sparse_put(matrix, e->cell_rows, 1);
         for (size_t i = first; i < matrix->entry_count; i++)
             e->qp.b[matrix->entries[i].row] -= matrix->entries[i].value * least;
@@ -36,9 +36,10 @@ margent_error mg_repair_on_records(mg_bracket *bracket)
     mg_calibration bounds;
     mg_equations e = {0};
     mg_interior solver = {0};
-    mg_rows rows = *bracket->targets->space.records;
-    int *column_of = MG_NEW(&pool, int, rows.count);
     MG_CHECK(mg_calibration_open(bracket->ctx, &bracket->targets->space, &pool, &bounds));
+    mg_rows rows = *bounds.rows;
+    int *column_of = MG_NEW(&pool, int, rows.count);
+    MG_CHECK(mg_pool_check(bracket->ctx, &pool));
     MG_CHECK(mg_equations_build(bracket, MG_FORM_CELLS, 1, &e));
     write_records(&e, &bounds, column_of);
     MG_CHECK(mg_interior_open(bracket->ctx, &e.qp, INFINITY, &solver));

@@ -130,7 +130,7 @@ done:
 static margent_error plan_tree(const mg_bracket *bracket, double most_work, mg_plan *plan)
 {
     const mg_space *space = &bracket->targets->space;
-    if (space->records || space->user) return MARGENT_OK;
+    if (!mg_space_is_network(space)) return MARGENT_OK;
     double most_cells =
         fmin(most_work / MG_CLIQUE_CELL_COST, mg_memory_left(bracket->ctx) / CELL_BYTES);
     margent_error err = mg_plan_build(bracket->ctx, mg_sources(bracket->layout),

@@ -1,7 +1,7 @@
 /* The reference kernels: one cell at a time. */
 #include <math.h>
 
-#include "base/kernel/kernel.h"
+#include "common/plain_kernels.h"
 
 static size_t cell_in_table(const mg_pattern *pattern, size_t cell)
 {
@@ -80,5 +80,5 @@ static void yates(double *block, const uint32_t *states, int count)
         }
 }
 
-const mg_kernels MG_PLAIN_KERNELS = {spread, collect,  exponentials, logarithms, range,
-                                     divide, subtract, yates,        false};
+const mg_kernels PLAIN_KERNELS = {spread, collect,  exponentials, logarithms, range,
+                                  divide, subtract, yates,        false};

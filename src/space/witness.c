@@ -1,0 +1,100 @@
+#include "space/witness.h"
+
+#include <string.h>
+
+#include "space/records/rows.h"
+
+static const double ROUNDING = 1e-10;
+
+margent_error mg_space_witness(margent_context *ctx, const mg_space *space, mg_oracle *oracle,
+                               const double *theta, mg_network *network, mg_rows *rows)
+{
+    if (!space->records) {
+        MG_TRY(mg_network_init(ctx, network, mg_sources(oracle->layout), NULL));
+        mg_source_potentials(oracle->layout, theta, network->log);
+        return mg_network_append(ctx, network, space->base);
+    }
+    *rows = (mg_rows){.width = space->records->width};
+    MG_TRY(mg_rows_reserve(ctx, rows, space->records->count));
+    for (size_t r = 0; r < space->records->count; r++)
+        MG_TRY(mg_rows_add(ctx, rows, mg_row(space->records, r), 0));
+    mg_rows_oracle_probabilities(ctx, oracle, theta, rows->weight);
+    return MARGENT_OK;
+}
+
+/* For each row, the index of the record that it equals, or a larger number if there is none. */
+static margent_error locate_rows(margent_context *ctx, const mg_rows *rows, const mg_rows *records,
+                                 size_t *places)
+{
+    size_t found = 0, bytes = (size_t)rows->width * sizeof(int);
+    for (size_t r = 0; r < records->count && found < rows->count; r++)
+        if (memcmp(mg_row(records, r), mg_row(rows, found), bytes) == 0) places[found++] = r;
+    if (found == rows->count) return MARGENT_OK; /* a fit keeps the records' order */
+
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    mg_rows both = {.width = rows->width};
+    size_t *merged = MG_NEW(&pool, size_t, records->count + rows->count);
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    for (size_t r = 0; r < records->count; r++)
+        MG_CHECK(mg_rows_add(ctx, &both, mg_row(records, r), 1));
+    for (size_t r = 0; r < rows->count; r++) MG_CHECK(mg_rows_add(ctx, &both, mg_row(rows, r), 1));
+    MG_CHECK(mg_rows_merge(ctx, &both, merged));
+    memcpy(places, merged + records->count, rows->count * sizeof *places);
+done:
+    mg_rows_free(&both);
+    mg_pool_free(&pool);
+    return err;
+}
+
+static bool within_weight_bounds(const mg_space *space, const double *probabilities)
+{
+    double total = 0;
+    for (size_t r = 0; r < space->records->count; r++)
+        total += exp(mg_row_log_measure(space->records, space->base, r));
+    for (size_t r = 0; r < space->records->count; r++) {
+        double design = exp(mg_row_log_measure(space->records, space->base, r)) / total;
+        if (probabilities[r] < design * space->weight_low * (1 - ROUNDING) ||
+            probabilities[r] > design * space->weight_high * (1 + ROUNDING))
+            return false;
+    }
+    return true;
+}
+
+margent_error mg_space_allows(margent_context *ctx, const mg_space *space, const mg_rows *rows,
+                              bool *keeps)
+{
+    *keeps = true;
+    for (size_t r = 0; space->base && r < rows->count && *keeps; r++)
+        *keeps = mg_score(&space->base->layout, space->base->log, mg_row(rows, r)) > -INFINITY;
+    if (!*keeps || !space->records) return MARGENT_OK;
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    size_t *places = MG_NEW(&pool, size_t, rows->count);
+    double *probabilities = MG_NEW(&pool, double, space->records->count);
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    MG_CHECK(locate_rows(ctx, rows, space->records, places));
+    for (size_t r = 0; r < rows->count && *keeps; r++) {
+        *keeps = places[r] < space->records->count && space->records->weight[places[r]] > 0;
+        if (*keeps) probabilities[places[r]] += rows->weight[r];
+    }
+    if (*keeps && space->weight_high > 0) *keeps = within_weight_bounds(space, probabilities);
+done:
+    mg_pool_free(&pool);
+    return err;
+}
+
+/* A fit keeps the order of the records. */
+bool mg_space_omits_only(const mg_space *space, const mg_rows *witness, const mg_layout *layout,
+                         const double *theta, double most)
+{
+    size_t next = 0, bytes = (size_t)witness->width * sizeof(int);
+    for (size_t r = 0; r < space->records->count; r++) {
+        const int *row = mg_row(space->records, r);
+        bool kept = next < witness->count && memcmp(row, mg_row(witness, next), bytes) == 0;
+        next += kept;
+        if (kept || mg_row_log_measure(space->records, space->base, r) == -INFINITY) continue;
+        if (mg_score(layout, theta, row) > most) return false;
+    }
+    return true;
+}

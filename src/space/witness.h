@@ -1,0 +1,20 @@
+/* Distributions over a space, in the form that a proof keeps. */
+#ifndef MG_SPACE_WITNESS_H
+#define MG_SPACE_WITNESS_H
+
+#include "space/oracle.h"
+
+/* The model for theta: every row of a listed space with its probability, and otherwise a network.
+ * `oracle` is open on the space. */
+margent_error mg_space_witness(margent_context *ctx, const mg_space *space, mg_oracle *oracle,
+                               const double *theta, mg_network *network, mg_rows *rows);
+
+/* Whether the space has these rows, and lets them have their probabilities. */
+margent_error mg_space_allows(margent_context *ctx, const mg_space *space, const mg_rows *rows,
+                              bool *keeps);
+
+/* Whether each row of a listed space that a fit's witness leaves out scores `most` or less. */
+bool mg_space_omits_only(const mg_space *space, const mg_rows *witness, const mg_layout *layout,
+                         const double *theta, double most);
+
+#endif

@@ -54,7 +54,7 @@ static margent_error copy_fit(margent_context *ctx, const margent_result *result
 {
     const mg_network *network = &result->proof.network;
     mg_store store = {.pool = &model->pool};
-    model->total = result->problem->total;
+    model->total = mg_answer_total(result);
     MG_TRY(MG_TAKE(ctx, &store, model->variables, (size_t)network->layout.variable_count));
     for (int v = 0; v < network->layout.variable_count; v++) {
         const mg_variable *source = &result->problem->variables[v];

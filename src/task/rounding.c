@@ -120,8 +120,8 @@ margent_error mg_nearest_to_centres(const mg_inquiry *box, const double *centres
 {
     mg_inquiry printed = afresh(box);
     for (size_t c = 0; c < box->targets.layout->cell_count; c++)
-        cells[c] =
-            isnan(centres[c]) ? box->targets.p[c] : mg_nearest(mg_ends(&box->targets, c), centres[c]);
+        cells[c] = isnan(centres[c]) ? box->targets.p[c]
+                                     : mg_nearest(mg_ends(&box->targets, c), centres[c]);
     printed.targets.p = cells;
     margent_error err = weights ? MARGENT_OK : mg_inquiry_try(&printed, MG_ANY_WITNESS);
     mg_proof_free(&printed.proof);

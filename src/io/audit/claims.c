@@ -91,3 +91,15 @@ margent_error mg_claims_cells(mg_claims *claims, double **cells)
     for (size_t c = 0; c < count; c++) (*cells)[c] = NAN;
     return MARGENT_OK;
 }
+
+static bool is_same_end(double a, double b)
+{
+    return a == b || (isfinite(b) && fabs(a - b) <= MG_ROUNDING * fabs(b));
+}
+
+double mg_claimed_range(const mg_claim *claim, size_t cell, mg_range ends)
+{
+    mg_targets given = mg_problem_targets(claim->problem);
+    mg_range own = mg_ends(&given, cell);
+    return is_same_end(ends.low, own.low) && is_same_end(ends.high, own.high) ? NAN : DBL_MAX;
+}

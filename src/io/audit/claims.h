@@ -21,8 +21,8 @@ typedef struct mg_claim {
     margent_status status;
     double distance, lower_bound, entropy;
     bool *in_conflict; /* per table */
-    bool irreducible;
-    mg_proof proof; /* the network, the certificate and the faces */
+    bool irreducible, within_rounding;
+    mg_proof proof; /* the network, the total, the certificate and the faces */
     mg_network uai;
     mg_rows rows[MG_ROW_FILES]; /* with the weights as written */
     double *repaired;           /* per cell, as a probability: from tables/ ... */
@@ -67,6 +67,10 @@ margent_error mg_claims_find(const mg_claims *claims, int group, const char *lab
 
 /* Gives *cells a NaN for each cell of the problem, unless it is set already. */
 margent_error mg_claims_cells(mg_claims *claims, double **cells);
+
+/* What a file's cell with these ends, as probabilities, claims: NaN if they are the given range,
+ * and otherwise a value that no witness has. */
+double mg_claimed_range(const mg_claim *claim, size_t cell, mg_range ends);
 
 /* These fail with MARGENT_ERROR_INPUT if a file is malformed or belongs to another problem. */
 margent_error mg_claims_read_json(mg_claims *claims);

@@ -111,19 +111,17 @@ static margent_error find_table(const document *file, const json_t *object, size
     return mg_json_fail(&file->json, "table %zu has other variables in the problem", position + 1);
 }
 
-/* A NULL key reads the cells of a JSON problem. */
 static margent_error read_tables(document *file, const json_t *list, const char *key,
                                  double *values)
 {
     const margent_problem *problem = file->claims->problem;
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *object = json_array_get(list, i);
-        bool counts = !key && json_object_get(object, "count");
         listed table;
         int found;
-        MG_TRY(read_listed(file, object, key ? key : counts ? "count" : "p", NAN, &table));
+        MG_TRY(read_listed(file, object, key, NAN, &table));
         MG_TRY(find_table(file, object, i, &table, &found));
-        place(file, &table, counts ? problem->total : 1, &problem->layout, found, values);
+        place(file, &table, 1, &problem->layout, found, values);
     }
     return MARGENT_OK;
 }
@@ -172,6 +170,9 @@ static margent_error read_findings(document *file, const json_t *object, mg_clai
     claim->lower_bound = figure(object, "lower_bound");
     if (json_is_false(json_object_get(object, "repairable"))) claim->lower_bound = INFINITY;
     claim->entropy = figure(object, "entropy");
+    claim->within_rounding = json_is_true(json_object_get(object, "within_rounding"));
+    if (claim->problem->totals.high > 0 && figure(object, "total") > 0)
+        claim->proof.total = figure(object, "total") / claim->problem->total;
     const json_t *conflict = json_object_get(object, "conflict");
     if (!conflict) return MARGENT_OK;
     claim->irreducible = json_is_true(json_object_get(object, "conflict_irreducible"));
@@ -245,11 +246,45 @@ static margent_error read_faces_file(document *file)
     return read_faces(file, json_object_get(file->json.root, "faces"), file->claims->zones);
 }
 
+/* `ends` is room for the low end of each cell of the problem, and then the high ends. */
+static margent_error read_marginal(document *file, const json_t *object, size_t position,
+                                   double *ends)
+{
+    mg_claim *claim = file->claims->zones;
+    const mg_layout *layout = &claim->problem->layout;
+    bool counts = json_object_get(object, "count");
+    double scale = counts ? claim->problem->total : 1, *highs = ends + layout->cell_count;
+    listed table;
+    mg_plain cells = {0};
+    int t;
+    MG_TRY(mg_json_scope(&file->json, object, table.scope, &table.arity, &table.cells));
+    MG_TRY(mg_json_get_cells(&file->json, object, counts ? "count" : "p", table.cells, &file->store,
+                             &cells));
+    MG_TRY(find_table(file, object, position, &table, &t));
+    table.values = cells.values;
+    place(file, &table, scale, layout, t, claim->restated);
+    if (!cells.ranges) return MARGENT_OK;
+    size_t first = layout->tables[t].first_cell, count = layout->tables[t].cell_count;
+    for (size_t i = 0; i < count; i++) table.values[i] = cells.ranges[i].low;
+    place(file, &table, scale, layout, t, ends);
+    for (size_t i = 0; i < count; i++) table.values[i] = cells.ranges[i].high;
+    place(file, &table, scale, layout, t, highs);
+    for (size_t c = first; c < first + count; c++)
+        if (isfinite(ends[c]) || isfinite(highs[c]))
+            claim->restated[c] = mg_claimed_range(claim, c, (mg_range){ends[c], highs[c]});
+    return MARGENT_OK;
+}
+
 static margent_error read_marginals(document *file)
 {
     mg_claim *claim = file->claims->zones;
+    const json_t *list = json_object_get(file->json.root, "tables");
+    double *ends;
     MG_TRY(mg_claims_cells(file->claims, &claim->restated));
-    return read_tables(file, json_object_get(file->json.root, "tables"), NULL, claim->restated);
+    MG_TRY(MG_TAKE(file->json.ctx, &file->store, ends, 2 * claim->problem->layout.cell_count));
+    for (size_t i = 0; i < json_array_size(list); i++)
+        MG_TRY(read_marginal(file, json_array_get(list, i), i, ends));
+    return MARGENT_OK;
 }
 
 static margent_error read_zones(document *file)

@@ -37,7 +37,7 @@ static margent_error read_number(const sheet *s, int field, double *value)
 
 static margent_error read_weighted_row(sheet *s)
 {
-    double p, count, total = s->claim->problem->total;
+    double p, count, total = s->claim->problem->total * mg_proof_total(&s->claim->proof);
     MG_TRY(read_number(s, s->label_count, &p));
     if (s->field_count > s->label_count + 1) {
         MG_TRY(read_number(s, s->label_count + 1, &count));
@@ -78,13 +78,17 @@ static margent_error read_weight(sheet *s)
 static margent_error read_cell(sheet *s)
 {
     const margent_problem *problem = s->claim->problem;
-    double value;
-    MG_TRY(read_number(s, s->label_count, &value));
     MG_TRY(mg_claims_cells(s->claims, &s->claim->repaired));
-    double *cell =
-        &s->claim->repaired[mg_cell_of(&problem->layout, s->which, s->claims->assignment)];
+    size_t c = mg_cell_of(&problem->layout, s->which, s->claims->assignment);
+    double *cell = &s->claim->repaired[c], scale = problem->scale[s->which];
     if (!isnan(*cell)) return fail_at_row(s, "this cell is given twice");
-    *cell = value / problem->scale[s->which];
+    mg_range ends;
+    if (problem->ranges && mg_parse_range(s->fields[s->label_count], '.', false, &ends)) {
+        *cell = mg_claimed_range(s->claim, c, (mg_range){ends.low / scale, ends.high / scale});
+        return MARGENT_OK;
+    }
+    MG_TRY(read_number(s, s->label_count, cell));
+    *cell /= scale;
     return MARGENT_OK;
 }
 

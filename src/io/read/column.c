@@ -255,7 +255,7 @@ margent_error mg_read_cell(margent_context *ctx, const mg_sheet *sheet, size_t r
                            int high_column, char decimal, bool whole, double *value,
                            mg_range *range)
 {
-    const char *field = mg_field(sheet, row, column);
+    const char *field = mg_without_apostrophe(mg_field(sheet, row, column));
     *range = MG_ANY_VALUE;
     if (high_column >= 0) {
         double low, high;

@@ -39,6 +39,10 @@ margent_error mg_json_get_numbers(const mg_json *json, const json_t *object, con
                                   double count, double null_value, mg_store *store,
                                   double **numbers);
 
+/* The same for a table's `values`, where a cell may also be [low, high] and then has `ranges`. */
+margent_error mg_json_get_cells(const mg_json *json, const json_t *object, const char *key,
+                                double cells, mg_store *store, mg_plain *table);
+
 /* The optional "total", or NaN. */
 margent_error mg_json_total(const mg_json *json, double *total);
 

@@ -51,8 +51,8 @@ static bool get_range(const json_t *value, mg_range *range)
            (json_is_number(high) || json_is_null(high));
 }
 
-static margent_error read_values(const mg_json *json, const json_t *object, const char *key,
-                                 double cells, mg_store *store, mg_plain *table)
+margent_error mg_json_get_cells(const mg_json *json, const json_t *object, const char *key,
+                                double cells, mg_store *store, mg_plain *table)
 {
     const json_t *list = json_object_get(object, key);
     size_t count = json_array_size(list), plain = 0;
@@ -97,7 +97,7 @@ static margent_error read_table(const mg_json *json, const json_t *object, mg_dr
     MG_TRY(MG_TAKE(json->ctx, store, table.axes, (size_t)table.arity));
     for (int i = 0; i < table.arity; i++) table.axes[i] = &json->axes[scope[i]];
     MG_TRY(find_unit(json, object, &table.unit));
-    MG_TRY(read_values(json, object, UNIT_KEYS[table.unit], cells, store, &table));
+    MG_TRY(mg_json_get_cells(json, object, UNIT_KEYS[table.unit], cells, store, &table));
     table.count = (size_t)cells;
     MG_TRY(read_sigma(json, object, store, &table));
     MG_TRY(read_name(json, object, store, &table));

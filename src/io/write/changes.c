@@ -9,12 +9,14 @@ static void put_change(mg_writer *writer, const margent_result *result, size_t c
     const margent_problem *problem = result->problem;
     int table = problem->layout.table_count - 1;
     while (problem->layout.tables[table].first_cell > cell) table--;
-    double given = problem->p[cell], repaired = mg_repaired_value(result, cell, 1);
+    mg_targets targets = mg_problem_targets(problem);
+    mg_range ends = mg_ends(&targets, cell);
+    double repaired = mg_repaired_value(result, cell, 1), given = mg_nearest(ends, repaired);
     if (repaired < result->options.tolerance && repaired < 1e-3 * fabs(given)) repaired = 0;
     mg_put(writer, "    ");
     mg_put_cell(writer, problem, table, cell - problem->layout.tables[table].first_cell);
     mg_put(writer, ": ");
-    mg_put_amount(writer, problem, table, given, repaired);
+    mg_put_ends(writer, problem, table, ends, repaired);
     mg_put(writer, " becomes ");
     mg_put_amount(writer, problem, table, repaired, given);
     mg_put(writer, "\n");

@@ -59,7 +59,7 @@ static double population_size(const margent_result *result)
 void mg_figures(const margent_result *result, double figures[static MG_FIGURE_COUNT])
 {
     for (int f = 0; f < MG_FIGURE_COUNT; f++) figures[f] = NAN;
-    if (!result->zones) figures[MG_TOTAL] = result->problem->total;
+    if (!result->zones) figures[MG_TOTAL] = mg_answer_total(result);
     figures[MG_MAX_ERROR] = result->max_error;
     figures[MG_STANDARD_ERROR] = result->standard_error;
     figures[MG_ENTROPY] = result->entropy;
@@ -78,6 +78,7 @@ double margent_result_figure(const margent_result *result, const char *name)
     if (!strcmp(name, "seconds")) return result->seconds;
     if (!strcmp(name, "oracle_calls")) return (double)result->oracle_calls;
     if (!strcmp(name, "tolerance")) return mg_loosest_tolerance(result);
+    if (!strcmp(name, "within_rounding")) return result->within_rounding;
     double figures[MG_FIGURE_COUNT];
     mg_figures(result, figures);
     for (int f = 0; f < MG_FIGURE_COUNT; f++)

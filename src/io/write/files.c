@@ -87,7 +87,7 @@ static margent_error put_model(margent_context *ctx, mg_writer *writer,
 {
     (void)ctx;
     mg_put_model(writer, result->problem->variables, &result->proof.network,
-                 result->problem->total);
+                 mg_answer_total(result));
     return MARGENT_OK;
 }
 

@@ -88,7 +88,8 @@ static void put_cell(mg_writer *writer, const sheet *s, size_t cell, bool repair
 {
     const margent_problem *problem = s->result->problem;
     double given = problem->p[cell], change = mg_change(s->result, cell);
-    if (isnan(given)) {
+    mg_targets targets = mg_problem_targets(problem);
+    if (!mg_is_known(&targets, cell)) {
         mg_put(writer, "<td class=\"soft\">?</td>");
         return;
     }
@@ -101,8 +102,12 @@ static void put_cell(mg_writer *writer, const sheet *s, size_t cell, bool repair
                              : "f0883e",
                 16 + (unsigned)(112 * share));
     mg_put(writer, ">");
-    double value = repaired && change != 0 ? mg_repaired_value(s->result, cell, 1) : given;
-    mg_put_amount(writer, problem, s->table, value, repaired ? given : value);
+    mg_range ends = mg_ends(&targets, cell);
+    double value = repaired && change != 0 ? mg_repaired_value(s->result, cell, 1) : NAN;
+    if (isnan(value))
+        mg_put_ends(writer, problem, s->table, ends, NAN);
+    else
+        mg_put_amount(writer, problem, s->table, value, mg_nearest(ends, value));
     mg_put(writer, "</td>");
 }
 

@@ -4,7 +4,12 @@
 
 void mg_json_begin(mg_writer *writer, const char *kind)
 {
-    mg_putf(writer, "{\"format\": \"margent-%s\", \"version\": %d", kind, MG_FORMAT_VERSION);
+    mg_json_begin_version(writer, kind, 1);
+}
+
+void mg_json_begin_version(mg_writer *writer, const char *kind, int version)
+{
+    mg_putf(writer, "{\"format\": \"margent-%s\", \"version\": %d", kind, version);
 }
 
 void mg_json_end(mg_writer *writer)

@@ -5,10 +5,10 @@
 #include "io/write/writer.h"
 #include "task/problem.h"
 
-enum { MG_FORMAT_VERSION = 1 };
-
 /* Opens the top object with its format, "margent-KIND", and version. */
 void mg_json_begin(mg_writer *writer, const char *kind);
+/* Version 2 is only for files that a reader of version 1 would misread. */
+void mg_json_begin_version(mg_writer *writer, const char *kind, int version);
 void mg_json_end(mg_writer *writer);
 
 /* Starts a further member: of the top object on a line of its own, or of an inner one. */

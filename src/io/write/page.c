@@ -119,7 +119,7 @@ static void put_zone(mg_writer *writer, const margent_result *zone, zone_columns
     mg_put_html(writer, zone->problem->zone_label);
     mg_putf(writer, "</th><td class=\"text%s\">%s</td>", mg_is_answered(zone) ? "" : " fault",
             margent_status_name(zone->status));
-    if (columns.total) put_number_cell(writer, zone->problem->total);
+    if (columns.total) put_number_cell(writer, mg_answer_total(zone));
     if (columns.distance) put_number_cell(writer, zone->distance);
     if (columns.note) {
         mg_writer note = {0};

@@ -115,9 +115,10 @@ static margent_error fill_joint(margent_context *ctx, margent_frame *frame,
     MG_TRY(zone->proof.rows.count
                ? add_rows(ctx, frame, &zone->proof.rows)
                : add_assignments(ctx, frame, &zone->proof.network, (size_t)joint_cells(zone)));
+    double total = mg_answer_total(zone);
     for (size_t row = first; row < frame->row_count; row++) {
         double *numbers = mg_frame_numbers(frame, row), p = numbers[0];
-        double slack = fmin(mg_slack(zone, 0), 1e-10 * p), total = zone->problem->total;
+        double slack = fmin(mg_slack(zone, 0), 1e-10 * p);
         numbers[0] = mg_tidy(p, slack);
         if (frame->number_width > 1) numbers[1] = mg_tidy(p * total, slack * total);
     }

@@ -1,5 +1,7 @@
 #include "io/write/tables.h"
 
+#include <string.h>
+
 #include "io/write/documents.h"
 #include "io/write/json.h"
 #include "margent/result.h"
@@ -32,6 +34,47 @@ static double cell_value(const mg_table_source *source, size_t cell, double scal
     return mg_denoise(source->problem->p[cell] * scale);
 }
 
+/* The cell's ends in the unit that `scale` gives. A repair leaves the range of a cell within it. */
+static mg_range cell_ends(const mg_table_source *source, size_t cell, double scale)
+{
+    double value = cell_value(source, cell, scale);
+    if (!isnan(value)) return (mg_range){value, value};
+    if (!source->problem->ranges) return MG_ANY_VALUE;
+    mg_range ends = source->problem->ranges[cell];
+    return (mg_range){isinf(ends.low) ? ends.low : mg_denoise(ends.low * scale),
+                      isinf(ends.high) ? ends.high : mg_denoise(ends.high * scale)};
+}
+
+static bool is_range(mg_range ends)
+{
+    return ends.low < ends.high && (isfinite(ends.low) || isfinite(ends.high));
+}
+
+static bool has_ranges(const margent_problem *problem, int table)
+{
+    const mg_table *shape = &problem->layout.tables[table];
+    for (size_t z = 0; z < (mg_has_zones(problem) ? problem->zone_count : 1); z++) {
+        const mg_range *ranges = (mg_has_zones(problem) ? &problem->zones[z] : problem)->ranges;
+        for (size_t i = 0; ranges && i < shape->cell_count; i++)
+            if (is_range(ranges[shape->first_cell + i])) return true;
+    }
+    return false;
+}
+
+/* As the readers take it. A spreadsheet would turn 1-4 into a date. */
+static const char *spell_ends(mg_pool *pool, mg_range ends)
+{
+    char text[2 * MG_NUMBER_SIZE + 8], *at = text;
+    if (isfinite(ends.low) != isfinite(ends.high)) at = stpcpy(at, isinf(ends.low) ? "<=" : ">=");
+    if (isfinite(ends.low)) at += mg_format_number(ends.low, at);
+    if (isfinite(ends.high) && ends.low < ends.high) {
+        if (isfinite(ends.low)) at = stpcpy(at, " to ");
+        at += mg_format_number(ends.high, at);
+    }
+    *at = '\0';
+    return mg_pool_text(pool, text);
+}
+
 /* Among tables that have sigmas, a held one must show its 0, or they could not be read again. */
 static bool shows_sigma(const mg_table_source *source, int table)
 {
@@ -56,8 +99,9 @@ static const char *value_name(const margent_frame *frame, mg_unit unit)
     return mg_frame_has_column(frame, "p") ? "probability" : "p";
 }
 
+/* A table with ranges has its values as `texts`, with a place per row. */
 static margent_error add_cells(margent_context *ctx, margent_frame *frame,
-                               const mg_table_source *source, int t, int zone)
+                               const mg_table_source *source, int t, int zone, const char **texts)
 {
     const margent_problem *problem = source->problem;
     const mg_table *table = &problem->layout.tables[t];
@@ -70,16 +114,20 @@ static margent_error add_cells(margent_context *ctx, margent_frame *frame,
         if (frame->code_width > table->arity) *codes++ = zone;
         mg_cell_codes(problem->layout.states, mg_scope(&problem->layout, t), table->arity, i,
                       codes);
-        numbers[0] = cell_value(source, cell, problem->scale[t]);
-        if (frame->number_width > 1)
-            numbers[1] =
-                isnan(numbers[0]) ? NAN : mg_denoise(problem->sigma[cell] * problem->scale[t]);
+        mg_range ends = cell_ends(source, cell, problem->scale[t]);
+        bool known = isfinite(ends.low) || isfinite(ends.high);
+        if (texts)
+            texts[first + i] = spell_ends(&frame->pool, ends);
+        else
+            *numbers++ = known ? ends.low : NAN;
+        if (shows_sigma(source, t))
+            *numbers = known ? mg_denoise(problem->sigma[cell] * problem->scale[t]) : NAN;
     }
-    return MARGENT_OK;
+    return mg_pool_check(ctx, &frame->pool);
 }
 
 static margent_error table_columns(margent_context *ctx, const mg_table_source *source, int table,
-                                   margent_frame **frame)
+                                   margent_frame **frame, const char ***texts)
 {
     const margent_problem *problem = source->problem;
     const mg_layout *layout = &problem->layout;
@@ -88,7 +136,15 @@ static margent_error table_columns(margent_context *ctx, const mg_table_source *
     mg_frame_add_zones(*frame, problem);
     mg_frame_add_variables(*frame, problem->variables, layout->states, mg_scope(layout, table),
                            arity);
-    mg_frame_add_numbers(*frame, value_name(*frame, problem->tables[table].unit));
+    const char *name = value_name(*frame, problem->tables[table].unit);
+    if (has_ranges(problem, table)) {
+        size_t zones = mg_has_zones(problem) ? problem->zone_count : 1;
+        *texts = MG_NEW(&(*frame)->pool, const char *, zones * layout->tables[table].cell_count);
+        if (!*texts) return mg_frame_done(frame, mg_out_of_memory(ctx));
+        mg_frame_add_texts(*frame, name, *texts, 1);
+    } else {
+        mg_frame_add_numbers(*frame, name);
+    }
     if (shows_sigma(source, table)) mg_frame_add_numbers(*frame, "sigma");
     return MARGENT_OK;
 }
@@ -98,14 +154,15 @@ margent_error mg_table_frame(margent_context *ctx, const mg_table_source *source
 {
     const margent_problem *problem = source->problem;
     margent_error err = MARGENT_OK;
+    const char **texts = NULL;
     *frame = NULL;
     if (table < 0 || table >= problem->layout.table_count)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no table %d", table);
     for (size_t z = 0; !err && z < (mg_has_zones(problem) ? problem->zone_count : 1); z++) {
         mg_table_source zone = in_zone(*source, z);
         if (zone.result && !mg_repaired_cells(zone.result)) continue;
-        if (!*frame) MG_TRY(table_columns(ctx, source, table, frame));
-        err = add_cells(ctx, *frame, &zone, table, (int)z);
+        if (!*frame) MG_TRY(table_columns(ctx, source, table, frame, &texts));
+        err = add_cells(ctx, *frame, &zone, table, (int)z, texts);
     }
     return mg_frame_done(frame, err);
 }
@@ -149,6 +206,14 @@ static void put_sigma(mg_writer *writer, const double *sigma, size_t count, doub
     if (list) mg_put(writer, "]");
 }
 
+static void put_ends(mg_writer *writer, mg_range ends)
+{
+    if (is_range(ends))
+        mg_json_numbers(writer, (double[]){ends.low, ends.high}, 2);
+    else
+        mg_json_number(writer, ends.low);
+}
+
 /* The format has one total, so a table on any other scale is written as probabilities. */
 static void put_table(mg_writer *writer, const mg_table_source *source, int t)
 {
@@ -160,7 +225,7 @@ static void put_table(mg_writer *writer, const mg_table_source *source, int t)
     mg_json_field(writer, counts ? "count" : "p");
     for (size_t i = 0; i < table->cell_count; i++) {
         mg_put(writer, i ? ", " : "[");
-        mg_json_number(writer, cell_value(source, table->first_cell + i, scale));
+        put_ends(writer, cell_ends(source, table->first_cell + i, scale));
     }
     mg_put(writer, "]");
     if (shows_sigma(source, t))
@@ -171,11 +236,13 @@ static void put_table(mg_writer *writer, const mg_table_source *source, int t)
 static void put_problem(mg_writer *writer, mg_table_source source)
 {
     const margent_problem *problem = source.problem;
-    mg_json_begin(writer, "problem");
+    bool free_total = problem->totals.high > 0, ranged = free_total;
+    for (int t = 0; t < problem->layout.table_count; t++) ranged |= has_ranges(problem, t);
+    mg_json_begin_version(writer, "problem", ranged ? 2 : 1);
     mg_json_variables(writer, problem->variables, &problem->layout);
     if (!isnan(problem->total)) {
         mg_json_member(writer, "total");
-        mg_json_number(writer, problem->total);
+        put_ends(writer, mg_total_range(problem));
     }
     mg_json_member(writer, "tables");
     mg_put(writer, "[");

@@ -57,6 +57,19 @@ static inline double mg_common_scale(const margent_problem *problem)
     return 100;
 }
 
+/* The total of the answer. It is the problem's, unless that is a range; NaN if there is none. */
+static inline double mg_answer_total(const margent_result *result)
+{
+    const margent_problem *problem = result->problem;
+    if (problem->totals.high == 0) return problem->total;
+    double people = 0;
+    for (size_t r = 0; r < result->population.count; r++) people += result->population.weight[r];
+    if (people > 0) return people;
+    if (!mg_proof_has_witness(&result->proof)) return NAN;
+    double total = problem->total * mg_proof_total(&result->proof);
+    return mg_tidy(total, 1e-3 * fmin(result->options.tolerance, 1e-9) * problem->total);
+}
+
 /* A run that was cut short shows its best so far. A zone does not, because its rows could not be
  * told from the answers around them. */
 static inline bool mg_shows_distribution(const margent_result *result)
@@ -86,7 +99,8 @@ static inline const double *mg_repaired_cells(const margent_result *result)
 static inline double mg_change(const margent_result *result, size_t cell)
 {
     const double *repaired = mg_repaired_cells(result);
-    double change = repaired ? repaired[cell] - result->problem->p[cell] : 0;
+    mg_targets given = mg_problem_targets(result->problem);
+    double change = repaired && !isnan(repaired[cell]) ? mg_miss(&given, cell, repaired[cell]) : 0;
     return fabs(change) > result->options.tolerance ? change : 0;
 }
 
@@ -104,6 +118,15 @@ static inline double mg_slack(const margent_result *result, double sigma)
 static inline double mg_denoise(double x)
 {
     return mg_tidy(x, 2 * DBL_EPSILON * fabs(x));
+}
+
+/* The totals that are allowed, in counts. */
+static inline mg_range mg_total_range(const margent_problem *problem)
+{
+    double total = problem->total;
+    if (problem->totals.high == 0) return (mg_range){total, total};
+    return (mg_range){mg_denoise(problem->totals.low * total),
+                      mg_denoise(problem->totals.high * total)};
 }
 
 /* A repaired cell in the unit that `scale` gives. */

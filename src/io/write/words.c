@@ -36,6 +36,20 @@ void mg_put_amount(mg_writer *writer, const margent_problem *problem, int table,
     if (problem->tables[table].unit == MG_UNIT_PERCENT) mg_put(writer, "%");
 }
 
+void mg_put_ends(mg_writer *writer, const margent_problem *problem, int table, mg_range ends,
+                 double other)
+{
+    if (isinf(ends.low) || isinf(ends.high)) {
+        mg_put(writer, isinf(ends.low) ? "at most " : "at least ");
+    } else if (ends.low < ends.high) {
+        mg_put_amount(writer, problem, table, ends.low, ends.high);
+        mg_put(writer, " to ");
+        other = ends.low;
+    }
+    double end = isinf(ends.high) ? ends.low : ends.high;
+    mg_put_amount(writer, problem, table, end, isnan(other) ? end : other);
+}
+
 void mg_put_separator(mg_writer *writer, size_t index, size_t count)
 {
     if (index) mg_put(writer, index + 1 == count ? " and " : ", ");
@@ -124,7 +138,9 @@ static void put_repaired(mg_writer *writer, const margent_result *result)
         sigmas |= problem->tables[t].has_sigma && !problem->tables[t].held;
     }
     mg_putf(writer, "Repaired: the closest %s at %s distance %s",
-            result->task == MARGENT_POPULATE ? "population is" : "consistent tables are",
+            result->task == MARGENT_POPULATE ? "population is"
+            : result->within_rounding        ? "consistent tables within the rounding are"
+                                             : "consistent tables are",
             mg_norm_name(result->options.norm), mg_figure(result->distance).text);
     if (sigmas)
         mg_put(writer, " (in standard errors)");

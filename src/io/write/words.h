@@ -21,6 +21,9 @@ void mg_put_cell(mg_writer *writer, const margent_problem *problem, int table, s
 /* A probability in a table's unit, with enough digits to tell it from the probability `other`. */
 void mg_put_amount(mg_writer *writer, const margent_problem *problem, int table, double p,
                    double other);
+/* The same for a known cell's ends: "7", "0 to 4" or "at least 50". `other` may be NaN. */
+void mg_put_ends(mg_writer *writer, const margent_problem *problem, int table, mg_range ends,
+                 double other);
 /* What stands before item `index` of `count`, to give "a, b and c". */
 void mg_put_separator(mg_writer *writer, size_t index, size_t count);
 

@@ -5,12 +5,13 @@
 #include <string.h>
 
 #include "base/stop.h"
-#include "proof/selection.h"
+#include "proof/centres.h"
 #include "space/open.h"
 #include "task/conflict/blame.h"
 #include "task/conflict/cause.h"
 #include "task/finish.h"
 #include "task/inquiry.h"
+#include "task/rounding.h"
 #include "task/sampling/estimated.h"
 
 static bool is_sampled(const margent_result *result)
@@ -21,6 +22,11 @@ static bool is_sampled(const margent_result *result)
 static bool wants_fit(const margent_result *result)
 {
     return (result->task == MARGENT_FIT && !is_sampled(result)) || result->task == MARGENT_POPULATE;
+}
+
+static bool gives_distribution(const margent_result *result)
+{
+    return wants_fit(result) || result->task == MARGENT_SUPPORT;
 }
 
 static bool may_repair(const margent_result *result)
@@ -199,13 +205,101 @@ static margent_error decide_or_repair(mg_inquiry *inquiry, mg_wanted wanted, mar
     return err;
 }
 
+/* The closest repair may move one share past its rounding to spare several others. It then gives
+ * way to the closest within the rounding, whose witness is still to be found. */
+static margent_error keep_within_rounding(mg_inquiry *inquiry, margent_result *result,
+                                          const double **pinned)
+{
+    mg_inquiry box = *inquiry;
+    const double *centres;
+    mg_widen_shares(result->problem, &result->pool, &box.targets, &centres);
+    MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
+    if (mg_max_error(&box.targets, result->repaired) <= inquiry->options.tolerance)
+        return MARGENT_OK;
+    bool found;
+    mg_verdict *verdict = &inquiry->verdict;
+    MG_TRY(
+        mg_nearest_to_centres(&box, centres, result->repaired, inquiry->proof.certificate, &found));
+    if (!found) return mg_fail(inquiry->ctx, MARGENT_ERROR_STOPPED, "the repair was cut short");
+    MG_TRY(mg_examine_folded(inquiry->ctx, &box.targets, centres, &box.options,
+                             inquiry->proof.certificate, &verdict->certificate));
+    verdict->distance = mg_distance(&inquiry->targets, result->repaired, box.options.norm);
+    if (!(verdict->distance <=
+          (1 + MG_AGREEMENT) * verdict->certificate.bound + verdict->certificate.rounding))
+        verdict->status = MARGENT_UNDECIDED;
+    *pinned = result->repaired;
+    return MARGENT_OK;
+}
+
+/* Sets *pinned to the cells that the answer must have, if rounding says more than the targets. */
+static margent_error pin_rounded_cells(mg_inquiry *inquiry, margent_result *result,
+                                       const double **pinned)
+{
+    if (!gives_distribution(result)) return MARGENT_OK;
+    if (result->within_rounding && result->task != MARGENT_POPULATE)
+        return result->repaired ? keep_within_rounding(inquiry, result, pinned) : MARGENT_OK;
+    if (!mg_has_centres(result->problem)) return MARGENT_OK;
+    mg_inquiry box = *inquiry;
+    if (result->repaired) box.targets.p = result->repaired;
+    box.options.norm = MARGENT_NORM_L2;
+    double *cells = MG_NEW(&result->pool, double, box.targets.layout->cell_count);
+    if (!cells) return mg_out_of_memory(inquiry->ctx);
+    bool found;
+    MG_TRY(mg_nearest_to_centres(&box, result->problem->printed, cells, NULL, &found));
+    if (!found) return mg_fail(inquiry->ctx, MARGENT_ERROR_STOPPED, "the repair was cut short");
+    *pinned = cells;
+    return MARGENT_OK;
+}
+
+/* The pinned cells lie within those that the verdict is about, so their witness proves it too. A
+ * population takes that only as its guide. */
+static margent_error finish_pinned(mg_inquiry *inquiry, const double *pinned,
+                                   margent_result *result)
+{
+    mg_inquiry inner = *inquiry;
+    inner.proof = (mg_proof){0};
+    inner.targets.p = pinned;
+    margent_error err =
+        mg_inquiry_decide(&inner, wants_fit(result) ? MG_MAXIMUM_ENTROPY : MG_ANY_WITNESS);
+    bool guide = result->task == MARGENT_POPULATE;
+    if (!err && inner.verdict.status == MARGENT_CONSISTENT && !guide) {
+        double *repaired = result->repaired;
+        result->repaired = NULL;
+        err = mg_finish(&inner, result);
+        result->repaired = repaired;
+    }
+    free(inner.proof.certificate);
+    inner.proof.certificate = inquiry->proof.certificate;
+    inquiry->proof.certificate = NULL;
+    mg_proof_free(&inquiry->proof);
+    inquiry->proof = inner.proof;
+    MG_TRY(err);
+    inquiry->verdict.max_error = inner.verdict.max_error;
+    inquiry->verdict.entropy = inner.verdict.entropy;
+    if (inner.verdict.status == MARGENT_CONSISTENT)
+        return guide ? mg_finish(inquiry, result) : MARGENT_OK;
+    inquiry->verdict.status = MARGENT_UNDECIDED;
+    return MARGENT_OK;
+}
+
+static margent_error finish(mg_inquiry *inquiry, margent_result *result)
+{
+    const double *pinned = NULL;
+    MG_TRY(pin_rounded_cells(inquiry, result, &pinned));
+    return pinned ? finish_pinned(inquiry, pinned, result) : mg_finish(inquiry, result);
+}
+
 static margent_error decide(mg_inquiry *inquiry, margent_result *result)
 {
-    mg_wanted wanted = wants_fit(result) ? MG_MAXIMUM_ENTROPY : MG_ANY_WITNESS;
+    mg_wanted wanted =
+        wants_fit(result) && !mg_has_centres(result->problem) ? MG_MAXIMUM_ENTROPY : MG_ANY_WITNESS;
     if (!may_repair(result)) {
         MG_TRY(mg_inquiry_decide(inquiry, wanted));
         if (inquiry->verdict.status != MARGENT_INCONSISTENT) return MARGENT_OK;
-        return refuse(inquiry, &inquiry->targets, result);
+        MG_TRY(mg_is_within_rounding(inquiry, result->problem, &result->within_rounding));
+        if (!result->within_rounding || !gives_distribution(result))
+            return refuse(inquiry, &inquiry->targets, result);
+        inquiry->options.repair = true;
     }
     MG_TRY(decide_or_repair(inquiry, wanted, result));
     if (inquiry->verdict.status != MARGENT_CONSISTENT) return MARGENT_OK;
@@ -282,7 +376,7 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
     solvable |= result->task == MARGENT_POPULATE && result->repaired &&
                 inquiry->verdict.status == MARGENT_UNDECIDED &&
                 !isnan(inquiry->verdict.max_error) && !mg_should_stop(inquiry->ctx);
-    if (solvable) MG_TRY(mg_finish(inquiry, result));
+    if (solvable) MG_TRY(finish(inquiry, result));
     record_verdict(inquiry, result);
     if (result->status == MARGENT_UNDECIDED && !result->reason)
         result->reason = why_undecided(inquiry->ctx);

@@ -168,17 +168,8 @@ static margent_error spread_ties(repair *r)
 static margent_error keep_few_rows(repair *r)
 {
     mg_bracket *b = &r->bracket;
-    mg_targets repaired = *b->targets;
-    if (b->proof->rows.count <= mg_known_cells(b->targets) + 1 ||
-        mg_space_is_bounded(&b->targets->space) || b->layout->features)
-        return MARGENT_OK;
-    for (size_t c = 0; c < b->layout->cell_count; c++)
-        b->cells[c] = mg_is_known(b->targets, c) ? b->cells[c] / mg_proof_total(b->proof) : NAN;
-    repaired.p = b->cells;
-    double total = b->proof->total;
-    margent_error err = mg_support(b->ctx, &repaired, b->oracle, &r->options, b->proof);
-    b->proof->total = total;
-    return err;
+    if (!b->proof->rows.count || mg_space_is_bounded(&b->targets->space)) return MARGENT_OK;
+    return mg_support(b->ctx, b->targets, b->oracle, &r->options, b->proof);
 }
 
 /* Squares vanish in rounding long before the changes do, so l1 has the last word on consistency. */

@@ -21,104 +21,102 @@ typedef struct offer {
     int *order;     /* the candidates taken */
 } offer;
 
-static size_t tables_of(const mg_hull *hull)
+static void update_residual(mg_nnls *nnls)
 {
-    return (size_t)hull->layout->table_count;
-}
-
-static void update_residual(mg_hull *hull)
-{
-    size_t cell_count = hull->layout->cell_count, tables = tables_of(hull);
-    double *residual = hull->residual, missing = 1;
-    memcpy(residual, hull->target, cell_count * sizeof *residual);
-    for (size_t r = 0; r < hull->rows.count; r++) {
-        const int *cells = hull->cells + r * tables;
-        double weight = hull->rows.weight[r];
+    size_t cell_count = nnls->layout->cell_count, tables = nnls->tables;
+    double *residual = nnls->residual, missing = 1;
+    memcpy(residual, nnls->target, cell_count * sizeof *residual);
+    for (size_t r = 0; r < nnls->rows.count; r++) {
+        const int *cells = nnls->cells + r * tables;
+        double weight = nnls->rows.weight[r];
         for (size_t t = 0; t < tables; t++) residual[cells[t]] -= weight;
+        if (!tables) mg_add_assignment(nnls->layout, mg_row(&nnls->rows, r), -weight, residual);
         missing -= weight;
     }
     double largest = 0;
-    hull->squares = missing * missing;
+    nnls->squares = missing * missing;
     for (size_t c = 0; c < cell_count; c++) {
         if (isnan(residual[c])) residual[c] = 0;
         if (fabs(residual[c]) > largest) largest = fabs(residual[c]);
-        hull->squares += residual[c] * residual[c];
+        nnls->squares += residual[c] * residual[c];
     }
-    hull->threshold = -missing;
-    hull->error = largest + fabs(missing);
+    nnls->threshold = -missing;
+    nnls->error = largest + fabs(missing);
 }
 
-margent_error mg_hull_init(margent_context *ctx, mg_hull *hull, const mg_layout *layout,
+margent_error mg_nnls_init(margent_context *ctx, mg_nnls *nnls, const mg_layout *layout,
                            const double *target)
 {
-    *hull = (mg_hull){.layout = layout, .target = target, .most_rows = 1};
-    hull->rows.width = layout->variable_count;
+    *nnls = (mg_nnls){.layout = layout, .target = target, .most_rows = 1};
+    nnls->rows.width = layout->variable_count;
+    nnls->tables = layout->features ? 0 : (size_t)layout->table_count;
     if (layout->cell_count > INT_MAX)
         return mg_fail(ctx, MARGENT_ERROR_TOO_WIDE, "the tables have more than %d cells", INT_MAX);
-    for (size_t c = 0; c < layout->cell_count; c++) hull->most_rows += !isnan(target[c]);
-    hull->residual = MG_NEW(&hull->pool, double, layout->cell_count);
-    MG_TRY(mg_pool_check(ctx, &hull->pool));
-    update_residual(hull);
+    for (size_t c = 0; c < layout->cell_count; c++) nnls->most_rows += !isnan(target[c]);
+    nnls->residual = MG_NEW(&nnls->pool, double, layout->cell_count);
+    nnls->dense = MG_NEW(&nnls->pool, double, layout->features ? layout->cell_count : 0);
+    MG_TRY(mg_pool_check(ctx, &nnls->pool));
+    update_residual(nnls);
     return MARGENT_OK;
 }
 
-void mg_hull_free(mg_hull *hull)
+void mg_nnls_free(mg_nnls *nnls)
 {
-    mg_rows_free(&hull->rows);
-    mg_pool_free(&hull->pool);
-    mg_pool_free(&hull->sized);
+    mg_rows_free(&nnls->rows);
+    mg_pool_free(&nnls->pool);
+    mg_pool_free(&nnls->sized);
 }
 
-size_t mg_hull_appetite(const mg_hull *hull)
+size_t mg_nnls_batch(const mg_nnls *nnls)
 {
-    return 32 + hull->rows.count / 8;
+    return 32 + nnls->rows.count / 8;
 }
 
-void mg_hull_locate(const mg_hull *hull, const mg_rows *rows, int *cells)
+void mg_nnls_locate(const mg_nnls *nnls, const mg_rows *rows, int *cells)
 {
     for (size_t r = 0; r < rows->count; r++)
-        for (int t = 0; t < hull->layout->table_count; t++)
-            *cells++ = (int)mg_cell_of(hull->layout, t, mg_row(rows, r));
+        for (int t = 0; t < (int)nnls->tables; t++)
+            *cells++ = (int)mg_cell_of(nnls->layout, t, mg_row(rows, r));
 }
 
-void mg_hull_take_rows(mg_hull *hull, mg_rows *rows)
+void mg_nnls_take_rows(mg_nnls *nnls, mg_rows *rows)
 {
     double total = 0;
-    for (size_t r = 0; r < hull->rows.count; r++) total += hull->rows.weight[r];
-    for (size_t r = 0; r < hull->rows.count; r++) hull->rows.weight[r] /= total;
+    for (size_t r = 0; r < nnls->rows.count; r++) total += nnls->rows.weight[r];
+    for (size_t r = 0; r < nnls->rows.count; r++) nnls->rows.weight[r] /= total;
     mg_rows_free(rows);
-    *rows = hull->rows;
-    hull->rows = (mg_rows){0};
+    *rows = nnls->rows;
+    nnls->rows = (mg_rows){0};
 }
 
-static margent_error make_room(margent_context *ctx, mg_hull *hull, size_t needed)
+static margent_error make_room(margent_context *ctx, mg_nnls *nnls, size_t needed)
 {
-    if (needed <= hull->capacity) return MARGENT_OK;
+    if (needed <= nnls->capacity) return MARGENT_OK;
     /* Never a multiple of 16: such strides collide in the cache. */
-    size_t capacity = (needed + needed / 4) / 16 * 16 + 24, used = hull->rows.count;
+    size_t capacity = (needed + needed / 4) / 16 * 16 + 24, used = nnls->rows.count;
     double doubles = (double)capacity * (double)capacity + (double)used * (double)used;
-    double ints = (double)(capacity + used) * (double)tables_of(hull);
+    double ints = (double)(capacity + used) * (double)nnls->tables;
     MG_TRY(mg_require_memory(ctx, 8 * doubles + 4 * ints, "the search for few rows"));
-    MG_TRY(mg_rows_reserve(ctx, &hull->rows, capacity));
+    MG_TRY(mg_rows_reserve(ctx, &nnls->rows, capacity));
     mg_pool sized = {0};
     double *factor = MG_NEW(&sized, double, capacity *capacity);
     double *pull = MG_NEW(&sized, double, capacity), *step = MG_NEW(&sized, double, capacity);
-    int *cells = MG_NEW(&sized, int, tables_of(hull) * capacity);
+    int *cells = MG_NEW(&sized, int, nnls->tables * capacity);
     if (sized.failed) {
         mg_pool_free(&sized);
         return mg_out_of_memory(ctx);
     }
     for (size_t r = 0; r < used; r++)
-        memcpy(factor + r * capacity + r, hull->factor + r * hull->capacity + r,
+        memcpy(factor + r * capacity + r, nnls->factor + r * nnls->capacity + r,
                (used - r) * sizeof *factor);
-    if (used) memcpy(cells, hull->cells, used * tables_of(hull) * sizeof *cells);
-    mg_pool_free(&hull->sized);
-    hull->sized = sized;
-    hull->capacity = capacity;
-    hull->factor = factor;
-    hull->pull = pull;
-    hull->step = step;
-    hull->cells = cells;
+    if (used) memcpy(cells, nnls->cells, used * nnls->tables * sizeof *cells);
+    mg_pool_free(&nnls->sized);
+    nnls->sized = sized;
+    nnls->capacity = capacity;
+    nnls->factor = factor;
+    nnls->pull = pull;
+    nnls->step = step;
+    nnls->cells = cells;
     return MARGENT_OK;
 }
 
@@ -134,41 +132,60 @@ static void inner_products(const int *row, const int *others, size_t count, size
     }
 }
 
-static double gain_of(const mg_hull *hull, const int *cells)
+static double gain_of(const mg_nnls *nnls, const int *row, const int *cells)
 {
-    double gain = -hull->threshold;
-    for (size_t t = 0; t < tables_of(hull); t++)
-        if (cells[t] >= 0) gain += hull->residual[cells[t]];
+    if (!nnls->tables) return mg_score(nnls->layout, nnls->residual, row) - nnls->threshold;
+    double gain = -nnls->threshold;
+    for (size_t t = 0; t < nnls->tables; t++)
+        if (cells[t] >= 0) gain += nnls->residual[cells[t]];
     return gain;
 }
 
-/* Splits the candidates into their parts inside and outside the span of the rows in use. */
-static void project(mg_hull *hull, offer *fresh, const int *cells, const size_t *chosen)
+/* Replaces the products that inner_products() counted, where a row may add any amount to a cell. */
+static void multiply_features(mg_nnls *nnls, offer *fresh, const mg_rows *candidates, const size_t *chosen)
 {
-    size_t tables = tables_of(hull), count = (size_t)fresh->count;
-    int used = (int)hull->rows.count, stride = (int)hull->capacity;
+    const mg_layout *layout = nnls->layout;
+    size_t count = (size_t)fresh->count, used = nnls->rows.count;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t c = 0; c < layout->cell_count; c++) nnls->dense[c] = 0;
+        mg_add_assignment(layout, mg_row(candidates, chosen[i]), 1, nnls->dense);
+        for (size_t c = 0; c < layout->cell_count; c++)
+            if (isnan(nnls->target[c])) nnls->dense[c] = 0;
+        for (size_t j = 0; j <= i; j++)
+            fresh->gram[i * count + j] = 1 + mg_score(layout, nnls->dense, mg_row(candidates, chosen[j]));
+        for (size_t r = 0; r < used; r++)
+            fresh->within[i * used + r] = 1 + mg_score(layout, nnls->dense, mg_row(&nnls->rows, r));
+    }
+}
+
+/* Splits the candidates into their parts inside and outside the span of the rows in use. */
+static void project(mg_nnls *nnls, offer *fresh, const mg_rows *candidates, const int *cells, const size_t *chosen)
+{
+    size_t tables = nnls->tables, count = (size_t)fresh->count;
+    int used = (int)nnls->rows.count, stride = (int)nnls->capacity;
     for (size_t i = 0; i < count; i++) {
         const int *own = cells + chosen[i] * tables;
         for (size_t t = 0; t < tables; t++)
-            fresh->cells[i * tables + t] = isnan(hull->target[own[t]]) ? -1 : own[t];
-        fresh->gain[i] = gain_of(hull, own);
+            fresh->cells[i * tables + t] = isnan(nnls->target[own[t]]) ? -1 : own[t];
+        fresh->gain[i] = gain_of(nnls, mg_row(candidates, chosen[i]), own);
         inner_products(own, fresh->cells, i + 1, tables, fresh->gram + i * count, 1);
     }
-    if (!used) return;
     for (int r = 0; r < used; r++) {
-        const int *own = hull->cells + (size_t)r * tables;
+        const int *own = nnls->cells + (size_t)r * tables;
         inner_products(own, fresh->cells, count, tables, fresh->within + r, (size_t)used);
-        hull->pull[r] = gain_of(hull, own); /* only rounding error, which this step removes */
+        nnls->pull[r] = gain_of(nnls, mg_row(&nnls->rows, (size_t)r), own); /* rounding */
     }
-    cblas_dtrsv(CblasRowMajor, CblasUpper, CblasTrans, CblasNonUnit, used, hull->factor, stride,
-                hull->pull, 1);
+    if (!tables) multiply_features(nnls, fresh, candidates, chosen);
+    if (!used) return;
+    cblas_dtrsv(CblasRowMajor, CblasUpper, CblasTrans, CblasNonUnit, used, nnls->factor, stride,
+                nnls->pull, 1);
     if (!count) return;
     cblas_dtrsm(CblasRowMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, fresh->count,
-                used, 1, hull->factor, stride, fresh->within, used);
+                used, 1, nnls->factor, stride, fresh->within, used);
     cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, fresh->count, used, -1, fresh->within,
                 used, 1, fresh->gram, fresh->count);
     cblas_dgemv(CblasRowMajor, CblasNoTrans, fresh->count, used, -1, fresh->within, used,
-                hull->pull, 1, 1, fresh->gain, 1);
+                nnls->pull, 1, 1, fresh->gain, 1);
 }
 
 /* The candidate whose entry would lower the squares most, or -1. */
@@ -186,11 +203,11 @@ static int most_helpful(const offer *fresh, double shortest)
 }
 
 /* A Cholesky factorisation that pivots on the most helpful candidate. */
-static void choose(mg_hull *hull, offer *fresh)
+static void choose(mg_nnls *nnls, offer *fresh)
 {
-    size_t count = (size_t)fresh->count, used = hull->rows.count;
-    double shortest = INDEPENDENT * (double)(tables_of(hull) + 1);
-    while (used + (size_t)fresh->taken < hull->most_rows) {
+    size_t count = (size_t)fresh->count, used = nnls->rows.count;
+    double shortest = INDEPENDENT * (nnls->layout->table_count + 1);
+    while (used + (size_t)fresh->taken < nnls->most_rows) {
         int best = most_helpful(fresh, shortest);
         if (best < 0) return;
         size_t b = (size_t)best;
@@ -207,30 +224,30 @@ static void choose(mg_hull *hull, offer *fresh)
             fresh->gain[i] -= row[i] * pull;
         }
         fresh->gram[b * count + b] = 0;
-        hull->pull[used + (size_t)fresh->taken] = pull;
+        nnls->pull[used + (size_t)fresh->taken] = pull;
         fresh->order[fresh->taken++] = best;
     }
 }
 
-static void admit(mg_hull *hull, const offer *fresh, const mg_rows *candidates, const int *cells,
+static void admit(mg_nnls *nnls, const offer *fresh, const mg_rows *candidates, const int *cells,
                   const size_t *chosen)
 {
-    size_t used = hull->rows.count, tables = tables_of(hull), taken = (size_t)fresh->taken;
+    size_t used = nnls->rows.count, tables = nnls->tables, taken = (size_t)fresh->taken;
     for (size_t r = 0; r < used; r++)
         for (size_t j = 0; j < taken; j++)
-            hull->factor[r * hull->capacity + used + j] =
+            nnls->factor[r * nnls->capacity + used + j] =
                 fresh->within[(size_t)fresh->order[j] * used + r];
     for (size_t i = 0; i < taken; i++) {
         size_t r = used + i, source = chosen[fresh->order[i]];
         for (size_t j = i; j < taken; j++)
-            hull->factor[r * hull->capacity + used + j] =
+            nnls->factor[r * nnls->capacity + used + j] =
                 fresh->factor[i * (size_t)fresh->count + (size_t)fresh->order[j]];
-        memcpy(hull->cells + r * tables, cells + source * tables, tables * sizeof *cells);
-        memcpy(mg_row(&hull->rows, r), mg_row(candidates, source),
+        memcpy(nnls->cells + r * tables, cells + source * tables, tables * sizeof *cells);
+        memcpy(mg_row(&nnls->rows, r), mg_row(candidates, source),
                (size_t)candidates->width * sizeof(int));
-        hull->rows.weight[r] = 0;
+        nnls->rows.weight[r] = 0;
     }
-    hull->rows.count += taken;
+    nnls->rows.count += taken;
 }
 
 static void close_gap(void *array, size_t index, size_t count, size_t size)
@@ -240,90 +257,90 @@ static void close_gap(void *array, size_t index, size_t count, size_t size)
 }
 
 /* Deletes a column of U and restores its shape by Givens rotations. */
-static void drop(mg_hull *hull, size_t gone)
+static void drop(mg_nnls *nnls, size_t gone)
 {
-    size_t count = hull->rows.count, stride = hull->capacity;
+    size_t count = nnls->rows.count, stride = nnls->capacity;
     for (size_t r = 0; r <= gone; r++)
-        close_gap(hull->factor + r * stride, gone, count, sizeof(double));
+        close_gap(nnls->factor + r * stride, gone, count, sizeof(double));
     for (size_t r = gone; r + 1 < count; r++) {
-        double *upper = hull->factor + r * stride, *lower = upper + stride;
+        double *upper = nnls->factor + r * stride, *lower = upper + stride;
         close_gap(lower, r, count, sizeof(double));
         double length = hypot(upper[r], lower[r]), c = upper[r] / length, s = lower[r] / length;
         cblas_drot((int)(count - 1 - r), upper + r, 1, lower + r, 1, c, s);
-        cblas_drot(1, hull->pull + r, 1, hull->pull + r + 1, 1, c, s);
+        cblas_drot(1, nnls->pull + r, 1, nnls->pull + r + 1, 1, c, s);
     }
-    close_gap(hull->cells, gone, count, tables_of(hull) * sizeof(int));
-    close_gap(hull->rows.states, gone, count, (size_t)hull->rows.width * sizeof(int));
-    close_gap(hull->rows.weight, gone, count, sizeof(double));
-    hull->rows.count--;
+    close_gap(nnls->cells, gone, count, nnls->tables * sizeof(int));
+    close_gap(nnls->rows.states, gone, count, (size_t)nnls->rows.width * sizeof(int));
+    close_gap(nnls->rows.weight, gone, count, sizeof(double));
+    nnls->rows.count--;
 }
 
 /* The least-squares step of the rows from `first` on, which does not depend on the others'. */
-static void solve_step(mg_hull *hull, size_t first)
+static void solve_step(mg_nnls *nnls, size_t first)
 {
-    size_t count = hull->rows.count - first;
-    memcpy(hull->step + first, hull->pull + first, count * sizeof(double));
+    size_t count = nnls->rows.count - first;
+    memcpy(nnls->step + first, nnls->pull + first, count * sizeof(double));
     cblas_dtrsv(CblasRowMajor, CblasUpper, CblasNoTrans, CblasNonUnit, (int)count,
-                hull->factor + first * (hull->capacity + 1), (int)hull->capacity,
-                hull->step + first, 1);
+                nnls->factor + first * (nnls->capacity + 1), (int)nnls->capacity,
+                nnls->step + first, 1);
 }
 
 /* Newcomers have no weight yet, so one whose step is negative leaves at no cost to the others. */
-static void drop_idle_newcomers(mg_hull *hull, size_t first)
+static void drop_idle_newcomers(mg_nnls *nnls, size_t first)
 {
-    while (hull->rows.count > first) {
-        solve_step(hull, first);
+    while (nnls->rows.count > first) {
+        solve_step(nnls, first);
         size_t worst = first;
-        for (size_t r = first; r < hull->rows.count; r++)
-            if (hull->step[r] < hull->step[worst]) worst = r;
-        if (hull->step[worst] > 0) return;
-        drop(hull, worst);
+        for (size_t r = first; r < nnls->rows.count; r++)
+            if (nnls->step[r] < nnls->step[worst]) worst = r;
+        if (nnls->step[worst] > 0) return;
+        drop(nnls, worst);
     }
 }
 
 /* Walks towards the least-squares weights, dropping each row whose weight reaches 0 on the way. */
-static void settle(mg_hull *hull)
+static void settle(mg_nnls *nnls)
 {
-    double *weight = hull->rows.weight;
-    while (hull->rows.count) {
-        solve_step(hull, 0);
-        size_t count = hull->rows.count, blocking = count;
+    double *weight = nnls->rows.weight;
+    while (nnls->rows.count) {
+        solve_step(nnls, 0);
+        size_t count = nnls->rows.count, blocking = count;
         double length = 1;
         for (size_t r = 0; r < count; r++) {
-            if (weight[r] + length * hull->step[r] > 0) continue;
-            length = weight[r] > 0 ? weight[r] / -hull->step[r] : 0;
+            if (weight[r] + length * nnls->step[r] > 0) continue;
+            length = weight[r] > 0 ? weight[r] / -nnls->step[r] : 0;
             blocking = r;
         }
         for (size_t r = 0; r < count; r++) {
-            weight[r] += length * hull->step[r];
-            hull->pull[r] *= 1 - length;
+            weight[r] += length * nnls->step[r];
+            nnls->pull[r] *= 1 - length;
         }
         if (blocking == count) return;
-        drop(hull, blocking);
+        drop(nnls, blocking);
     }
 }
 
-margent_error mg_hull_offer(margent_context *ctx, mg_hull *hull, const mg_rows *candidates,
+margent_error mg_nnls_offer(margent_context *ctx, mg_nnls *nnls, const mg_rows *candidates,
                             const int *cells, const size_t *chosen, size_t count)
 {
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
-    size_t used = hull->rows.count;
+    size_t used = nnls->rows.count;
     offer fresh = {.count = (int)count,
-                   .cells = MG_NEW(&pool, int, tables_of(hull) * count),
+                   .cells = MG_NEW(&pool, int, nnls->tables * count),
                    .within = MG_NEW(&pool, double, (count * used)),
                    .gram = MG_NEW(&pool, double, (count * count)),
                    .gain = MG_NEW(&pool, double, count),
                    .factor = MG_NEW(&pool, double, (count * count)),
                    .order = MG_NEW(&pool, int, count)};
     MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(make_room(ctx, hull, used + count));
-    project(hull, &fresh, cells, chosen);
-    choose(hull, &fresh);
-    admit(hull, &fresh, candidates, cells, chosen);
-    drop_idle_newcomers(hull, used);
-    settle(hull);
-    update_residual(hull);
+    MG_CHECK(make_room(ctx, nnls, used + count));
+    project(nnls, &fresh, candidates, cells, chosen);
+    choose(nnls, &fresh);
+    admit(nnls, &fresh, candidates, cells, chosen);
+    drop_idle_newcomers(nnls, used);
+    settle(nnls);
+    update_residual(nnls);
 done:
     mg_pool_free(&pool);
     return err;

@@ -1,5 +1,5 @@
 /* Chooses the way to few rows: along a junction tree where the tables are many and the cliques
- * small, and otherwise by one dense hull that draws and the oracle feed. */
+ * small, and otherwise by one dense least-squares problem that draws and the oracle feed. */
 #include "task/support/support.h"
 
 #include <limits.h>
@@ -12,13 +12,14 @@
 #include "task/support/thin.h"
 
 enum {
-    FEW_CELLS = 1000,   /* up to here one hull is quick, and gives the fewest rows */
+    FEW_CELLS = 1000,   /* up to here one such problem is quick, and gives the fewest rows */
     CLIQUE_CELLS = 256, /* per known cell, the most clique cells worth listing */
 };
 
 typedef struct job {
     const mg_targets *targets;
     const mg_proof *proof;
+    double *known; /* per cell, NaN if it may change */
     size_t most;     /* m + 1 */
     size_t occupied; /* known cells that are not 0 */
     double slack;    /* the error that one stage may add */
@@ -32,7 +33,7 @@ static margent_error plan_tree(margent_context *ctx, const job *work, mg_plan *p
     if (work->occupied <= FEW_CELLS || space->records || space->user) return MARGENT_OK;
     const mg_network *zeros = &work->proof->network;
     if (!mg_network_exists(zeros)) zeros = space->base;
-    margent_error err = mg_plan_build(ctx, work->targets->layout, zeros ? &zeros->layout : NULL,
+    margent_error err = mg_plan_build(ctx, mg_sources(work->targets->layout), zeros ? &zeros->layout : NULL,
                                       CLIQUE_CELLS * (double)work->most, plan);
     if (err && err != MARGENT_ERROR_TOO_WIDE) return err;
     /* Thinning keeps the separators, so each of their cells can cost a row. */
@@ -54,7 +55,7 @@ static margent_error glue_tree(margent_context *ctx, job *work, const mg_plan *p
     else
         mg_rows_tabulate(&work->proof->rows, &plan->cliques, mass);
     if (!mg_glue_is_short(plan, work->most))
-        MG_CHECK(mg_thin_cliques(ctx, work->targets->layout, plan, work->most, work->slack, mass));
+        MG_CHECK(mg_thin_cliques(ctx, mg_sources(work->targets->layout), plan, work->most, work->slack, mass));
     MG_CHECK(mg_glue(ctx, plan, mass, work->slack, &work->rows));
 done:
     free(mass);
@@ -63,25 +64,25 @@ done:
 
 /* Draws from the network are cheap and lie on the right face. The oracle's best rows supply what
  * they miss: rare cells, and the last digits. */
-static margent_error feed_hull(margent_context *ctx, mg_oracle *oracle, const double *theta,
-                               uint64_t seed, double goal, mg_hull *hull)
+static margent_error generate_columns(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                               uint64_t seed, double goal, mg_nnls *nnls)
 {
     margent_error err;
     mg_pool pool = {0};
-    mg_rows found = {.width = hull->rows.width};
+    mg_rows found = {.width = nnls->rows.width};
     mg_random random = mg_random_new(seed, 0);
     mg_best best = {.assignment = MG_NEW(&pool, int, (size_t)found.width)};
     MG_CHECK(mg_pool_check(ctx, &pool));
     if (oracle->ops->sample && theta)
-        MG_CHECK(mg_sample(ctx, oracle, theta, &random, 2 * hull->most_rows, &found));
+        MG_CHECK(mg_sample(ctx, oracle, theta, &random, 2 * nnls->most_rows, &found));
     MG_CHECK(mg_rows_merge(ctx, &found, NULL));
-    MG_CHECK(mg_hull_sift(ctx, hull, &found, goal, INT_MAX));
-    while (hull->error > goal && !mg_progress(ctx, "choosing rows", NAN, NAN, hull->error)) {
-        double before = hull->squares;
-        MG_CHECK(mg_improving(ctx, oracle, hull->residual, hull->threshold,
-                              4 * mg_hull_appetite(hull), &best, &found));
-        MG_CHECK(mg_hull_sift(ctx, hull, &found, goal, INT_MAX));
-        if (!(hull->squares < before)) break;
+    MG_CHECK(mg_nnls_sift(ctx, nnls, &found, goal, INT_MAX));
+    while (nnls->error > goal && !mg_progress(ctx, "choosing rows", NAN, NAN, nnls->error)) {
+        double before = nnls->squares;
+        MG_CHECK(mg_improving(ctx, oracle, nnls->residual, nnls->threshold,
+                              4 * mg_nnls_batch(nnls), &best, &found));
+        MG_CHECK(mg_nnls_sift(ctx, nnls, &found, goal, INT_MAX));
+        if (!(nnls->squares < before)) break;
     }
 done:
     mg_rows_free(&found);
@@ -96,7 +97,7 @@ static margent_error rows_of_network(margent_context *ctx, job *work, mg_oracle 
     const mg_network *network = &work->proof->network;
     margent_error err;
     mg_pool pool = {0};
-    mg_hull hull = {0};
+    mg_nnls nnls = {0};
     mg_oracle *own = NULL;
     double *target = MG_NEW(&pool, double, targets->layout->cell_count), ln_z;
     const double *theta = MG_NEW(&pool, double, targets->layout->cell_count);
@@ -113,12 +114,12 @@ static margent_error rows_of_network(margent_context *ctx, job *work, mg_oracle 
         MG_CHECK(mg_fail(ctx, MARGENT_ERROR_INPUT, "a small support needs a MAP oracle"));
     MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, target));
     for (size_t c = 0; c < targets->layout->cell_count; c++)
-        if (isnan(targets->p[c])) target[c] = NAN;
-    MG_CHECK(mg_hull_init(ctx, &hull, targets->layout, target));
-    MG_CHECK(feed_hull(ctx, oracle, theta, options->seed, work->slack, &hull));
-    mg_hull_take_rows(&hull, &work->rows);
+        if (isnan(work->known[c])) target[c] = NAN;
+    MG_CHECK(mg_nnls_init(ctx, &nnls, targets->layout, target));
+    MG_CHECK(generate_columns(ctx, oracle, theta, options->seed, work->slack, &nnls));
+    mg_nnls_take_rows(&nnls, &work->rows);
 done:
-    mg_hull_free(&hull);
+    mg_nnls_free(&nnls);
     mg_oracle_free(own);
     mg_pool_free(&pool);
     return err;
@@ -138,7 +139,7 @@ static margent_error thin_rows(margent_context *ctx, job *work)
     for (bool last = false; !last && work->rows.count > work->most; batch *= 2) {
         last = batch >= work->rows.count;
         MG_TRY(
-            mg_thin(ctx, work->targets->layout, work->targets->p, batch, work->slack, &work->rows));
+            mg_thin(ctx, work->targets->layout, work->known, batch, work->slack, &work->rows));
     }
     return MARGENT_OK;
 }
@@ -153,7 +154,11 @@ margent_error mg_support(margent_context *ctx, const mg_targets *targets, mg_ora
                 .rows.width = targets->layout->variable_count};
     bool is_network = mg_network_exists(&proof->network);
     if (!is_network && proof->rows.count <= work.most) return MARGENT_OK;
-    for (size_t c = 0; c < targets->layout->cell_count; c++) work.occupied += targets->p[c] > 0;
+    MG_TRY(mg_doubles(ctx, targets->layout->cell_count, &work.known));
+    for (size_t c = 0; c < targets->layout->cell_count; c++) {
+        work.known[c] = mg_is_known(targets, c) ? 0 : NAN;
+        work.occupied += mg_is_known(targets, c) && !mg_is_zero(targets, c);
+    }
 
     margent_error err;
     mg_plan plan = {0};
@@ -164,10 +169,13 @@ margent_error mg_support(margent_context *ctx, const mg_targets *targets, mg_ora
         MG_CHECK(is_network ? rows_of_network(ctx, &work, oracle, options) : copy_rows(ctx, &work));
     MG_CHECK(thin_rows(ctx, &work));
     if (mg_should_stop(ctx)) goto done;
+    double total = proof->total;
     mg_proof_drop_witness(proof);
+    proof->total = total;
     proof->rows = work.rows;
     work.rows = (mg_rows){0};
 done:
+    free(work.known);
     mg_plan_free(&plan);
     mg_rows_free(&work.rows);
     return err;

@@ -48,19 +48,19 @@ static margent_error thin_batch(margent_context *ctx, const mg_layout *layout, c
     size_t touched = 0;
     for (size_t c = 0; c < layout->cell_count; c++) {
         target[c] = known && isnan(known[c]) ? NAN : target[c] / total;
-        touched += target[c] > 0;
+        touched += fabs(target[c]) > 0;
     }
     if (!surely && 4 * touched > 3 * batch->count) return MARGENT_OK;
 
-    mg_hull hull;
+    mg_nnls nnls;
     margent_error err;
-    MG_CHECK(mg_hull_init(ctx, &hull, layout, target));
-    MG_CHECK(mg_hull_sift(ctx, &hull, batch, slack, INT_MAX));
-    if (hull.error > slack) goto done;
-    mg_hull_take_rows(&hull, batch);
+    MG_CHECK(mg_nnls_init(ctx, &nnls, layout, target));
+    MG_CHECK(mg_nnls_sift(ctx, &nnls, batch, slack, INT_MAX));
+    if (nnls.error > slack) goto done;
+    mg_nnls_take_rows(&nnls, batch);
     for (size_t r = 0; r < batch->count; r++) batch->weight[r] *= total;
 done:
-    mg_hull_free(&hull);
+    mg_nnls_free(&nnls);
     return err;
 }
 

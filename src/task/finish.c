@@ -59,11 +59,15 @@ static margent_error tabulate_population(mg_inquiry *inquiry, const margent_resu
         shares.rows.weight[r] = people->weight[r] / total;
     }
     mg_witness_facts facts;
-    margent_error err =
-        mg_examine_witness(inquiry->ctx, &inquiry->targets, NULL, &shares, cells, &facts);
+    mg_targets targets = inquiry->targets;
+    double share = total / result->problem->total;
+    *valid &= mg_total_is_fixed(&targets) ||
+              fabs(share - mg_nearest(targets.totals, share)) <= inquiry->options.tolerance;
+    targets.totals = (mg_range){0};
+    margent_error err = mg_examine_witness(inquiry->ctx, &targets, NULL, &shares, cells, &facts);
     *valid &= facts.valid;
     for (size_t c = 0; c < inquiry->targets.layout->cell_count; c++)
-        cells[c] = isnan(inquiry->targets.p[c]) ? NAN : cells[c] * total / result->problem->total;
+        cells[c] = cells[c] * total / result->problem->total;
     mg_pool_free(&pool);
     return err;
 }
@@ -79,6 +83,7 @@ static margent_error judge_population(mg_inquiry *inquiry, const mg_population *
     bool valid;
     MG_TRY(tabulate_population(inquiry, result, cells, &valid));
     mg_drop_rounding(targets, inquiry->options.tolerance, cells);
+    mg_keep_ranges(targets, cells);
     double error = valid ? mg_max_error(targets, cells) : INFINITY;
     verdict->status = MARGENT_UNDECIDED;
     verdict->max_error = valid ? error : NAN;

@@ -9,17 +9,44 @@
 margent_error mg_goal_init(margent_context *ctx, mg_goal *goal, const mg_layout *layout,
                            double total)
 {
-    *goal = (mg_goal){.total = total};
+    *goal = (mg_goal){.total = total, .given = layout};
+    goal->place = calloc(layout->cell_count + 1, sizeof *goal->place);
+    if (!goal->place) return mg_out_of_memory(ctx);
     MG_TRY(mg_layout_init(ctx, &goal->layout, layout->variable_count, layout->states));
+    for (int t = 0; t < layout->table_count; t++) {
+        const mg_table *table = &layout->tables[t];
+        if (mg_is_derived(layout, t)) continue;
+        for (size_t c = 0; c < table->cell_count; c++)
+            goal->place[table->first_cell + c] = goal->cell_count + c;
+        MG_TRY(mg_goal_add(ctx, goal, mg_scope(layout, t), table->arity, NULL));
+    }
+    MG_TRY(mg_goal_add(ctx, goal, NULL, 0, &total));
+    MG_TRY(MG_RESERVE(ctx, goal->ranges, goal->capacity, layout->cell_count + 1));
     for (int t = 0; t < layout->table_count; t++)
-        MG_TRY(mg_goal_add(ctx, goal, mg_scope(layout, t), layout->tables[t].arity, NULL));
-    return mg_goal_add(ctx, goal, NULL, 0, &total);
+        for (size_t c = 0; mg_is_derived(layout, t) && c < layout->tables[t].cell_count; c++) {
+            goal->place[layout->tables[t].first_cell + c] = goal->cell_count;
+            goal->ranges[goal->cell_count++] = MG_ANY_VALUE;
+        }
+    return MARGENT_OK;
+}
+
+size_t mg_goal_entries(const mg_goal *goal, const int *assignment, mg_entry *entries)
+{
+    size_t count = goal->given->features ? mg_entries_of(goal->given, assignment, entries) : 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t cell = goal->place[entries[i].row];
+        if (cell >= goal->layout.cell_count)
+            entries[kept++] = (mg_entry){(int)cell, entries[i].value};
+    }
+    return kept;
 }
 
 void mg_goal_free(mg_goal *goal)
 {
     mg_layout_free(&goal->layout);
     free(goal->ranges);
+    free(goal->place);
     *goal = (mg_goal){0};
 }
 
@@ -29,6 +56,7 @@ margent_error mg_goal_add(margent_context *ctx, mg_goal *goal, const int *scope,
     size_t first = goal->layout.cell_count;
     MG_TRY(mg_layout_add(ctx, &goal->layout, scope, arity));
     MG_TRY(MG_RESERVE(ctx, goal->ranges, goal->capacity, goal->layout.cell_count));
+    goal->cell_count = goal->layout.cell_count;
     for (size_t c = 0; first + c < goal->layout.cell_count; c++)
         goal->ranges[first + c] =
             counts ? (mg_range){counts[c], counts[c]} : (mg_range){0, goal->total};

@@ -97,7 +97,7 @@ static double common_step(const mg_integer_program *m)
     double step = 0;
     for (int j = 0; j < m->column_count; j++) {
         double cost = GRID * fabs(m->columns[j].cost), other = round(cost);
-        if (fabs(cost - other) > 1e-12 * cost) return 0;
+        if (fabs(cost - other) > 1e-12 * cost || (cost > 0 && !m->columns[j].whole)) return 0;
         while (other > 0) {
             double rest = fmod(step, other);
             step = other;

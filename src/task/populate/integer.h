@@ -5,7 +5,7 @@
 
 #include "numeric/lp.h"
 
-/* Rows are equations. Only whole columns have a cost, unless the first solution will do. */
+/* Rows are equations. */
 typedef struct mg_integer_program mg_integer_program;
 
 /* The caller frees *program, also after a failure. */

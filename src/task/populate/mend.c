@@ -17,7 +17,8 @@ typedef struct mender {
     const mg_layout *layout;
     mg_incidence tables, factors; /* of each variable */
     mg_rows *rows;
-    int *wanted; /* the states of the cell in hand */
+    int *wanted;       /* the states of the cell in hand */
+    mg_entry *entries; /* scratch */
     mg_headcount tally;
     /* The best change so far in this move. */
     mg_choice choice;
@@ -46,6 +47,29 @@ static double local_change(const mg_layout *layout, const mg_incidence *uses, co
     return change;
 }
 
+/* Returns what that adds to the cost. */
+static double add_derived(mender *m, const int *row, double people)
+{
+    double before = m->tally.cost;
+    size_t count = mg_goal_entries(m->tally.goal, row, m->entries);
+    mg_headcount_add_entries(&m->tally, m->entries, count, people);
+    m->tally.work += 4 * (double)count;
+    return m->tally.cost - before;
+}
+
+static double derived_change(mender *m, int *row, int variable, int state)
+{
+    int old_state = row[variable];
+    double before = m->tally.cost, change = add_derived(m, row, -1);
+    row[variable] = state;
+    size_t count = mg_goal_entries(m->tally.goal, row, m->entries);
+    change += mg_headcount_price(&m->tally, m->entries, count, 1);
+    row[variable] = old_state;
+    add_derived(m, row, 1);
+    m->tally.cost = before;
+    return change;
+}
+
 static void consider(mender *m, size_t r, int variable, int state)
 {
     int *row = mg_row(m->rows, r);
@@ -53,6 +77,7 @@ static void consider(mender *m, size_t r, int variable, int state)
     m->tally.work += 4 * (double)mg_degree(&m->tables, variable);
     double cost =
         local_change(m->layout, &m->tables, m->tally.down, m->tally.up, 1, row, variable, state);
+    if (m->tally.goal->given->features) cost += derived_change(m, row, variable, state);
     if (cost > m->choice.cost) return;
     double gain = local_change(&m->fit->layout, &m->factors, m->fit->log, m->fit->log, -1, row,
                                variable, state);
@@ -81,9 +106,19 @@ static void consider_for_cell(mender *m, size_t r, int table, bool surplus)
             if (state != row[scope[i]]) consider(m, r, scope[i], state);
 }
 
+/* Any change may help a derived cell. */
+static void consider_any(mender *m, size_t r)
+{
+    int variable = (int)mg_random_below(m->tally.random, (uint64_t)m->rows->width);
+    int state = (int)mg_random_below(m->tally.random, (uint64_t)m->layout->states[variable]);
+    m->options += MOST_OPTIONS / 64;
+    if (state != mg_row(m->rows, r)[variable]) consider(m, r, variable, state);
+}
+
 static void set_state(mender *m, size_t r, int variable, int state)
 {
     int *row = mg_row(m->rows, r), old_state = row[variable];
+    add_derived(m, row, -1);
     for (int u = m->tables.start[variable]; u < m->tables.start[variable + 1]; u++) {
         row[variable] = old_state;
         size_t from = mg_cell_of(m->layout, m->tables.tables[u], row);
@@ -91,6 +126,7 @@ static void set_state(mender *m, size_t r, int variable, int state)
         mg_headcount_shift(&m->tally, from, mg_cell_of(m->layout, m->tables.tables[u], row));
     }
     row[variable] = state;
+    add_derived(m, row, 1);
 }
 
 static bool in_chain(size_t row, const mg_move *chain, int length)
@@ -108,13 +144,17 @@ static void find_change(mender *m, size_t cell, const mg_move *chain, int length
     bool surplus = mg_headcount_has_surplus(&m->tally, cell);
     const mg_move *swapped = length % 2 ? &chain[length - 1] : NULL;
     int state = swapped ? mg_row(m->rows, swapped->to)[swapped->variable] : 0;
-    mg_cell_states(m->layout, table, cell - m->layout->tables[table].first_cell, m->wanted);
+    bool derived = cell >= m->layout->cell_count;
+    if (!derived)
+        mg_cell_states(m->layout, table, cell - m->layout->tables[table].first_cell, m->wanted);
     m->choice = (mg_choice){INFINITY, 0};
     m->options = 0;
     size_t count = m->rows->count, r = mg_random_below(m->tally.random, count), seen = 0;
     for (; seen < count && m->options < MOST_OPTIONS; seen++, r = r + 1 < count ? r + 1 : 0) {
         if (in_chain(r, chain, length)) continue;
-        if (!swapped)
+        if (derived)
+            consider_any(m, r);
+        else if (!swapped)
             consider_for_cell(m, r, table, surplus);
         else if (mg_row(m->rows, r)[swapped->variable] == state)
             consider(m, r, swapped->variable, swapped->old_state);
@@ -155,13 +195,15 @@ margent_error mg_mend(margent_context *ctx, const mg_network *fit, const mg_goal
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     mender m = {.ctx = ctx, .fit = fit, .layout = &goal->layout, .rows = rows};
-    double *counts = MG_NEW(&pool, double, goal->layout.cell_count);
+    double *counts = MG_NEW(&pool, double, goal->cell_count);
+    m.entries = MG_NEW(&pool, mg_entry, mg_most_entries(goal->given));
     m.wanted = MG_NEW(&pool, int, (size_t)rows->width);
     MG_CHECK(mg_incidence_build(ctx, &goal->layout, &pool, &m.tables));
     MG_CHECK(mg_incidence_build(ctx, &fit->layout, &pool, &m.factors));
     mg_rows_tabulate(rows, &goal->layout, counts);
     MG_CHECK(mg_headcount_init(ctx, &pool, goal, counts, random, &m.tally));
-    double work = 2000 * ((double)rows->count + 10) * goal->layout.table_count;
+    for (size_t r = 0; r < rows->count; r++) add_derived(&m, mg_row(rows, r), rows->weight[r]);
+    double work = 2000 * ((double)rows->count + 10) * (goal->given->table_count + 1);
     mg_search(ctx, &m.tally, &moves, &m, effort * work);
     err = m.err;
 done:

@@ -1,8 +1,6 @@
 #include "task/populate/pieces.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "space/open.h"
 #include "space/records/rows.h"
@@ -110,7 +108,7 @@ static margent_error plan_cliques(margent_context *ctx, const mg_layout *layout,
 margent_error mg_pieces_build(margent_context *ctx, const mg_targets *targets, const mg_proof *fit,
                               bool whole_space, mg_pieces *pieces)
 {
-    const mg_layout *layout = targets->layout;
+    const mg_layout *layout = mg_sources(targets->layout);
     const mg_network *space = whole_space ? targets->space.base : &fit->network;
     *pieces = (mg_pieces){.list = {.width = layout->variable_count}};
     if (!mg_network_exists(&fit->network)) {
@@ -130,17 +128,20 @@ margent_error mg_pieces_build(margent_context *ctx, const mg_targets *targets, c
 margent_error mg_pieces_tabulate(margent_context *ctx, const mg_pieces *pieces,
                                  const mg_layout *layout, const double *counts, double *cells)
 {
-    int *scratch = calloc((size_t)layout->variable_count, sizeof *scratch);
-    if (!scratch) return mg_out_of_memory(ctx);
-    memset(cells, 0, layout->cell_count * sizeof *cells);
-    for (int t = 0; t < layout->table_count; t++) {
+    const mg_layout *sources = mg_sources(layout);
+    mg_pool pool = {0};
+    int *scratch = MG_NEW(&pool, int, (size_t)layout->variable_count);
+    double *sums = MG_NEW(&pool, double, sources->cell_count);
+    margent_error err = mg_pool_check(ctx, &pool);
+    for (int t = 0; !err && t < sources->table_count; t++) {
         int piece = pieces->plan.home[t];
         const double *people = counts + mg_first_entry(pieces, piece);
         for (size_t e = 0; e < mg_piece_size(pieces, piece); e++)
-            cells[mg_cell_of(layout, t, mg_entry_states(pieces, piece, e, scratch))] += people[e];
+            sums[mg_cell_of(sources, t, mg_entry_states(pieces, piece, e, scratch))] += people[e];
     }
-    free(scratch);
-    return MARGENT_OK;
+    if (!err) mg_derive_cells(layout, sums, cells);
+    mg_pool_free(&pool);
+    return err;
 }
 
 void mg_pieces_free(mg_pieces *pieces)

@@ -13,7 +13,8 @@
 typedef struct mg_pieces {
     bool listed;
     mg_rows list;
-    mg_plan plan; /* of a list: no cliques, but the empty separator, parent and homes of one */
+    mg_plan plan; /* of a list: no cliques, but the empty separator, parent and homes of one.
+ Its tables are the sources of the targets' layout. */
     mg_buckets children;
     int count;
     size_t entry_count;

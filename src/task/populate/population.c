@@ -26,12 +26,14 @@ typedef struct job {
     const margent_options *options;
     const mg_proof *fit;
     mg_targets targets;
-    double total;
+    mg_controls controls;
+    double total; /* that rounding aims at */
     bool closest; /* to the given tables, which need not be met */
     mg_goal goal;
     mg_pieces pieces;
     mg_random random;
     mg_population *best;
+    mg_pool pool;
 } job;
 
 static margent_error check_total(margent_context *ctx, const margent_problem *problem)
@@ -73,11 +75,6 @@ static bool is_whole(const job *j, double people)
     return fabs(people - round(people)) <= slack;
 }
 
-static double given_count(const job *j, size_t cell)
-{
-    return j->targets.p[cell] * j->problem->total;
-}
-
 static void name_fraction(job *j, int table, size_t cell)
 {
     const mg_layout *layout = j->targets.layout;
@@ -91,20 +88,27 @@ static void name_fraction(job *j, int table, size_t cell)
                            i ? ", " : " with ", variable->name,
                            variable->states[(cell - first) / stride % (size_t)layout->states[v]]);
     }
-    mg_format(j->best->reason, sizeof j->best->reason,
-              "table %s asks for %.12g people%s, which is not a whole number",
-              j->problem->tables[table].name, given_count(j, cell), place);
+    const char *name = j->problem->tables[table].name;
+    mg_range ends = j->controls.cells[cell].ends;
+    if (ends.low == ends.high && !mg_is_derived(layout, table))
+        mg_format(j->best->reason, sizeof j->best->reason,
+                  "table %s asks for %.12g people%s, which is not a whole number", name, ends.low,
+                  place);
+    else
+        mg_format(j->best->reason, sizeof j->best->reason,
+                  "no whole people give the figure that table %s asks for%s", name, place);
 }
 
-/* Whether a cell, or with `held_only` a held one, is no whole number. The first is named. */
+/* Whether a cell, or with `held_only` a held one, is beyond whole people. The first is named. */
 static bool find_fraction(job *j, bool held_only)
 {
     const mg_layout *layout = j->targets.layout;
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            if (isnan(j->targets.p[c]) || (held_only && j->targets.sigma[c] > 0)) continue;
-            if (is_whole(j, given_count(j, c))) continue;
+            const mg_control *control = &j->controls.cells[c];
+            if (held_only && j->targets.sigma[c] > 0) continue;
+            if (mg_control_is_met(control, control->nearest.low)) continue;
             name_fraction(j, t, c);
             return true;
         }
@@ -115,7 +119,14 @@ static bool find_fraction(job *j, bool held_only)
 /* Whether the total or a cell rules out every population at a glance. */
 static bool plainly_impossible(job *j)
 {
-    if (j->total < 1 || (!j->closest && !is_whole(j, j->problem->total))) {
+    bool none = j->controls.totals.low > j->controls.totals.high;
+    if (!mg_total_is_fixed(&j->targets)) {
+        if (none)
+            mg_format(j->best->reason, sizeof j->best->reason,
+                      "no whole number of people lies in the total's range");
+        return none || find_fraction(j, j->closest);
+    }
+    if (none || (!j->closest && !is_whole(j, j->problem->total))) {
         mg_format(j->best->reason, sizeof j->best->reason, "the total, %.12g, %s",
                   j->problem->total,
                   j->closest ? "rounds to nobody" : "is not a whole number of people");
@@ -124,29 +135,46 @@ static bool plainly_impossible(job *j)
     return find_fraction(j, j->options->repair);
 }
 
+/* The fit's total, moved to where each plain table's whole ranges can add up to it. */
+static double choose_total(const job *j)
+{
+    const mg_layout *layout = j->targets.layout;
+    double total = round(mg_proof_total(j->fit) * j->problem->total);
+    for (int t = 0; t < layout->table_count; t++) {
+        const mg_control *cells = j->controls.cells + layout->tables[t].first_cell;
+        mg_range sum = {0};
+        for (size_t c = 0; c < layout->tables[t].cell_count; c++)
+            sum = (mg_range){sum.low + cells[c].nearest.low, sum.high + cells[c].nearest.high};
+        if (!mg_is_derived(layout, t) && !j->closest) total = mg_nearest(sum, total);
+    }
+    return mg_nearest(j->controls.totals, total);
+}
+
 /* Each fitted cell may go to the whole number on either side. If the given cells are whole and the
  * fit is of their l1 repair, any such rounding is as close to them as the repair is. */
 static margent_error set_goal(margent_context *ctx, job *j, const double *fitted)
 {
     MG_TRY(mg_goal_init(ctx, &j->goal, j->targets.layout, j->total));
     for (size_t c = 0; c < j->targets.layout->cell_count; c++) {
-        if (isnan(j->targets.p[c])) continue;
-        double given = given_count(j, c), people = fmax(0, fitted[c] * j->total);
-        bool kept = !j->closest || j->targets.sigma[c] == 0;
-        if (kept || is_whole(j, people)) people = round(kept ? given : people);
-        j->goal.ranges[c] = (mg_range){floor(people), ceil(people)};
+        const mg_control *control = &j->controls.cells[c];
+        if (!control->known) continue;
+        double scale = mg_total_is_fixed(&j->targets) ? j->total : j->problem->total;
+        mg_range range = control->nearest;
+        if (j->closest && j->targets.sigma[c] > 0 && !isnan(fitted[c]))
+            range = mg_control_around(control, mg_nearest(control->reach, fitted[c] * scale));
+        j->goal.ranges[j->goal.place[c]] = mg_control_widen(control, range);
     }
     return MARGENT_OK;
 }
 
-/* The distance from the given cells if each went to its nearest whole number. */
+/* The distance from the given cells if each went to its nearest whole value. */
 static double rounding_bound(const job *j)
 {
     double bound = 0;
     for (size_t c = 0; c < j->targets.layout->cell_count; c++) {
-        double people = given_count(j, c);
-        if (!isnan(people) && j->targets.sigma[c] > 0)
-            bound += fabs(people - fmax(0, round(people))) / j->targets.sigma[c];
+        const mg_control *control = &j->controls.cells[c];
+        if (j->targets.sigma[c] > 0)
+            bound += mg_control_miss(control, control->nearest.low) / j->targets.sigma[c];
     }
     return bound / j->problem->total;
 }
@@ -156,10 +184,9 @@ static double distance_of(const job *j, const double *counts)
 {
     double distance = 0;
     for (size_t c = 0; c < j->targets.layout->cell_count; c++) {
-        double people = given_count(j, c);
-        if (isnan(people) || (counts[c] == round(people) && is_whole(j, people))) continue;
+        if (mg_control_is_met(&j->controls.cells[c], counts[c])) continue;
         if (!j->closest || j->targets.sigma[c] == 0) return INFINITY;
-        distance += fabs(counts[c] - people) / j->targets.sigma[c];
+        distance += mg_control_miss(&j->controls.cells[c], counts[c]) / j->targets.sigma[c];
     }
     return distance / j->problem->total;
 }
@@ -198,7 +225,7 @@ static margent_error try_rounding(margent_context *ctx, job *j, const mg_pieces 
     double *counts = NULL;
     MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
     MG_CHECK(mg_round_pieces(ctx, pieces, goal, effort, &j->random, counts));
-    MG_CHECK(mg_join_pieces(ctx, pieces, counts, j->total, &j->random, &rows));
+    MG_CHECK(mg_join_pieces(ctx, pieces, counts, goal->total, &j->random, &rows));
     if (!pieces->listed) MG_CHECK(mg_mend(ctx, guide, goal, effort, &j->random, &rows));
     MG_CHECK(offer(ctx, j, &rows));
 done:
@@ -207,11 +234,21 @@ done:
     return err;
 }
 
+/* The last piece is a root, and so holds everyone. */
+static double people_in(const mg_pieces *pieces, const double *counts)
+{
+    double people = 0;
+    for (size_t e = mg_first_entry(pieces, pieces->count - 1); e < pieces->entry_count; e++)
+        people += counts[e];
+    return round(people);
+}
+
 static margent_error offer_counts(margent_context *ctx, job *j, const mg_pieces *pieces,
                                   const double *counts)
 {
     mg_rows rows = {.width = j->targets.layout->variable_count};
-    margent_error err = mg_join_pieces(ctx, pieces, counts, j->total, &j->random, &rows);
+    margent_error err =
+        mg_join_pieces(ctx, pieces, counts, people_in(pieces, counts), &j->random, &rows);
     if (!err) err = offer(ctx, j, &rows);
     mg_rows_free(&rows);
     return err;
@@ -227,15 +264,21 @@ static margent_error round_towards(margent_context *ctx, job *j, mg_pieces *piec
     mg_network uniform = {
         .layout = {.variable_count = layout->variable_count, .states = layout->states}};
     mg_goal goal = {0};
-    double *cells = NULL;
+    double *cells = NULL, total = people_in(pieces, counts);
     MG_CHECK(mg_doubles(ctx, layout->cell_count, &cells));
     MG_CHECK(mg_pieces_tabulate(ctx, pieces, layout, counts, cells));
-    MG_CHECK(mg_goal_init(ctx, &goal, layout, j->total));
-    for (size_t c = 0; c < layout->cell_count; c++)
-        if (!isnan(j->targets.p[c])) goal.ranges[c] = (mg_range){round(cells[c]), round(cells[c])};
+    MG_CHECK(mg_goal_init(ctx, &goal, layout, total));
+    for (size_t c = 0; c < layout->cell_count; c++) {
+        const mg_control *control = &j->controls.cells[c];
+        if (!control->known) continue;
+        mg_range range =
+            mg_control_around(control, control->step == 1 ? round(cells[c]) : cells[c]);
+        if (mg_control_is_met(control, range.low)) range = control->nearest;
+        goal.ranges[goal.place[c]] = mg_control_widen(control, range);
+    }
     for (size_t e = 0; e < pieces->entry_count; e++)
         pieces->probability[e] =
-            SHARE_OF_FIT * pieces->probability[e] + (1 - SHARE_OF_FIT) * counts[e] / j->total;
+            SHARE_OF_FIT * pieces->probability[e] + (1 - SHARE_OF_FIT) * counts[e] / total;
     MG_CHECK(try_rounding(ctx, j, pieces, base ? base : &uniform, &goal, effort));
 done:
     free(cells);
@@ -252,17 +295,19 @@ static margent_error try_program(margent_context *ctx, job *j, bool fractional, 
     if (BYTES_PER_TERM * mg_program_terms(&j->targets, &j->pieces) > mg_memory_left(ctx))
         return MARGENT_OK;
 
-    /* The closest population may have people where the fit of the repaired tables has none. */
-    mg_pieces whole_space = {0}, *pieces = j->closest ? &whole_space : &j->pieces;
-    if (j->closest) MG_CHECK(mg_pieces_build(ctx, &j->targets, j->fit, true, &whole_space));
+    /* A population may have people where a fit of repaired tables, or near rounded ones, has none.
+     */
+    bool beyond_fit = j->closest || !mg_targets_are_plain(&j->targets);
+    mg_pieces whole_space = {0}, *pieces = beyond_fit ? &whole_space : &j->pieces;
+    if (beyond_fit) MG_CHECK(mg_pieces_build(ctx, &j->targets, j->fit, true, &whole_space));
     mg_population_program program = {.targets = &j->targets,
-                                  .pieces = pieces,
-                                  .total = j->total,
-                                  .divisor = j->problem->total,
-                                  .closest = j->closest,
-                                  .fractional = fractional,
-                                  .to_beat = j->best->distance,
-                                  .most_iterations = (int)iterations};
+                                     .pieces = pieces,
+                                     .total = j->total,
+                                     .controls = &j->controls,
+                                     .closest = j->closest,
+                                     .fractional = fractional,
+                                     .to_beat = j->best->distance,
+                                     .most_iterations = (int)iterations};
     bool found;
     MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
     MG_CHECK(mg_program_solve(ctx, &program, &j->random, counts, &found, &bound));
@@ -290,7 +335,7 @@ static margent_error take_turns(margent_context *ctx, job *j)
     double effort = 1;
     do {
         MG_TRY(try_rounding(ctx, j, &j->pieces, &j->fit->network, &j->goal, effort));
-        if (j->closest) MG_TRY(try_program(ctx, j, true, effort));
+        if (j->closest || j->targets.ranges) MG_TRY(try_program(ctx, j, true, effort));
         MG_TRY(try_program(ctx, j, false, effort));
         effort *= GROWTH;
     } while (!is_settled(j) && !effort_is_spent(ctx, j, effort) &&
@@ -302,12 +347,17 @@ static margent_error take_turns(margent_context *ctx, job *j)
 static void explain(const margent_context *ctx, job *j)
 {
     mg_population *best = j->best;
+    const char *tables = j->closest ? "the held cells" : "these tables";
     if (best->status == MG_POPULATION_FOUND)
         best->reason[0] = '\0';
+    else if (best->status == MG_POPULATION_NONE && !mg_total_is_fixed(&j->targets))
+        mg_format(best->reason, sizeof best->reason,
+                  "branch and bound ruled out every population of %.0f to %.0f people with %s",
+                  j->controls.totals.low, j->controls.totals.high, tables);
     else if (best->status == MG_POPULATION_NONE)
         mg_format(best->reason, sizeof best->reason,
                   "branch and bound ruled out every population of %.0f people with %s", j->total,
-                  j->closest ? "the held cells" : "these tables");
+                  tables);
     else if (!best->rows.count)
         mg_format(best->reason, sizeof best->reason,
                   "the search for a whole-number population was stopped");
@@ -337,17 +387,20 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
              .options = options,
              .fit = fit,
              .targets = mg_problem_targets(problem),
-             .total = round(problem->total),
              .closest = options->repair,
              .random = mg_random_new(options->seed, stream_of(problem->zone_label)),
              .best = population};
     *population =
         (mg_population){.rows = {.width = problem->layout.variable_count}, .distance = INFINITY};
+    MG_CHECK(mg_controls_init(ctx, &j.pool, &j.targets, problem->total, options->tolerance,
+                              &j.controls));
     if (plainly_impossible(&j)) {
         population->status = MG_POPULATION_NONE;
-        return MARGENT_OK;
+        goto done;
     }
-    if (!is_whole(&j, problem->total)) repair_bound = 0; /* it is for another number of people */
+    j.total = choose_total(&j);
+    if (mg_total_is_fixed(&j.targets) && !is_whole(&j, problem->total))
+        repair_bound = 0; /* it is for another number of people */
     if (j.closest && (repaired || find_fraction(&j, false)))
         population->lower_bound = fmax(repair_bound, rounding_bound(&j));
     MG_CHECK(set_goal(ctx, &j, repaired ? repaired : problem->p));
@@ -361,5 +414,6 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
 done:
     mg_pieces_free(&j.pieces);
     mg_goal_free(&j.goal);
+    mg_pool_free(&j.pool);
     return err;
 }

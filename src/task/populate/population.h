@@ -16,8 +16,8 @@ typedef struct mg_population {
     mg_population_status status;
     mg_rows rows; /* distinct and sorted; the weights are whole numbers */
     /* With options->repair: the weighted l1 distance from the population's counts to the given
-     * ones, over the problem's total, and a bound below which no population of its size lies. That
-     * size is the total, rounded. Otherwise 0. */
+     * ones, over the problem's total, and a bound below which no population of an allowed size
+     * lies. An exact total is rounded. Otherwise 0. */
     double distance, lower_bound;
     char reason[256]; /* for a person, unless the status is FOUND */
 } mg_population;

@@ -27,7 +27,7 @@ static void list_missed(mg_headcount *tally, size_t cell)
 margent_error mg_headcount_init(margent_context *ctx, mg_pool *pool, const mg_goal *goal,
                                 double *counts, mg_random *random, mg_headcount *tally)
 {
-    size_t cells = goal->layout.cell_count;
+    size_t cells = goal->cell_count;
     *tally = (mg_headcount){.goal = goal,
                             .random = random,
                             .count = counts,
@@ -40,12 +40,12 @@ margent_error mg_headcount_init(margent_context *ctx, mg_pool *pool, const mg_go
     MG_TRY(mg_pool_check(ctx, pool));
     for (int t = 0; t < goal->layout.table_count; t++) {
         const mg_table *table = &goal->layout.tables[t];
-        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            tally->table[c] = t;
-            tally->weight[c] = 1;
-            price(tally, c);
-            if (miss(goal->ranges[c], counts[c]) > 0) list_missed(tally, c);
-        }
+        for (size_t c = 0; c < table->cell_count; c++) tally->table[table->first_cell + c] = t;
+    }
+    for (size_t c = 0; c < cells; c++) {
+        tally->weight[c] = 1;
+        price(tally, c);
+        if (miss(goal->ranges[c], counts[c]) > 0) list_missed(tally, c);
     }
     return MARGENT_OK;
 }
@@ -65,6 +65,27 @@ void mg_headcount_add(mg_headcount *tally, size_t cell, double people)
     }
 }
 
+void mg_headcount_add_entries(mg_headcount *tally, const mg_entry *entries, size_t count,
+                              double people)
+{
+    for (size_t i = 0; i < count; i++)
+        mg_headcount_add(tally, (size_t)entries[i].row, people * entries[i].value);
+}
+
+double mg_headcount_price(const mg_headcount *tally, const mg_entry *entries, size_t count,
+                          double people)
+{
+    double cost = 0;
+    for (size_t i = 0; i < count; i++) {
+        int cell = entries[i].row;
+        double before = miss(tally->goal->ranges[cell], tally->count[cell]);
+        double after =
+            miss(tally->goal->ranges[cell], tally->count[cell] + people * entries[i].value);
+        cost += tally->weight[cell] * (after - before) * (after + before);
+    }
+    return cost;
+}
+
 static void note_spoilt(mg_headcount *tally, size_t cell)
 {
     if (mg_random_below(tally->random, ++tally->spoilt_count) == 0) tally->spoilt = cell;
@@ -79,7 +100,7 @@ void mg_headcount_shift(mg_headcount *tally, size_t from, size_t to)
     mg_headcount_add(tally, to, 1);
 }
 
-/* Whether the cost fell. A chain that leaves it level is kept too, to wander across plateaus. */
+/* Whether the cost fell. A chain that leaves it level is kept too, to cross plateaus. */
 static bool try_chain(mg_headcount *tally, const mg_moves *moves, void *state, size_t cell)
 {
     mg_move chain[MG_LONGEST_CHAIN];
@@ -107,8 +128,11 @@ void mg_search(margent_context *ctx, mg_headcount *tally, const mg_moves *moves,
         size_t cell = tally->missed[mg_random_below(tally->random, tally->missed_count)];
         tally->work += 50;
         if (try_chain(tally, moves, state, cell)) continue;
-        if (miss(tally->goal->ranges[cell], tally->count[cell]) == 0) continue;
-        tally->weight[cell]++;
+        double off = miss(tally->goal->ranges[cell], tally->count[cell]),
+               *weight = &tally->weight[cell];
+        if (off == 0) continue;
+        /* A miss of a small fraction must soon count as much as one of a whole person. */
+        *weight += *weight * off * off < 1 ? *weight : 1;
         price(tally, cell);
     }
 }

@@ -15,7 +15,7 @@ typedef struct mg_headcount {
     mg_random *random;
     double *count, *weight; /* per cell */
     double *up, *down;      /* per cell, what one more or one fewer person would add to the cost */
-    int *table;             /* per cell */
+    int *table;             /* per cell that is not derived */
     size_t *missed, *place; /* the cells outside their range; per cell, its place in that list */
     size_t missed_count;
     size_t spoilt, spoilt_count; /* one, at random, of the cells that the last move made worse */
@@ -27,6 +27,11 @@ typedef struct mg_headcount {
 margent_error mg_headcount_init(margent_context *ctx, mg_pool *pool, const mg_goal *goal,
                                 double *counts, mg_random *random, mg_headcount *tally);
 void mg_headcount_add(mg_headcount *tally, size_t cell, double people);
+void mg_headcount_add_entries(mg_headcount *tally, const mg_entry *entries, size_t count,
+                              double people);
+/* What that would add to the cost. */
+double mg_headcount_price(const mg_headcount *tally, const mg_entry *entries, size_t count,
+                          double people);
 /* Moves one person between two cells of a table, and notes which got worse. */
 void mg_headcount_shift(mg_headcount *tally, size_t from, size_t to);
 

@@ -101,7 +101,7 @@ static margent_error make_room(margent_context *ctx, mg_nnls *nnls, size_t neede
     mg_pool sized = {0};
     double *factor = MG_NEW(&sized, double, capacity *capacity);
     double *pull = MG_NEW(&sized, double, capacity), *step = MG_NEW(&sized, double, capacity);
-    int *cells = MG_NEW(&sized, int, nnls->tables * capacity);
+    int *cells = MG_NEW(&sized, int, nnls->tables *capacity);
     if (sized.failed) {
         mg_pool_free(&sized);
         return mg_out_of_memory(ctx);
@@ -142,7 +142,8 @@ static double gain_of(const mg_nnls *nnls, const int *row, const int *cells)
 }
 
 /* Replaces the products that inner_products() counted, where a row may add any amount to a cell. */
-static void multiply_features(mg_nnls *nnls, offer *fresh, const mg_rows *candidates, const size_t *chosen)
+static void multiply_features(mg_nnls *nnls, offer *fresh, const mg_rows *candidates,
+                              const size_t *chosen)
 {
     const mg_layout *layout = nnls->layout;
     size_t count = (size_t)fresh->count, used = nnls->rows.count;
@@ -152,14 +153,16 @@ static void multiply_features(mg_nnls *nnls, offer *fresh, const mg_rows *candid
         for (size_t c = 0; c < layout->cell_count; c++)
             if (isnan(nnls->target[c])) nnls->dense[c] = 0;
         for (size_t j = 0; j <= i; j++)
-            fresh->gram[i * count + j] = 1 + mg_score(layout, nnls->dense, mg_row(candidates, chosen[j]));
+            fresh->gram[i * count + j] =
+                1 + mg_score(layout, nnls->dense, mg_row(candidates, chosen[j]));
         for (size_t r = 0; r < used; r++)
             fresh->within[i * used + r] = 1 + mg_score(layout, nnls->dense, mg_row(&nnls->rows, r));
     }
 }
 
 /* Splits the candidates into their parts inside and outside the span of the rows in use. */
-static void project(mg_nnls *nnls, offer *fresh, const mg_rows *candidates, const int *cells, const size_t *chosen)
+static void project(mg_nnls *nnls, offer *fresh, const mg_rows *candidates, const int *cells,
+                    const size_t *chosen)
 {
     size_t tables = nnls->tables, count = (size_t)fresh->count;
     int used = (int)nnls->rows.count, stride = (int)nnls->capacity;
@@ -327,7 +330,7 @@ margent_error mg_nnls_offer(margent_context *ctx, mg_nnls *nnls, const mg_rows *
     mg_pool pool = {0};
     size_t used = nnls->rows.count;
     offer fresh = {.count = (int)count,
-                   .cells = MG_NEW(&pool, int, nnls->tables * count),
+                   .cells = MG_NEW(&pool, int, nnls->tables *count),
                    .within = MG_NEW(&pool, double, (count * used)),
                    .gram = MG_NEW(&pool, double, (count * count)),
                    .gain = MG_NEW(&pool, double, count),

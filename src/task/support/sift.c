@@ -41,8 +41,8 @@ static void score_part(void *data, size_t part, int seat)
 }
 
 /* Lists the best of a window, and returns how many. */
-static size_t price(int threads, const mg_nnls *nnls, const mg_rows *rows, const int *cells, size_t first,
-                    size_t window, double *scores, size_t *chosen)
+static size_t price(int threads, const mg_nnls *nnls, const mg_rows *rows, const int *cells,
+                    size_t first, size_t window, double *scores, size_t *chosen)
 {
     size_t parts = 1 + window * (size_t)nnls->layout->table_count / LOOKUPS_PER_PART, helpful = 0;
     mg_parallel(threads, parts, score_part,
@@ -71,7 +71,8 @@ margent_error mg_nnls_sift(margent_context *ctx, mg_nnls *nnls, const mg_rows *c
     while (most_rounds-- && in_vain < count && nnls->error > goal && !mg_should_stop(ctx)) {
         size_t window = WINDOW * mg_nnls_batch(nnls);
         if (window > count) window = count;
-        size_t helpful = price(ctx->threads, nnls, candidates, cells, first, window, scores, chosen);
+        size_t helpful =
+            price(ctx->threads, nnls, candidates, cells, first, window, scores, chosen);
         double before = nnls->squares;
         if (helpful) MG_CHECK(mg_nnls_offer(ctx, nnls, candidates, cells, chosen, helpful));
         in_vain = nnls->squares < before * (1 - 1e-12) ? 0 : in_vain + window;

@@ -19,7 +19,7 @@ enum {
 typedef struct job {
     const mg_targets *targets;
     const mg_proof *proof;
-    double *known; /* per cell, NaN if it may change */
+    double *known;   /* per cell, NaN if it may change */
     size_t most;     /* m + 1 */
     size_t occupied; /* known cells that are not 0 */
     double slack;    /* the error that one stage may add */
@@ -33,8 +33,9 @@ static margent_error plan_tree(margent_context *ctx, const job *work, mg_plan *p
     if (work->occupied <= FEW_CELLS || space->records || space->user) return MARGENT_OK;
     const mg_network *zeros = &work->proof->network;
     if (!mg_network_exists(zeros)) zeros = space->base;
-    margent_error err = mg_plan_build(ctx, mg_sources(work->targets->layout), zeros ? &zeros->layout : NULL,
-                                      CLIQUE_CELLS * (double)work->most, plan);
+    margent_error err =
+        mg_plan_build(ctx, mg_sources(work->targets->layout), zeros ? &zeros->layout : NULL,
+                      CLIQUE_CELLS * (double)work->most, plan);
     if (err && err != MARGENT_ERROR_TOO_WIDE) return err;
     /* Thinning keeps the separators, so each of their cells can cost a row. */
     if (!err &&
@@ -55,7 +56,8 @@ static margent_error glue_tree(margent_context *ctx, job *work, const mg_plan *p
     else
         mg_rows_tabulate(&work->proof->rows, &plan->cliques, mass);
     if (!mg_glue_is_short(plan, work->most))
-        MG_CHECK(mg_thin_cliques(ctx, mg_sources(work->targets->layout), plan, work->most, work->slack, mass));
+        MG_CHECK(mg_thin_cliques(ctx, mg_sources(work->targets->layout), plan, work->most,
+                                 work->slack, mass));
     MG_CHECK(mg_glue(ctx, plan, mass, work->slack, &work->rows));
 done:
     free(mass);
@@ -65,7 +67,7 @@ done:
 /* Draws from the network are cheap and lie on the right face. The oracle's best rows supply what
  * they miss: rare cells, and the last digits. */
 static margent_error generate_columns(margent_context *ctx, mg_oracle *oracle, const double *theta,
-                               uint64_t seed, double goal, mg_nnls *nnls)
+                                      uint64_t seed, double goal, mg_nnls *nnls)
 {
     margent_error err;
     mg_pool pool = {0};
@@ -79,8 +81,8 @@ static margent_error generate_columns(margent_context *ctx, mg_oracle *oracle, c
     MG_CHECK(mg_nnls_sift(ctx, nnls, &found, goal, INT_MAX));
     while (nnls->error > goal && !mg_progress(ctx, "choosing rows", NAN, NAN, nnls->error)) {
         double before = nnls->squares;
-        MG_CHECK(mg_improving(ctx, oracle, nnls->residual, nnls->threshold,
-                              4 * mg_nnls_batch(nnls), &best, &found));
+        MG_CHECK(mg_improving(ctx, oracle, nnls->residual, nnls->threshold, 4 * mg_nnls_batch(nnls),
+                              &best, &found));
         MG_CHECK(mg_nnls_sift(ctx, nnls, &found, goal, INT_MAX));
         if (!(nnls->squares < before)) break;
     }
@@ -138,8 +140,7 @@ static margent_error thin_rows(margent_context *ctx, job *work)
     size_t batch = work->occupied <= FEW_CELLS ? work->rows.count : MG_FIRST_BATCH;
     for (bool last = false; !last && work->rows.count > work->most; batch *= 2) {
         last = batch >= work->rows.count;
-        MG_TRY(
-            mg_thin(ctx, work->targets->layout, work->known, batch, work->slack, &work->rows));
+        MG_TRY(mg_thin(ctx, work->targets->layout, work->known, batch, work->slack, &work->rows));
     }
     return MARGENT_OK;
 }

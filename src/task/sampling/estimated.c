@@ -14,15 +14,25 @@ margent_error mg_fit_approximately(mg_inquiry *inquiry, margent_result *result)
     margent_context *ctx = inquiry->ctx;
     mg_targets targets = inquiry->targets;
     if (result->repaired) targets.p = result->repaired;
-    mg_estimate estimate = {.marginals = MG_NEW(&result->pool, double, targets.layout->cell_count)};
+    const mg_layout *layout = targets.layout, *sources = mg_sources(layout);
+    double *cells = MG_NEW(&result->pool, double, layout->cell_count);
+    double *errors = MG_NEW(&result->pool, double, sources->cell_count);
+    mg_estimate estimate = {.marginals = MG_NEW(&result->pool, double, sources->cell_count),
+                            .standard_errors = errors};
     MG_TRY(mg_pool_check(ctx, &result->pool));
     MG_TRY(mg_fit_by_sampling(ctx, &targets, &inquiry->options, &inquiry->proof));
-    MG_TRY(mg_estimate_marginals(ctx, &inquiry->proof.network, targets.layout,
-                                 inquiry->options.seed, MG_SAMPLING_PRECISION, &estimate));
+    MG_TRY(mg_estimate_marginals(ctx, &inquiry->proof.network, sources, inquiry->options.seed,
+                                 MG_SAMPLING_PRECISION, &estimate));
+    for (size_t s = 0; s < sources->cell_count; s++) errors[s] *= errors[s];
+    mg_derive_squares(layout, errors, cells);
+    estimate.standard_error = 0;
+    for (size_t c = 0; c < layout->cell_count; c++)
+        estimate.standard_error = fmax(estimate.standard_error, sqrt(cells[c]));
+    mg_derive_cells(layout, estimate.marginals, cells);
     mg_verdict *verdict = &inquiry->verdict;
     verdict->status = MARGENT_UNDECIDED;
     verdict->entropy = NAN;
-    verdict->max_error = mg_max_error(&targets, estimate.marginals);
+    verdict->max_error = mg_max_error(&targets, cells);
     result->standard_error = estimate.standard_error;
     result->inference = "gibbs";
     if (mg_should_stop(ctx)) return MARGENT_OK;

@@ -40,11 +40,21 @@ typedef struct fitter {
     size_t most_kept;
     double rows_per_draw;
     double step_share;
-    int *starts; /* chains x variables */
-    mg_estimate estimate;
-    double *shift, *step, *best; /* per cell */
+    int *starts;                                             /* chains x variables */
+    mg_estimate estimate;                                    /* of the sources */
+    double *theta, *marginals, *noise, *shift, *step, *best; /* per cell */
     mg_pool pool;
 } fitter;
+
+void mg_derive_squares(const mg_layout *layout, const double *values, double *cells)
+{
+    const mg_features *f = layout->features;
+    for (size_t c = 0; c < layout->cell_count; c++) cells[c] = f ? 0 : values[c];
+    for (size_t s = 0; f && s < f->sources.cell_count; s++)
+        for (const mg_entry *e = mg_column_begin(&f->matrix, s); e < mg_column_end(&f->matrix, s);
+             e++)
+            cells[e->row] += e->value * e->value * values[s];
+}
 
 /* The mean-field fit: independent variables with the one-way margins of the complete tables. Each
  * variable's potential goes to the first such table. */
@@ -59,7 +69,8 @@ static margent_error start_at_mean_field(margent_context *ctx, fitter *f)
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
         const double *p = f->targets->p + table->first_cell;
-        double sum = 0, *log_potential = f->network.log + table->first_cell;
+        double sum = mg_is_derived(layout, t) ? NAN : 0,
+               *log_potential = f->theta + table->first_cell;
         for (size_t c = 0; c < table->cell_count; c++) sum += p[c];
         for (int k = 0; k < table->arity && !isnan(sum) && !f->targets->space.base; k++) {
             int v = mg_scope(layout, t)[k];
@@ -81,24 +92,30 @@ static margent_error start_at_mean_field(margent_context *ctx, fitter *f)
 static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
 {
     const mg_layout *layout = f->targets->layout;
+    const mg_layout *sources = mg_sources(layout);
     size_t cells = layout->cell_count;
     double most_kept = MOST_KEPT_STATES / MG_CHAINS / (layout->variable_count + 1);
     f->most_kept = (size_t)fmax(FIRST_LENGTH, fmin(MOST_KEPT, most_kept));
-    f->estimate.marginals = MG_NEW(&f->pool, double, cells);
-    f->estimate.standard_errors = MG_NEW(&f->pool, double, cells);
+    f->estimate.marginals = MG_NEW(&f->pool, double, sources->cell_count);
+    f->estimate.standard_errors = MG_NEW(&f->pool, double, sources->cell_count);
+    f->theta = MG_NEW(&f->pool, double, cells);
+    f->marginals = MG_NEW(&f->pool, double, cells);
+    f->noise = MG_NEW(&f->pool, double, cells);
     f->shift = MG_NEW(&f->pool, double, cells);
     f->step = MG_NEW(&f->pool, double, cells);
     f->best = MG_NEW(&f->pool, double, cells);
     f->starts = MG_NEW(&f->pool, int, (size_t)MG_CHAINS *(size_t)layout->variable_count);
-    MG_TRY(mg_reweighter_init(ctx, &f->pool, layout, f->most_kept * MG_CHAINS, &f->reweighter));
+    MG_TRY(mg_reweighter_init(ctx, &f->pool, f->targets, f->theta, f->marginals,
+                              f->most_kept * MG_CHAINS, &f->reweighter));
     MG_TRY(mg_rows_reserve(ctx, &f->kept, f->most_kept * MG_CHAINS));
-    MG_TRY(mg_network_init(ctx, &f->network, layout, NULL));
+    MG_TRY(mg_network_init(ctx, &f->network, sources, NULL));
     MG_TRY(mg_network_append(ctx, &f->network, f->targets->space.base));
     MG_TRY(start_at_mean_field(ctx, f));
     for (size_t c = 0; c < cells; c++)
-        if (f->targets->p[c] == 0) f->network.log[c] = -INFINITY;
-    memcpy(f->best, f->network.log, cells * sizeof *f->best);
-    MG_TRY(mg_chains_init(ctx, &f->chains, &f->network, layout, seed, MG_CHAINS_FIT));
+        if (mg_is_zero(f->targets, c)) f->theta[c] = -INFINITY;
+    mg_source_potentials(layout, f->theta, f->network.log);
+    memcpy(f->best, f->theta, cells * sizeof *f->best);
+    MG_TRY(mg_chains_init(ctx, &f->chains, &f->network, sources, seed, MG_CHAINS_FIT));
     size_t width = (size_t)layout->variable_count;
     for (size_t k = 0; k < MG_CHAINS; k++)
         memcpy(f->starts + k * width, f->chains.walkers[k].state, width * sizeof(int));
@@ -112,7 +129,9 @@ typedef struct reading {
 
 static reading measure(margent_context *ctx, fitter *f, size_t length)
 {
+    const mg_layout *layout = f->targets->layout;
     size_t width = (size_t)f->kept.width;
+    mg_source_potentials(layout, f->theta, f->network.log);
     for (size_t k = 0; k < MG_CHAINS; k++)
         memcpy(f->chains.walkers[k].state, f->starts + k * width, width * sizeof(int));
     mg_chains_refresh(&f->chains);
@@ -120,12 +139,18 @@ static reading measure(margent_context *ctx, fitter *f, size_t length)
     mg_chains_forget(&f->chains);
     mg_chains_run(ctx, &f->chains, length, length < f->most_kept ? length : f->most_kept, &f->kept);
     f->rows_per_draw = mg_chains_summarise(&f->chains, &f->estimate);
+    double *variance = f->reweighter.variance, *errors = f->estimate.standard_errors;
+    for (size_t s = 0; s < mg_sources(layout)->cell_count; s++) errors[s] *= errors[s];
+    mg_derive_cells(layout, f->estimate.marginals, f->marginals);
+    mg_derive_squares(layout, f->estimate.marginals, variance);
+    mg_derive_squares(layout, errors, f->noise);
     reading now = {0};
-    for (size_t c = 0; c < f->targets->layout->cell_count; c++) {
-        f->shift[c] = f->targets->p[c] - f->estimate.marginals[c];
+    for (size_t c = 0; c < layout->cell_count; c++) {
+        variance[c] += 1 / (double)f->kept.count - f->marginals[c] * f->marginals[c];
+        f->shift[c] = mg_is_known(f->targets, c) ? mg_wanted_shift(&f->reweighter, c, 0) : NAN;
         if (isnan(f->shift[c])) continue;
         now.error = hypot(now.error, f->shift[c]);
-        now.noise = hypot(now.noise, f->estimate.standard_errors[c]);
+        now.noise = hypot(now.noise, sqrt(f->noise[c]));
     }
     return now;
 }
@@ -146,14 +171,14 @@ static bool advance(margent_context *ctx, fitter *f, double damping)
     if (f->chains.gap > 2 * gap) f->chains.gap = 2 * gap;
     bool complete = mg_reweight(ctx, &f->reweighter, &f->kept, f->shift, damping, f->step);
     for (size_t c = 0; c < f->targets->layout->cell_count; c++)
-        f->network.log[c] += f->step[c] *= f->step_share;
+        f->theta[c] += f->step[c] *= f->step_share;
     return complete;
 }
 
 static void take_back(fitter *f, double share)
 {
     for (size_t c = 0; c < f->targets->layout->cell_count; c++) {
-        f->network.log[c] -= share * f->step[c];
+        f->theta[c] -= share * f->step[c];
         f->step[c] *= 1 - share;
     }
 }
@@ -164,16 +189,16 @@ static void run_rounds(margent_context *ctx, fitter *f)
     double least = INFINITY, milestone = INFINITY, rise = 0, caution = 1, former = INFINITY;
     for (int idle = 0; idle < PATIENCE; idle++) {
         reading now = measure(ctx, f, length);
-        double error = mg_max_error(f->targets, f->estimate.marginals);
+        double error = mg_max_error(f->targets, f->marginals);
         if (mg_progress(ctx, "sampling", NAN, NAN, error)) break;
-        double doubt = hypot(now.error, now.noise);
-        if (doubt < least) memcpy(f->best, f->network.log, bytes);
-        least = fmin(least, doubt);
-        if (doubt < 0.9 * milestone) {
-            milestone = doubt;
+        double misfit = hypot(now.error, now.noise);
+        if (misfit < least) memcpy(f->best, f->theta, bytes);
+        least = fmin(least, misfit);
+        if (misfit < 0.9 * milestone) {
+            milestone = misfit;
             idle = 0;
         }
-        if (doubt > (f->estimate.chains_agree ? SURE_GROWTH : MOST_GROWTH) * former) {
+        if (misfit > (f->estimate.chains_agree ? SURE_GROWTH : MOST_GROWTH) * former) {
             mg_reweighter_note_mode(&f->reweighter, f->shift);
             take_back(f, 1);
             rise = 0;
@@ -190,7 +215,7 @@ static void run_rounds(margent_context *ctx, fitter *f)
         if (rise > 0) f->step_share = fmin(STEP_SHARE, 2 * f->step_share);
         bool complete = advance(ctx, f, caution * error), in_noise = now.error <= 3 * now.noise;
         rise = gradient_along_step(f);
-        former = doubt;
+        former = misfit;
         double longest = fmax(FIRST_LENGTH, RUN_BUDGET / mg_chains_cost(&f->chains));
         double needed = fmin(longest, (double)length * pow(f->estimate.standard_error / AIM, 2));
         if (in_noise && complete && needed <= 1.5 * (double)length) return;
@@ -199,7 +224,7 @@ static void run_rounds(margent_context *ctx, fitter *f)
         else if (idle > 2 && length < f->most_kept)
             length *= 2;
     }
-    memcpy(f->network.log, f->best, bytes);
+    memcpy(f->theta, f->best, bytes);
 }
 
 margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets,
@@ -209,12 +234,15 @@ margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "sampling does not apply to records or to a user's oracle, whose fit is "
                        "exact: leave the method automatic");
+    if (!mg_total_is_fixed(targets))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "sampling needs an exact total; give --total");
     margent_error err;
     fitter f = {.targets = targets,
                 .step_share = STEP_SHARE,
                 .kept.width = targets->layout->variable_count};
     MG_CHECK(open_fitter(ctx, &f, options->seed));
     run_rounds(ctx, &f);
+    mg_source_potentials(targets->layout, f.theta, f.network.log);
     mg_proof_drop_witness(proof);
     proof->network = f.network;
     proof->method = "sampling";

@@ -10,28 +10,38 @@
 #include "task/fit/dual.h"
 
 /* Further directions would fit the draws' own noise. */
-enum { MOST_DIRECTIONS = 8, MOST_TRIALS = 20 };
+enum { MOST_DIRECTIONS = 8, MOST_DIAGONAL_DIRECTIONS = 32, MOST_TRIALS = 20 };
 enum { LEAST_PART = 1024 }; /* draws */
 
 /* The effective share of the draws that a step must keep. */
 static const double LEAST_SHARE = 0.4;
 /* The draws know the curvature only roughly, so this share of the squared error may remain. */
 static const double ENOUGH = 0.02;
+/* How far a cell within its range yields to its potential, in its variances. */
+static const double GIVE = 8;
 /* The mass that a noted mode is taken to have. It falls with the error, lest it
  * stall the last steps. */
 static const double MOST_MODE_MASS = 1e-3, MASS_PER_SQUARED_ERROR = 10;
 
-margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_layout *layout,
-                                 size_t most_rows, mg_reweighter *reweighter)
+margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_targets *targets,
+                                 const double *theta, const double *marginals, size_t most_rows,
+                                 mg_reweighter *reweighter)
 {
+    const mg_layout *layout = targets->layout, *sources = mg_sources(layout);
     size_t cells = layout->cell_count, parts = 1;
     while (parts < MG_MOST_PARTS && 2 * parts * LEAST_PART <= most_rows) parts *= 2;
     size_t threads = (size_t)ctx->threads < parts ? (size_t)ctx->threads : parts;
-    *reweighter = (mg_reweighter){.layout = layout,
+    *reweighter = (mg_reweighter){.targets = targets,
+                                  .layout = layout,
+                                  .sources = sources,
+                                  .theta = theta,
+                                  .marginals = marginals,
+                                  .variance = MG_NEW(pool, double, cells),
+                                  .source_cells = MG_NEW(pool, double, sources->cell_count),
                                   .threads = (int)threads,
                                   .parts = parts,
                                   .tallies = MG_NEW(pool, mg_tally, threads),
-                                  .partial = MG_NEW(pool, double, (parts * cells)),
+                                  .partial = MG_NEW(pool, double, (parts * sources->cell_count)),
                                   .start = MG_NEW(pool, double, cells),
                                   .ridge = MG_NEW(pool, double, cells),
                                   .error = MG_NEW(pool, double, cells),
@@ -44,8 +54,16 @@ margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_l
     reweighter->mode_steps = MG_NEW(pool, double, (MG_MOST_MODES * cells));
     MG_TRY(mg_pool_check(ctx, pool));
     for (size_t i = 0; i < threads; i++)
-        MG_TRY(mg_tally_init(ctx, pool, layout, &reweighter->tallies[i]));
-    return mg_metric_init(ctx, pool, layout, &reweighter->metric);
+        MG_TRY(mg_tally_init(ctx, pool, sources, &reweighter->tallies[i]));
+    return mg_metric_init(ctx, pool, sources, &reweighter->metric);
+}
+
+double mg_wanted_shift(const mg_reweighter *reweighter, size_t cell, double step)
+{
+    double marginal = reweighter->marginals[cell];
+    double yielded =
+        marginal - GIVE * reweighter->variance[cell] * (reweighter->theta[cell] + step);
+    return mg_nearest(mg_ends(reweighter->targets, cell), yielded) - marginal;
 }
 
 typedef struct pass {
@@ -67,17 +85,17 @@ static void tabulate_part(void *data, size_t part, int seat)
     const mg_reweighter *w = ((const pass *)data)->w;
     size_t first;
     mg_rows rows = share_of(data, part, &first);
-    mg_tally_add(&w->tallies[seat], &rows, w->partial + part * w->layout->cell_count);
+    mg_tally_add(&w->tallies[seat], &rows, w->partial + part * w->sources->cell_count);
 }
 
 static void tabulate(mg_reweighter *w, const mg_rows *draws, double *cells)
 {
-    size_t count = w->layout->cell_count;
+    size_t count = w->sources->cell_count;
     memset(w->partial, 0, w->parts * count * sizeof *cells);
     mg_parallel(w->threads, w->parts, tabulate_part, &(pass){w, draws});
-    memset(cells, 0, count * sizeof *cells);
-    for (size_t i = 0; i < w->parts; i++)
-        for (size_t c = 0; c < count; c++) cells[c] += w->partial[i * count + c];
+    for (size_t i = 1; i < w->parts; i++)
+        for (size_t c = 0; c < count; c++) w->partial[c] += w->partial[i * count + c];
+    mg_derive_cells(w->layout, w->partial, cells);
 }
 
 static void score_part(void *data, size_t part, int seat)
@@ -85,11 +103,12 @@ static void score_part(void *data, size_t part, int seat)
     const mg_reweighter *w = ((const pass *)data)->w;
     size_t first;
     mg_rows rows = share_of(data, part, &first);
-    mg_tally_scores(&w->tallies[seat], &rows, w->direction, w->slope + first);
+    mg_tally_scores(&w->tallies[seat], &rows, w->source_cells, w->slope + first);
 }
 
 static void score_direction(mg_reweighter *w, const mg_rows *draws)
 {
+    mg_source_potentials(w->layout, w->direction, w->source_cells);
     mg_parallel(w->threads, w->parts, score_part, &(pass){w, draws});
 }
 
@@ -135,6 +154,10 @@ static double search_line(const mg_reweighter *w, mg_rows *draws, bool *cut_shor
     trial origin = try_length(w, draws, 0), at = origin;
     for (int trials = 0; rise > 0 && trials < MOST_TRIALS && low < 0.9 * high; trials++) {
         double left = rise - (at.mean - origin.mean) - length * stiffness;
+        for (size_t c = 0; w->targets->ranges && c < w->layout->cell_count; c++)
+            left +=
+                w->direction[c] * (mg_wanted_shift(w, c, w->taken[c] + length * w->direction[c]) -
+                                   mg_wanted_shift(w, c, w->taken[c]));
         bool trusted = at.share >= LEAST_SHARE;
         if (trusted && fabs(left) < 0.05 * rise) {
             *cut_short = false;
@@ -160,8 +183,9 @@ static double search_line(const mg_reweighter *w, mg_rows *draws, bool *cut_shor
 static void find_error(mg_reweighter *w, const double *shift, const double *step)
 {
     for (size_t c = 0; c < w->layout->cell_count; c++)
-        w->error[c] =
-            isnan(shift[c]) ? 0 : w->start[c] + shift[c] - w->error[c] - w->ridge[c] * step[c];
+        w->error[c] = isnan(shift[c]) ? 0
+                                      : w->start[c] + mg_wanted_shift(w, c, step[c]) - w->error[c] -
+                                            w->ridge[c] * step[c];
     for (size_t m = 0; m < w->mode_count && m < MG_MOST_MODES; m++) {
         size_t cells = w->layout->cell_count;
         const double *mode = w->modes + m * cells;
@@ -182,7 +206,12 @@ void mg_reweighter_note_mode(mg_reweighter *reweighter, const double *shift)
 static void precondition(mg_reweighter *w, size_t modes, const double *error, double *step)
 {
     size_t cells = w->layout->cell_count;
-    mg_metric_apply(&w->metric, error, step);
+    /* The metric knows only plain tables, and not the sums that ranges let drift. */
+    bool derived = w->layout->features;
+    if (!derived) mg_metric_apply(&w->metric, error, step);
+    for (size_t c = 0; (derived || w->targets->ranges) && c < cells; c++)
+        step[c] = (derived ? 0 : step[c]) + error[c] / (w->variance[c] + w->ridge[c]) /
+                                                (derived ? 1 : w->layout->table_count);
     for (size_t m = 0; m < modes && m < MG_MOST_MODES; m++) {
         const double *mode = w->modes + m * cells, *mode_step = w->mode_steps + m * cells;
         double share =
@@ -219,16 +248,20 @@ bool mg_reweight(margent_context *ctx, mg_reweighter *reweighter, mg_rows *draws
     for (size_t r = 0; r < draws->count; r++) draws->weight[r] = one_draw;
     tabulate(w, draws, w->start);
     w->mode_mass = fmin(MOST_MODE_MASS, MASS_PER_SQUARED_ERROR * damping * damping);
-    mg_metric_set(&w->metric, w->start, 16 * one_draw + damping);
+    /* The draws cannot say how a cell responds that few of them fall in: keep its step near 1. */
+    for (size_t c = 0; c < cells; c++) {
+        double seen = w->layout->features ? w->variance[c] : w->start[c];
+        w->ridge[c] = isnan(shift[c]) ? 0 : 2 * one_draw + fmax(0, fabs(shift[c]) - seen);
+    }
+    if (!w->layout->features) mg_metric_set(&w->metric, w->start, 16 * one_draw + damping);
     for (size_t m = 0; m < w->mode_count && m < MG_MOST_MODES; m++)
         precondition(w, m, w->modes + m * cells, w->mode_steps + m * cells);
-    /* The draws cannot say how a cell responds that few of them fall in: keep its step near 1. */
-    for (size_t c = 0; c < cells; c++)
-        w->ridge[c] = isnan(shift[c]) ? 0 : 2 * one_draw + fmax(0, fabs(shift[c]) - w->start[c]);
     memcpy(w->error, w->start, cells * sizeof *w->error);
 
     bool cut_short = false;
-    for (int i = 0; i < MOST_DIRECTIONS && !cut_short && !mg_should_stop(ctx); i++) {
+    int most = mg_targets_are_plain(w->targets) ? MOST_DIRECTIONS : MOST_DIAGONAL_DIRECTIONS;
+    w->taken = step;
+    for (int i = 0; i < most && !cut_short && !mg_should_stop(ctx); i++) {
         if (i) tabulate(w, draws, w->error);
         find_error(w, shift, step);
         size = turn(w, shift, size);

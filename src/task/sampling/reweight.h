@@ -3,13 +3,19 @@
 #ifndef MG_TASK_SAMPLING_REWEIGHT_H
 #define MG_TASK_SAMPLING_REWEIGHT_H
 
+#include "proof/targets.h"
 #include "task/sampling/metric.h"
 #include "task/sampling/tally.h"
 
 enum { MG_MOST_MODES = 8 };
 
 typedef struct mg_reweighter {
-    const mg_layout *layout;
+    const mg_targets *targets;
+    const mg_layout *layout,
+        *sources; /* steps are over the first, and draws are tallied in the second */
+    const double *theta, *marginals; /* of the network that was drawn from */
+    double *variance;                /* per cell, of what one draw adds to it */
+    double *source_cells, *taken;    /* scratch; the step so far */
     mg_metric metric;
     mg_tally *tallies; /* per thread */
     double *partial;   /* parts x cells */
@@ -23,8 +29,13 @@ typedef struct mg_reweighter {
     size_t mode_count; /* of all that were noted */
 } mg_reweighter;
 
-margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_layout *layout,
-                                 size_t most_rows, mg_reweighter *reweighter);
+margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_targets *targets,
+                                 const double *theta, const double *marginals, size_t most_rows,
+                                 mg_reweighter *reweighter);
+
+/* How far a known cell should move once its potential has changed by `step`. A cell with a range
+ * yields to its potential, as in the proximal method, which so rests only at 0 or at an end. */
+double mg_wanted_shift(const mg_reweighter *reweighter, size_t cell, double step);
 
 /* Notes a mode far from the draws, from the `shift` that chains showed which had fallen into it.
  * Later steps change its probability no faster than if it had a little mass. */

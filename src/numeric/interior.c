@@ -128,18 +128,18 @@ static void measure(mg_interior *s)
     find_error(s);
     s->price = largest_of(qp->row_count, qp->y);
     s->noise = DUAL_NOISE * s->price;
-    s->gap = s->doubt = s->objective = 0;
+    s->gap = s->suboptimality = s->objective = 0;
     for (size_t j = 0; j < columns_of(s); j++) {
         const mg_amount *a = &qp->amounts[j];
         double error = a->cost + a->curvature * a->x - mg_column_dot(&qp->matrix, j, qp->y) - a->z;
         if (has_rest(s, j)) error += a[1].z;
         s->dual_error[j] = a->is_rest || fabs(error) <= s->noise + NOISE * a->z ? 0 : error;
         s->gap += a->x * a->z;
-        s->doubt += fabs(a->x * s->dual_error[j]);
+        s->suboptimality += fabs(a->x * s->dual_error[j]);
         s->objective += a->x * (a->cost + a->curvature * a->x / 2);
     }
     s->miss = largest_of(qp->row_count, s->error);
-    s->doubt += s->gap + (s->miss > 3 * qp->grain ? s->miss * s->price : 0);
+    s->suboptimality += s->gap + (s->miss > 3 * qp->grain ? s->miss * s->price : 0);
 }
 
 void mg_interior_start(mg_interior *solver)
@@ -153,7 +153,7 @@ void mg_interior_start(mg_interior *solver)
             solver->cheapest = a->cost;
     }
     solver->stalled = false;
-    solver->doubt_to_halve = INFINITY;
+    solver->suboptimality_to_halve = INFINITY;
     solver->most_weight = MOST_WEIGHT;
     measure(solver);
 }
@@ -334,9 +334,9 @@ void mg_interior_step(mg_interior *s, double least_gap)
     measure(s);
     s->steps++;
     s->idle_steps++;
-    if (s->doubt <= s->doubt_to_halve / 2) {
-        s->doubt_to_halve = s->doubt;
+    if (s->suboptimality <= s->suboptimality_to_halve / 2) {
+        s->suboptimality_to_halve = s->suboptimality;
         s->idle_steps = 0;
     }
-    s->stalled = s->idle_steps >= (s->gap < 1e-3 * s->doubt ? 12 : 30);
+    s->stalled = s->idle_steps >= (s->gap < 1e-3 * s->suboptimality ? 12 : 30);
 }

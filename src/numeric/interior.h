@@ -47,8 +47,8 @@ typedef struct mg_interior {
 
     double objective;
     double gap; /* x . z */
-    double
-        doubt; /* about how far the objective is from its least: the gap, and the errors' worth */
+    /* About how far the objective is from its least: the gap, and the errors' worth. */
+    double suboptimality;
     double noise; /* how far rounding may have moved a reduced cost */
     bool stalled; /* by rounding, or because the context stopped */
 
@@ -56,7 +56,7 @@ typedef struct mg_interior {
     double price;    /* the largest |y| */
     double cheapest; /* the least positive cost, which the price has yet to reach; or 0 */
     double most_weight;
-    double doubt_to_halve;
+    double suboptimality_to_halve;
     int steps, idle_steps, signed_count;
     double *weights, *wanted, *dual_error; /* per column */
     double *error, *scratch;               /* per row */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/incidence.h"
+#include "space/witness.h"
 
 /* Comparing every two tables that overlap could take quadratic time. The solvers find whatever
  * the screen leaves, so it stops after this many cells, plus this many passes over them all. */
@@ -97,9 +98,7 @@ static void check_weights(screening *s, const double *shares)
         for (size_t i = 0; i < s->layout->tables[t].cell_count; i++) {
             size_t c = s->layout->tables[t].first_cell + i;
             if (shares[c] > 0 && !mg_is_signed(s->layout, c))
-                check_cell(
-                    s, MG_FLAW_WEIGHTS, t, i,
-                    (mg_range){shares[c] * space->weight_low, shares[c] * space->weight_high});
+                check_cell(s, MG_FLAW_WEIGHTS, t, i, mg_space_bounds(space, shares[c]));
         }
     }
 }

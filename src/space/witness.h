@@ -2,6 +2,7 @@
 #ifndef MG_SPACE_WITNESS_H
 #define MG_SPACE_WITNESS_H
 
+#include "base/range.h"
 #include "space/oracle.h"
 
 /* The model for theta: every row of a listed space with its probability, and otherwise a network.
@@ -16,5 +17,11 @@ margent_error mg_space_allows(margent_context *ctx, const mg_space *space, const
 /* Whether each row of a listed space that a fit's witness leaves out scores `most` or less. */
 bool mg_space_omits_only(const mg_space *space, const mg_rows *witness, const mg_layout *layout,
                          const double *theta, double most);
+
+/* In a bounded space, the probabilities allowed to rows that have this share of q. */
+static inline mg_range mg_space_bounds(const mg_space *space, double share)
+{
+    return (mg_range){share * space->weight_low, share * space->weight_high};
+}
 
 #endif

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "io/read/derived.h"
-
 margent_error mg_plain_scope(margent_context *ctx, const mg_draft *draft, const mg_plain *table,
                              int scope[static MG_MOST_ARITY], int *arity, double *cells)
 {

@@ -2,7 +2,7 @@
 #ifndef MG_IO_READ_CORRELATION_H
 #define MG_IO_READ_CORRELATION_H
 
-#include "io/read/derived.h"
+#include "io/read/draft.h"
 
 /* Each cell's share, from the first plain table that settles it; NaN if none does. A range counts
  * as its middle. The plain tables must be on their scale. */

@@ -1,5 +1,5 @@
-#include "io/read/crosstab.h"
-
+/* The header of a cross-tab, which holds the states of one or more variables. */
+#include "io/read/shape.h"
 #include "io/read/words.h"
 
 /* How many leading fields of the row are filled, if all the others are empty; else 0. */

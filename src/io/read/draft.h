@@ -30,6 +30,26 @@ typedef struct mg_axis {
     int *state_of; /* ... the variable's state for each label; -1 if only a forbidden row has it */
 } mg_axis;
 
+/* One factor of a product. */
+typedef struct mg_term {
+    const char *name;
+    int power;
+    int variable;          /* set by mg_resolve_terms(), as is ... */
+    const double *numbers; /* ... the factor's value in each state of that variable */
+} mg_term;
+
+/* An assignment adds the product of the terms to the cell that it falls in. A new kind of table
+ * says here what else it needs, and in derived.c what that depends on and what it
+ * adds. */
+typedef struct mg_derived {
+    const char *of, *heading; /* such as age*educ, and mean(age*educ) */
+    unsigned line;
+    mg_term *terms;
+    int term_count;
+    bool is_correlation; /* the value is Pearson's r of two terms, and the target their mean */
+    int lower_half;      /* if it has only the high ends of another table, that one plus 1 */
+} mg_derived;
+
 typedef struct mg_plain {
     const mg_origin *origin;
     const char *name; /* NULL to name it after the file, or after its variables if `of_several` */
@@ -46,7 +66,7 @@ typedef struct mg_plain {
     mg_range *ranges;  /* NULL, or the ends of each value that is NaN; else MG_ANY_VALUE */
     double last_digit; /* what the last printed digit stands for; 0 if the text does not say */
     /* NULL if its cells simply count: see io/read/derived.h. */
-    struct mg_derived *derived;
+    mg_derived *derived;
 } mg_plain;
 
 static inline bool mg_plain_is_ranged(const mg_plain *table, size_t row)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "io/read/cells.h"
+#include "io/read/derived.h"
 #include "io/read/input.h"
 #include "io/read/match.h"
 #include "io/read/naming.h"

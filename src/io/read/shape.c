@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "io/read/crosstab.h"
 #include "io/read/number.h"
 #include "io/read/words.h"
 

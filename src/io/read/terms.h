@@ -3,7 +3,7 @@
 #ifndef MG_IO_READ_TERMS_H
 #define MG_IO_READ_TERMS_H
 
-#include "io/read/derived.h"
+#include "io/read/draft.h"
 #include "io/read/sheet.h"
 
 /* Groups in the draft's index of names, after that of the variables. */

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/vector.h"
 #include "io/read/number.h"
 #include "proof/options.h"
 
@@ -48,12 +49,6 @@ static bool is_count(const margent_problem *problem, int t)
     return problem->tables[t].unit == MG_UNIT_COUNT;
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 /* The lower median of the positive totals, or NaN. A table of zeros cannot set the scale. */
 static double lower_median(const margent_problem *problem, const workspace *w, bool only_held)
 {
@@ -61,7 +56,7 @@ static double lower_median(const margent_problem *problem, const workspace *w, b
     for (int t = 0; t < problem->layout.table_count; t++)
         if (is_count(problem, t) && w->sums[t].sum > 0 && (!only_held || w->sums[t].variance == 0))
             w->sorted[count++] = w->sums[t].sum;
-    qsort(w->sorted, count, sizeof *w->sorted, compare_doubles);
+    qsort(w->sorted, count, sizeof *w->sorted, mg_compare_doubles);
     return count ? w->sorted[(count - 1) / 2] : NAN;
 }
 
@@ -117,7 +112,7 @@ static void free_the_total(margent_problem *problem, workspace *w)
         if (!count) return;
         totals.high = 2 * fmax(most, totals.low);
     }
-    qsort(w->sorted, count, sizeof *w->sorted, compare_doubles);
+    qsort(w->sorted, count, sizeof *w->sorted, mg_compare_doubles);
     if (isnan(problem->total))
         problem->total = count ? w->sorted[(count - 1) / 2] : (totals.low + totals.high) / 2;
     problem->total = mg_nearest(totals, problem->total);

@@ -10,7 +10,7 @@
 
 static const double QUICK_CALL = 2e7;
 
-typedef struct search {
+typedef struct conflict_search {
     margent_context *ctx;
     const mg_targets *targets;
     margent_options options;
@@ -23,9 +23,9 @@ typedef struct search {
     bool doubtful;    /* some set of tables was left undecided */
     bool too_wide;    /* the last one was */
     mg_pool pool;
-} search;
+} conflict_search;
 
-static bool is_weighed(const search *s, int table)
+static bool is_weighed(const conflict_search *s, int table)
 {
     const mg_table *shape = &s->targets->layout->tables[table];
     for (size_t c = 0; c < shape->cell_count; c++)
@@ -33,7 +33,7 @@ static bool is_weighed(const search *s, int table)
     return false;
 }
 
-static void adopt(search *s, const mg_selection *part, const double *certificate)
+static void adopt(conflict_search *s, const mg_selection *part, const double *certificate)
 {
     for (int i = 0; i < s->count; i++) {
         const mg_table *shape = &s->targets->layout->tables[s->suspects[i]];
@@ -48,7 +48,7 @@ static void adopt(search *s, const mg_selection *part, const double *certificate
 
 /* Decides the suspects without those from `first` to before `end`. If the rest still conflict,
  * their certificate becomes the search's. */
-static margent_error try_without(search *s, int first, int end, bool *conflicts)
+static margent_error try_without(conflict_search *s, int first, int end, bool *conflicts)
 {
     int count = 0;
     for (int i = 0; i < s->count; i++)
@@ -81,7 +81,7 @@ done:
 }
 
 /* The range of a table's weights; a constant on a whole table says nothing about a conflict. */
-static double stake(const search *s, int table)
+static double stake(const conflict_search *s, int table)
 {
     const mg_table *shape = &s->targets->layout->tables[table];
     double least = INFINITY, most = -INFINITY;
@@ -142,7 +142,7 @@ static int compare_places(const void *left, const void *right, void *data)
 
 /* Grows a set of variables from the table with most at stake, and orders the suspects so that the
  * first of them are always all the tables within such a set. */
-static margent_error order_suspects(search *s, mg_pool *pool)
+static margent_error order_suspects(conflict_search *s, mg_pool *pool)
 {
     const mg_layout *layout = s->targets->layout;
     ranking r = {.pull = MG_NEW(pool, double, layout->variable_count),
@@ -167,7 +167,7 @@ static margent_error order_suspects(search *s, mg_pool *pool)
 
 /* Small sets are cheap to decide, so look for the conflict among ever more of the first suspects.
  */
-static margent_error localise(search *s)
+static margent_error localise(conflict_search *s)
 {
     for (bool found = true; found && s->count > 2;) {
         mg_pool pool = {0};
@@ -183,7 +183,7 @@ static margent_error localise(search *s)
 
 /* Drops suspects from the far end, in runs that double while that works. A table that cannot go
  * alone is in every conflict among the suspects, so the last `needed` always stay the last. */
-static margent_error prune(search *s, bool *irreducible)
+static margent_error prune(conflict_search *s, bool *irreducible)
 {
     int needed = 0, run = 1;
     s->doubtful = false;
@@ -201,13 +201,14 @@ static margent_error prune(search *s, bool *irreducible)
 }
 
 static margent_error open_search(margent_context *ctx, const mg_targets *targets,
-                                 const margent_options *options, double *weights, search *s)
+                                 const margent_options *options, double *weights,
+                                 conflict_search *s)
 {
-    *s = (search){.ctx = ctx,
-                  .targets = targets,
-                  .options = *options,
-                  .weights = weights,
-                  .most_cost = INFINITY};
+    *s = (conflict_search){.ctx = ctx,
+                           .targets = targets,
+                           .options = *options,
+                           .weights = weights,
+                           .most_cost = INFINITY};
     if (options->method != MARGENT_METHOD_ELLIPSOID) s->options.method = MARGENT_METHOD_AUTO;
     s->options.inference = MARGENT_INFERENCE_AUTO;
     s->suspects = MG_NEW(&s->pool, int, targets->layout->table_count);
@@ -220,7 +221,7 @@ static margent_error open_search(margent_context *ctx, const mg_targets *targets
 margent_error mg_narrow_conflict(margent_context *ctx, const mg_targets *targets,
                                  const margent_options *options, double *weights, bool *irreducible)
 {
-    search s;
+    conflict_search s;
     margent_error err = open_search(ctx, targets, options, weights, &s);
     if (!err) err = localise(&s);
     if (!err) err = prune(&s, irreducible);
@@ -231,7 +232,7 @@ margent_error mg_narrow_conflict(margent_context *ctx, const mg_targets *targets
 margent_error mg_seek_local_conflict(margent_context *ctx, const mg_targets *targets,
                                      const margent_options *options, double *weights)
 {
-    search s;
+    conflict_search s;
     margent_error err = open_search(ctx, targets, options, weights, &s);
     s.most_cost = QUICK_CALL;
     if (!err) err = localise(&s);

@@ -180,7 +180,7 @@ static margent_error generate(generation *g)
         double excess = g->best.score - level, final = mg_final_gap(bracket, &g->solver);
         bool complete = excess <= fmax(noise, final) || g->solver.objective <= bracket->negligible;
         if (complete && isinf(g->best.bound)) MG_TRY(mg_try_weights(bracket, g->equations.weights));
-        bool solved = g->solver.stalled || g->solver.doubt <= final;
+        bool solved = g->solver.stalled || g->solver.suboptimality <= final;
         MG_TRY(offer_mixture(g));
         if ((complete && solved) || mg_bracket_progress(bracket)) break;
         gap = fmax(g->solver.gap * FALL, complete ? 0 : excess);

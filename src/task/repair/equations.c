@@ -234,7 +234,7 @@ void mg_approach(const mg_bracket *bracket, mg_interior *solver, double gap)
 {
     do mg_interior_step(solver, gap / 2);
     while (!solver->stalled && !mg_bracket_progress(bracket) &&
-           solver->doubt > fmax(gap, mg_final_gap(bracket, solver)));
+           solver->suboptimality > fmax(gap, mg_final_gap(bracket, solver)));
 }
 
 double mg_settled_share(const mg_qp *qp, const mg_amount *amount)

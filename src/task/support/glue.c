@@ -27,15 +27,6 @@ typedef struct peeler {
     int *link;     /* for each clique in turn, the separator cell of each entry of its parent */
 } peeler;
 
-static size_t largest_clique(const mg_plan *plan)
-{
-    size_t largest = 0;
-    for (int q = 0; q < plan->cliques.table_count; q++)
-        if (plan->cliques.tables[q].cell_count > largest)
-            largest = plan->cliques.tables[q].cell_count;
-    return largest;
-}
-
 static void map_to_separator(const mg_plan *plan, int clique, int separator, int *map)
 {
     mg_cell_map(plan->cliques.states, mg_scope(&plan->cliques, clique),
@@ -58,7 +49,7 @@ static margent_error group_cells(margent_context *ctx, const mg_plan *plan, cons
     g->end = MG_NEW(&g->pool, size_t, plan->separators.cell_count);
     g->cell = MG_NEW(&g->pool, int, entries);
     g->mass = MG_NEW(&g->pool, double, entries);
-    int *map = MG_NEW(&g->pool, int, largest_clique(plan));
+    int *map = MG_NEW(&g->pool, int, mg_largest_table(&plan->cliques));
     MG_TRY(mg_pool_check(ctx, &g->pool));
     for (int q = 0; q < plan->cliques.table_count; q++) {
         const mg_table *clique = &plan->cliques.tables[q], *separator = &plan->separators.tables[q];
@@ -95,7 +86,7 @@ margent_error mg_glued_count(margent_context *ctx, const mg_plan *plan, const do
 
 bool mg_glue_is_short(const mg_plan *plan, size_t most)
 {
-    return ROWS_PER_CELL * largest_clique(plan) <= most;
+    return ROWS_PER_CELL * mg_largest_table(&plan->cliques) <= most;
 }
 
 /* Valid while no `first` has moved. */
@@ -117,7 +108,7 @@ static margent_error link_cliques(margent_context *ctx, peeler *p)
     p->reach = MG_NEW(pool, double, first_entry(p, plan->cliques.table_count));
     p->best = MG_NEW(pool, double, plan->separators.cell_count);
     p->link = MG_NEW(pool, int, links);
-    int *map = MG_NEW(pool, int, largest_clique(plan)), *link = p->link;
+    int *map = MG_NEW(pool, int, mg_largest_table(&plan->cliques)), *link = p->link;
     MG_TRY(mg_pool_check(ctx, pool));
     for (int q = 0; q < plan->cliques.table_count; q++) {
         int parent = plan->parent[q];

@@ -17,6 +17,8 @@ from margent.sources import Entry, Reading, Sheet, make_input
 class Settings(Reading, Limits, total=False):
     """The command's options of the same names."""
 
+    correlations: Sheet | Sequence[Sheet]
+    states: str | Sequence[float]
     prior: Sheet
     allowed: Sheet | Sequence[Sheet]
     forbidden: Sheet | Sequence[Sheet]

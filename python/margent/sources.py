@@ -114,10 +114,12 @@ def make_input(context: Context, sources: Iterable[Entry], settings: Mapping[str
     for number, entry in enumerate(sources, 1):
         _add(context, target, entry, number)
     for name, value in settings.items():
-        if name not in Reading.__annotations__ or value is None:
+        if name not in (*Reading.__annotations__, "states", "mean", "sum") or value is None:
             continue
         if name == "proportions":
             value = "true" if value else "false"
-        for item in value if name == "hold" and not isinstance(value, str) else [value]:
+        if name == "states" and not isinstance(value, str):
+            value = ",".join(map(str, value))
+        for item in value if name in ("hold", "mean", "sum") and not isinstance(value, str) else [value]:
             context.call("input_set", target, encode(name), encode(item))
     return target

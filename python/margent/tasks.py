@@ -24,7 +24,7 @@ from margent.sources import Reading, Sheet, Sources, entries, make_input
 if TYPE_CHECKING:
     from distributed import Client
 
-_SIDE_INPUTS = ("prior", "allowed", "forbidden")
+_SIDE_INPUTS = ("prior", "allowed", "forbidden", "correlations")
 
 
 class Task(Protocol):
@@ -95,13 +95,15 @@ def bounds(
 
 
 class TabulateSettings(Reading, Limits, total=False):
-    pass
+    mean: str | Sequence[str]
+    sum: str | Sequence[str]
 
 
 def tabulate(
     records: Sheet, *over: str | Sequence[str], all: int = 0, **settings: Unpack[TabulateSettings]
 ) -> dict[str, pd.DataFrame]:
-    """Counts records: a table for each list of columns in `over`, and one for every `all` columns."""
+    """Counts records: a table for each list of columns in `over`, and one for every `all` columns. `mean` and
+    `sum` add those figures within each list."""
     check_keywords(settings, TabulateSettings)
     lists = (ctypes.c_char_p * len(over))(*map(listed, over))
     with Context(settings) as context:

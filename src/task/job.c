@@ -11,6 +11,7 @@
 #include "task/conflict/cause.h"
 #include "task/finish.h"
 #include "task/inquiry.h"
+#include "task/masses.h"
 #include "task/rounding.h"
 #include "task/sampling/estimated.h"
 
@@ -377,6 +378,12 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
                 inquiry->verdict.status == MARGENT_UNDECIDED &&
                 !isnan(inquiry->verdict.max_error) && !mg_should_stop(inquiry->ctx);
     if (solvable) MG_TRY(finish(inquiry, result));
+    if (result->problem->ratios && result->repaired) {
+        result->masses = MG_NEW(&result->pool, double, result->problem->layout.cell_count);
+        MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
+        MG_TRY(mg_group_masses(inquiry->ctx, result->problem, proof, &result->population,
+                               result->masses));
+    }
     record_verdict(inquiry, result);
     if (result->status == MARGENT_UNDECIDED && !result->reason)
         result->reason = why_undecided(inquiry->ctx);

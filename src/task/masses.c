@@ -3,16 +3,19 @@
 #include "proof/verify.h"
 
 margent_error mg_group_masses(margent_context *ctx, const margent_problem *problem,
-                              const mg_proof *witness, double divisor, double *masses)
+                              const mg_proof *witness, const mg_rows *population, double *masses)
 {
     mg_layout plain = problem->layout;
     mg_targets targets = mg_problem_targets(problem);
     mg_witness_facts facts;
     plain.features = NULL;
     targets.layout = &plain;
-    if (!witness->rows.count)
-        return mg_examine_witness(ctx, &targets, NULL, witness, masses, &facts);
-    mg_rows_tabulate(&witness->rows, &plain, masses);
-    for (size_t c = 0; c < plain.cell_count; c++) masses[c] *= mg_proof_total(witness) / divisor;
+    const mg_rows *rows = population->count ? population : &witness->rows;
+    if (!rows->count) return mg_examine_witness(ctx, &targets, NULL, witness, masses, &facts);
+    long double sum = 0;
+    for (size_t r = 0; r < rows->count; r++) sum += rows->weight[r];
+    double divisor = population->count ? problem->total : (double)sum / mg_proof_total(witness);
+    mg_rows_tabulate(rows, &plain, masses);
+    for (size_t c = 0; c < plain.cell_count; c++) masses[c] /= divisor;
     return MARGENT_OK;
 }

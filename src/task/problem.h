@@ -36,8 +36,8 @@ typedef struct mg_table_info {
     mg_unit unit;
     bool has_sigma; /* the input gave sigmas */
     bool held;
-    double last_digit;   /* of shares: what their last printed digit stands for, in their unit */
-    const char *heading; /* of a mean or a sum, such as mean(age*educ); otherwise NULL */
+    double last_digit; /* of shares: what their last printed digit stands for, in their unit */
+    const char *heading, *of; /* of a mean or a sum, as mean(age^2) and age^2; otherwise NULL */
 } mg_table_info;
 
 /* The records of a prior, kept so that they can be written out again with their new weights. */
@@ -99,7 +99,21 @@ static inline mg_targets mg_problem_targets(const margent_problem *problem)
                         problem->ranges,  problem->totals};
 }
 
-/* The same with the options' bounds on the records' weights. */
+static inline bool mg_is_ratio(const margent_problem *problem, size_t cell)
+{
+    return problem->ratios && problem->ratios[cell].share > 0;
+}
+
+/* A cell's ends as they were given, divided by its table's scale. */
+static inline mg_range mg_given_ends(const margent_problem *problem, size_t cell)
+{
+    mg_targets targets = mg_problem_targets(problem);
+    mg_range ends = mg_ends(&targets, cell);
+    double mean = problem->ratios ? problem->ratios[cell].mean : 0;
+    return (mg_range){ends.low + mean, ends.high + mean};
+}
+
+/* The targets with the options' bounds on the records' weights. */
 static inline mg_targets mg_targets_for(const margent_problem *problem,
                                         const margent_options *options)
 {

@@ -143,3 +143,10 @@ def test_the_installed_command_verifies_a_written_result(examples, tmp_path):
     margent.repair(examples / "three-votes").write(tmp_path / "out")
     command = Path(sys.executable).with_name("margent")
     assert subprocess.run([command, "verify", examples / "three-votes", tmp_path / "out"], check=False).returncode == 0
+
+
+def test_means_and_correlations_of_a_frame_come_back_from_the_fit():
+    records = pd.DataFrame({"u": [0, 0, 1, 1, 1], "v": [0, 1, 0, 1, 1]})
+    means = margent.tabulate(records, mean=["u", "v"])
+    joint = margent.fit(means, correlations=records.corr(), states=[0, 1]).joint
+    assert joint["p"].to_list() == pytest.approx([0.2, 0.2, 0.2, 0.4])

@@ -293,6 +293,7 @@ static margent_error check_answer(audit *a)
 {
     mg_claim *claim = a->claim;
     if (claim->problem->total == 0) return MARGENT_OK; /* a zone where nobody lives */
+    MG_TRY(mg_claims_weigh_ratios(a->ctx, claim, a->cells));
     if (claim->status == MARGENT_REPAIRED) {
         a->met.p = claim->repaired ? claim->repaired : claim->restated;
         if (!a->met.p) {

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 
 #include "io/write/folder.h"
+#include "io/write/view.h"
+#include "task/masses.h"
 
 static margent_error index_label(mg_claims *claims, int group, const char *label, int number)
 {
@@ -99,7 +101,24 @@ static bool is_same_end(double a, double b)
 
 double mg_claimed_range(const mg_claim *claim, size_t cell, mg_range ends)
 {
-    mg_targets given = mg_problem_targets(claim->problem);
-    mg_range own = mg_ends(&given, cell);
+    mg_range own = mg_given_ends(claim->problem, cell);
     return is_same_end(ends.low, own.low) && is_same_end(ends.high, own.high) ? NAN : DBL_MAX;
+}
+
+margent_error mg_claims_weigh_ratios(margent_context *ctx, mg_claim *claim, double *masses)
+{
+    const margent_problem *problem = claim->problem;
+    if (!problem->ratios) return MARGENT_OK;
+    mg_proof witness = claim->proof;
+    for (int part = 0; part < MG_ROW_FILES && !witness.rows.count; part++)
+        witness.rows = claim->rows[part];
+    MG_TRY(mg_group_masses(ctx, problem, &witness, &claim->rows[MARGENT_PART_POPULATION], masses));
+    double *copies[] = {claim->repaired, claim->restated};
+    for (int i = 0; i < 2; i++)
+        for (size_t c = 0; copies[i] && c < problem->layout.cell_count; c++) {
+            double *cell = &copies[i][c], mean = problem->ratios[c].mean;
+            if (mg_is_ratio(problem, c) && *cell < DBL_MAX)
+                *cell = is_same_end(*cell, mean) ? 0 : (*cell - mean) * masses[c];
+        }
+    return MARGENT_OK;
 }

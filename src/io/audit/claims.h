@@ -72,6 +72,10 @@ margent_error mg_claims_cells(mg_claims *claims, double **cells);
  * and otherwise a value that no witness has. */
 double mg_claimed_range(const mg_claim *claim, size_t cell, mg_range ends);
 
+/* Turns the means that the files give for ratios into what the folder's distribution adds to those
+ * cells if it has them. Call it once. `masses` is room for a number per cell. */
+margent_error mg_claims_weigh_ratios(margent_context *ctx, mg_claim *claim, double *masses);
+
 /* These fail with MARGENT_ERROR_INPUT if a file is malformed or belongs to another problem. */
 margent_error mg_claims_read_json(mg_claims *claims);
 margent_error mg_claims_read_csv(mg_claims *claims);

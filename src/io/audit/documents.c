@@ -252,15 +252,19 @@ static margent_error read_marginal(document *file, const json_t *object, size_t 
 {
     mg_claim *claim = file->claims->zones;
     const mg_layout *layout = &claim->problem->layout;
-    bool counts = json_object_get(object, "count");
-    double scale = counts ? claim->problem->total : 1, *highs = ends + layout->cell_count;
+    double *highs = ends + layout->cell_count;
     listed table;
     mg_plain cells = {0};
     int t;
     MG_TRY(mg_json_scope(&file->json, object, table.scope, &table.arity, &table.cells));
-    MG_TRY(mg_json_get_cells(&file->json, object, counts ? "count" : "p", table.cells, &file->store,
-                             &cells));
     MG_TRY(find_table(file, object, position, &table, &t));
+    const mg_table_info *info = &claim->problem->tables[t];
+    bool counts = json_object_get(object, "count");
+    double scale = info->of ? claim->problem->scale[t] : counts ? claim->problem->total : 1;
+    const char *key = info->of ? mg_moment_name(info->unit) : counts ? "count" : "p";
+    if (info->of && !says(object, "of", info->of))
+        return mg_json_fail(&file->json, "table %zu is not of %s", position + 1, info->of);
+    MG_TRY(mg_json_get_cells(&file->json, object, key, table.cells, &file->store, &cells));
     table.values = cells.values;
     place(file, &table, scale, layout, t, claim->restated);
     if (!cells.ranges) return MARGENT_OK;

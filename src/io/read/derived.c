@@ -253,7 +253,9 @@ margent_error mg_derive_tables(margent_context *ctx, mg_draft *draft)
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.sizes, tables));
     for (size_t t = 0; t < tables; t++) {
         any |= b.derived[t] = draft->tables[t].derived != NULL;
-        if (b.derived[t]) draft->problem->tables[t].heading = draft->tables[t].derived->heading;
+        if (!b.derived[t]) continue;
+        draft->problem->tables[t].heading = draft->tables[t].derived->heading;
+        draft->problem->tables[t].of = draft->tables[t].derived->of;
     }
     margent_error err = any ? derive_all(&b) : MARGENT_OK;
     mg_layout_free(&b.sources);

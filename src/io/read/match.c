@@ -108,7 +108,7 @@ static margent_error gather(margent_context *ctx, mg_draft *draft, mg_index *ind
 static const char *consequence(const mg_axis *axis)
 {
     if (axis->origin->role == MARGENT_TABLES)
-        return "Rows that a table leaves out are 0 among counts, and unknown among probabilities.";
+        return "Rows that a table leaves out are 0 among counts, and otherwise unknown.";
     return axis->origin->role == MARGENT_PRIOR ? "A state that the prior lacks can get no weight."
                                                : "A state that it does not allow is impossible.";
 }

@@ -121,7 +121,8 @@ double margent_problem_cell(const margent_problem *problem, int table, size_t ce
 {
     if (problem->zone_count || cell >= margent_problem_cell_count(problem, table)) return NAN;
     if (problem->total == 0 && problem->tables[table].unit == MG_UNIT_COUNT) return 0;
-    return problem->p[problem->layout.tables[table].first_cell + cell] * problem->scale[table];
+    size_t c = problem->layout.tables[table].first_cell + cell;
+    return isnan(problem->p[c]) ? NAN : mg_given_ends(problem, c).low * problem->scale[table];
 }
 
 void margent_problem_cell_range(const margent_problem *problem, int table, size_t cell, double *low,
@@ -131,7 +132,7 @@ void margent_problem_cell_range(const margent_problem *problem, int table, size_
     if (!isnan(*low) || problem->zone_count || cell >= margent_problem_cell_count(problem, table))
         return;
     size_t c = problem->layout.tables[table].first_cell + cell;
-    mg_range ends = problem->ranges ? problem->ranges[c] : MG_ANY_VALUE;
+    mg_range ends = mg_given_ends(problem, c);
     *low = isinf(ends.low) ? ends.low : ends.low * problem->scale[table];
     *high = isinf(ends.high) ? ends.high : ends.high * problem->scale[table];
 }

@@ -51,7 +51,7 @@ margent_error mg_describe_moment(margent_context *ctx, mg_draft *draft, const ch
     MG_TRY(MG_TAKE(ctx, &draft->scratch, made->terms, length / 2 + 2));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, rest, length + 1));
     MG_TRY(MG_TAKE(ctx, &draft->kept, heading, room));
-    MG_TRY(mg_store_text(ctx, &draft->scratch, of, &made->of));
+    MG_TRY(mg_store_text(ctx, &draft->kept, of, &made->of));
     (void)snprintf(heading, room, "%s(%s)", unit == MG_UNIT_SUM ? "sum" : "mean", of);
     made->heading = heading;
     made->line = line;

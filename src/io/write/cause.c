@@ -20,6 +20,12 @@ static void put_cell_flaw(mg_writer *writer, const margent_problem *problem, con
 {
     mg_put_cell(writer, problem, flaw->table, flaw->cell);
     mg_put(writer, " is ");
+    size_t cell = problem->layout.tables[flaw->table].first_cell + flaw->cell;
+    if (mg_is_ratio(problem, cell)) {
+        mg_put_ends(writer, problem, flaw->table, mg_given_ends(problem, cell), NAN);
+        mg_put(writer, ", but that is out of reach");
+        return;
+    }
     put_end(writer, problem, flaw->table, flaw->stated, flaw->allowed);
     if (flaw->kind == MG_FLAW_EMPTY) {
         mg_put(writer, problem->records.count ? ", but no usable record is in that cell"
@@ -70,9 +76,19 @@ static void put_margin_flaw(mg_writer *writer, const margent_problem *problem, c
 static void put_term(mg_writer *writer, const margent_problem *problem, int table, size_t cell,
                      double weight)
 {
-    mg_targets targets = mg_problem_targets(problem);
-    mg_range ends = mg_ends(&targets, problem->layout.tables[table].first_cell + cell);
-    mg_putf(writer, "    %s%s for ", weight > 0 ? "+" : "", mg_figure(weight).text);
+    const mg_table_info *info = &problem->tables[table];
+    size_t at = problem->layout.tables[table].first_cell + cell;
+    mg_range ends = mg_given_ends(problem, at);
+    double size =
+        !info->of ? 1 : problem->scale[table] / (info->unit == MG_UNIT_SUM ? problem->total : 1);
+    mg_putf(writer, "    %s%s for ", weight > 0 ? "+" : "", mg_figure(weight / size).text);
+    if (info->of) {
+        mg_put(writer, "each unit of ");
+        mg_put_label(writer, info->of);
+        if (mg_is_ratio(problem, at))
+            mg_putf(writer, " above %s", mg_figure(problem->ratios[at].mean * size).text);
+        mg_put(writer, ", by ");
+    }
     mg_put_cell(writer, problem, table, cell);
     mg_put(writer, ends.low == ends.high ? " (" : weight > 0 ? " (at least " : " (at most ");
     mg_put_amount(writer, problem, table, weight > 0 ? ends.low : ends.high, 0);

@@ -9,10 +9,10 @@ static void put_change(mg_writer *writer, const margent_result *result, size_t c
     const margent_problem *problem = result->problem;
     int table = problem->layout.table_count - 1;
     while (problem->layout.tables[table].first_cell > cell) table--;
-    mg_targets targets = mg_problem_targets(problem);
-    mg_range ends = mg_ends(&targets, cell);
+    mg_range ends = mg_given_ends(problem, cell);
     double repaired = mg_repaired_value(result, cell, 1), given = mg_nearest(ends, repaired);
-    if (repaired < result->options.tolerance && repaired < 1e-3 * fabs(given)) repaired = 0;
+    if (fabs(repaired) < result->options.tolerance && fabs(repaired) < 1e-3 * fabs(given))
+        repaired = 0;
     mg_put(writer, "    ");
     mg_put_cell(writer, problem, table, cell - problem->layout.tables[table].first_cell);
     mg_put(writer, ": ");

@@ -61,11 +61,8 @@ static void put_heading(mg_writer *writer, const char *opening, const char *labe
 
 static void put_head(mg_writer *writer, const sheet *s)
 {
-    static const char *const units[] = {[MG_UNIT_COUNT] = "count",
-                                        [MG_UNIT_PROBABILITY] = "p",
-                                        [MG_UNIT_PERCENT] = "percent",
-                                        [MG_UNIT_MEAN] = "mean",
-                                        [MG_UNIT_SUM] = "sum"};
+    static const char *const units[] = {
+        [MG_UNIT_COUNT] = "count", [MG_UNIT_PROBABILITY] = "p", [MG_UNIT_PERCENT] = "percent"};
     const margent_problem *problem = s->result->problem;
     const int *scope = mg_scope(&problem->layout, s->table);
     bool crossed = s->down < problem->layout.tables[s->table].arity;
@@ -75,8 +72,9 @@ static void put_head(mg_writer *writer, const sheet *s)
                     problem->variables[scope[i]].name);
     mg_putf(writer, "<th class=\"name\" colspan=\"%d\">", s->columns.count);
     put_heading(writer, "",
-                crossed ? problem->variables[scope[s->down]].name
-                        : units[problem->tables[s->table].unit]);
+                crossed                             ? problem->variables[scope[s->down]].name
+                : problem->tables[s->table].heading ? problem->tables[s->table].heading
+                                                    : units[problem->tables[s->table].unit]);
     if (crossed) mg_put(writer, "</tr>\n<tr>");
     for (int c = 0; crossed && c < s->columns.count; c++)
         put_heading(writer, "<th class=\"state\">",
@@ -102,7 +100,7 @@ static void put_cell(mg_writer *writer, const sheet *s, size_t cell, bool repair
                              : "f0883e",
                 16 + (unsigned)(112 * share));
     mg_put(writer, ">");
-    mg_range ends = mg_ends(&targets, cell);
+    mg_range ends = mg_given_ends(problem, cell);
     double value = repaired && change != 0 ? mg_repaired_value(s->result, cell, 1) : NAN;
     if (isnan(value))
         mg_put_ends(writer, problem, s->table, ends, NAN);
@@ -141,6 +139,12 @@ static void put_table(mg_writer *writer, const margent_result *result, const boo
     lay_out(&s);
     mg_put(writer, "<section><h3>");
     mg_put_html(writer, result->problem->tables[table].name);
+    const mg_table_info *info = &result->problem->tables[table];
+    if (info->heading && result->problem->layout.tables[table].arity) {
+        mg_put(writer, " <small>");
+        mg_put_html(writer, info->heading);
+        mg_put(writer, "</small>");
+    }
     if (mg_is_in_conflict(result, table))
         mg_put(writer, " <small class=\"fault\">in the conflict</small>");
     if (result->problem->tables[table].held) mg_put(writer, " <small>held</small>");

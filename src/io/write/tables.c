@@ -28,21 +28,20 @@ static mg_table_source in_zone(mg_table_source source, size_t zone)
     return source;
 }
 
-static double cell_value(const mg_table_source *source, size_t cell, double scale)
-{
-    if (source->result) return mg_repaired_value(source->result, cell, scale);
-    return mg_denoise(source->problem->p[cell] * scale);
-}
-
 /* The cell's ends in the unit that `scale` gives. A repair leaves the range of a cell within it. */
 static mg_range cell_ends(const mg_table_source *source, size_t cell, double scale)
 {
-    double value = cell_value(source, cell, scale);
+    double value = source->result ? mg_repaired_value(source->result, cell, scale) : NAN;
     if (!isnan(value)) return (mg_range){value, value};
-    if (!source->problem->ranges) return MG_ANY_VALUE;
-    mg_range ends = source->problem->ranges[cell];
+    mg_range ends = mg_given_ends(source->problem, cell);
     return (mg_range){isinf(ends.low) ? ends.low : mg_denoise(ends.low * scale),
                       isinf(ends.high) ? ends.high : mg_denoise(ends.high * scale)};
+}
+
+static double sigma_of(const margent_problem *problem, size_t cell, double scale)
+{
+    double share = mg_is_ratio(problem, cell) ? problem->ratios[cell].share : 1;
+    return mg_denoise(problem->sigma[cell] / share * scale);
 }
 
 static bool is_range(mg_range ends)
@@ -121,7 +120,7 @@ static margent_error add_cells(margent_context *ctx, margent_frame *frame,
         else
             *numbers++ = known ? ends.low : NAN;
         if (shows_sigma(source, t))
-            *numbers = known ? mg_denoise(problem->sigma[cell] * problem->scale[t]) : NAN;
+            *numbers = known ? sigma_of(problem, cell, problem->scale[t]) : NAN;
     }
     return mg_pool_check(ctx, &frame->pool);
 }
@@ -136,7 +135,8 @@ static margent_error table_columns(margent_context *ctx, const mg_table_source *
     mg_frame_add_zones(*frame, problem);
     mg_frame_add_variables(*frame, problem->variables, layout->states, mg_scope(layout, table),
                            arity);
-    const char *name = value_name(*frame, problem->tables[table].unit);
+    const char *name = problem->tables[table].heading;
+    if (!name) name = value_name(*frame, problem->tables[table].unit);
     if (has_ranges(problem, table)) {
         size_t zones = mg_has_zones(problem) ? problem->zone_count : 1;
         *texts = MG_NEW(&(*frame)->pool, const char *, zones * layout->tables[table].cell_count);
@@ -193,15 +193,17 @@ margent_error margent_problem_table(margent_context *ctx, const margent_problem 
     return mg_table_frame(ctx, &source, table, frame);
 }
 
-static void put_sigma(mg_writer *writer, const double *sigma, size_t count, double scale)
+static void put_sigma(mg_writer *writer, const margent_problem *problem, const mg_table *table,
+                      double scale)
 {
-    size_t alike = 1;
-    while (alike < count && sigma[alike] == sigma[0]) alike++;
+    size_t alike = 1, first = table->first_cell, count = table->cell_count;
+    double common = sigma_of(problem, first, scale);
+    while (alike < count && sigma_of(problem, first + alike, scale) == common) alike++;
     bool list = alike < count;
     mg_json_field(writer, "sigma");
     for (size_t i = 0; i < (list ? count : 1); i++) {
         mg_put(writer, i ? ", " : list ? "[" : "");
-        mg_json_number(writer, mg_denoise(sigma[i] * scale));
+        mg_json_number(writer, sigma_of(problem, first + i, scale));
     }
     if (list) mg_put(writer, "]");
 }
@@ -220,25 +222,32 @@ static void put_table(mg_writer *writer, const mg_table_source *source, int t)
     const margent_problem *problem = source->problem;
     const mg_table *table = &problem->layout.tables[t];
     bool counts = problem->tables[t].unit == MG_UNIT_COUNT && problem->scale[t] == problem->total;
-    double scale = counts ? problem->total : 1;
+    const char *heading = problem->tables[t].heading;
+    double scale = counts || heading ? problem->scale[t] : 1;
     mg_json_open_table(writer, problem->tables[t].name, problem->variables, &problem->layout, t);
-    mg_json_field(writer, counts ? "count" : "p");
+    if (heading) {
+        mg_json_field(writer, "of");
+        mg_json_string(writer, problem->tables[t].of);
+    }
+    mg_json_field(writer, heading  ? mg_moment_name(problem->tables[t].unit)
+                          : counts ? "count"
+                                   : "p");
     for (size_t i = 0; i < table->cell_count; i++) {
         mg_put(writer, i ? ", " : "[");
         put_ends(writer, cell_ends(source, table->first_cell + i, scale));
     }
     mg_put(writer, "]");
-    if (shows_sigma(source, t))
-        put_sigma(writer, problem->sigma + table->first_cell, table->cell_count, scale);
+    if (shows_sigma(source, t)) put_sigma(writer, problem, table, scale);
     mg_put(writer, "}");
 }
 
 static void put_problem(mg_writer *writer, mg_table_source source)
 {
     const margent_problem *problem = source.problem;
-    bool free_total = problem->totals.high > 0, ranged = free_total;
-    for (int t = 0; t < problem->layout.table_count; t++) ranged |= has_ranges(problem, t);
-    mg_json_begin_version(writer, "problem", ranged ? 2 : 1);
+    bool free_total = problem->totals.high > 0, general = free_total;
+    for (int t = 0; t < problem->layout.table_count; t++)
+        general |= has_ranges(problem, t) || problem->tables[t].heading;
+    mg_json_begin_version(writer, "problem", general ? 2 : 1);
     mg_json_variables(writer, problem->variables, &problem->layout);
     if (!isnan(problem->total)) {
         mg_json_member(writer, "total");

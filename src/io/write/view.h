@@ -129,11 +129,22 @@ static inline mg_range mg_total_range(const margent_problem *problem)
                       mg_denoise(problem->totals.high * total)};
 }
 
+static inline const char *mg_moment_name(mg_unit unit)
+{
+    return unit == MG_UNIT_SUM ? "sum" : "mean";
+}
+
 /* A repaired cell in the unit that `scale` gives. */
 static inline double mg_repaired_value(const margent_result *result, size_t cell, double scale)
 {
     double p = mg_repaired_cells(result)[cell], given = result->problem->p[cell];
     double slack = mg_slack(result, result->problem->sigma[cell]);
+    if (mg_is_ratio(result->problem, cell) && !isnan(p)) {
+        double mean = result->problem->ratios[cell].mean;
+        double mass = result->masses ? result->masses[cell] : 0;
+        if (fabs(p) <= slack || mass <= 0) return mg_denoise(mean * scale);
+        return mg_tidy((mean + p / mass) * scale, slack * scale);
+    }
     if (given >= 0 && fabs(p - given) <= slack) return mg_denoise(given * scale);
     return mg_tidy(p * scale, slack * scale);
 }

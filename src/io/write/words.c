@@ -1,5 +1,7 @@
 #include "io/write/words.h"
 
+#include <string.h>
+
 #include "io/write/figures.h"
 
 enum { MOST_NAMED_TABLES = 12 };
@@ -23,7 +25,14 @@ void mg_put_states(mg_writer *writer, const margent_problem *problem, const int 
 void mg_put_cell(mg_writer *writer, const margent_problem *problem, int table, size_t cell)
 {
     const mg_layout *layout = &problem->layout;
-    mg_put_states(writer, problem, mg_scope(layout, table), layout->tables[table].arity, cell);
+    const char *heading = problem->tables[table].heading;
+    int arity = layout->tables[table].arity;
+    if (heading) {
+        mg_put_label(writer, heading);
+        if (arity) mg_put(writer, " for ");
+    }
+    if (arity || !heading) mg_put_states(writer, problem, mg_scope(layout, table), arity, cell);
+    if (heading && !strcmp(heading, problem->tables[table].name)) return;
     mg_put(writer, " in ");
     mg_put_label(writer, problem->tables[table].name);
 }

@@ -2,8 +2,8 @@
 
 #include "proof/verify.h"
 
-margent_error mg_group_masses(margent_context *ctx, const margent_problem *problem,
-                              const mg_proof *witness, const mg_rows *population, double *masses)
+static margent_error cell_masses(margent_context *ctx, const margent_problem *problem,
+                                 const mg_proof *witness, const mg_rows *population, double *masses)
 {
     mg_layout plain = problem->layout;
     mg_targets targets = mg_problem_targets(problem);
@@ -17,5 +17,19 @@ margent_error mg_group_masses(margent_context *ctx, const margent_problem *probl
     double divisor = population->count ? problem->total : (double)sum / mg_proof_total(witness);
     mg_rows_tabulate(rows, &plain, masses);
     for (size_t c = 0; c < plain.cell_count; c++) masses[c] /= divisor;
+    return MARGENT_OK;
+}
+
+margent_error mg_group_masses(margent_context *ctx, const margent_problem *problem,
+                              const mg_proof *witness, const mg_rows *population, double *masses)
+{
+    MG_TRY(cell_masses(ctx, problem, witness, population, masses));
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        if (mg_is_moment(problem->tables[t].unit)) continue;
+        const mg_table *table = &problem->layout.tables[t];
+        double all = 0; /* the group of a share is everybody */
+        for (size_t i = 0; i < table->cell_count; i++) all += masses[table->first_cell + i];
+        for (size_t i = 0; i < table->cell_count; i++) masses[table->first_cell + i] = all;
+    }
     return MARGENT_OK;
 }

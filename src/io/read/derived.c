@@ -101,6 +101,18 @@ static double product(const mg_derived *derived, const int *assignment)
     return value;
 }
 
+/* An assignment adds to the total too, and so takes its share from every cell. */
+static size_t share_entries(const margent_problem *zone, int t, size_t cell, mg_entry *entries)
+{
+    const mg_table *table = &zone->layout.tables[t];
+    size_t count = 0;
+    for (size_t i = 0, c = table->first_cell; i < table->cell_count; i++, c++) {
+        double value = (c == cell) - (zone->ratios ? zone->ratios[c].mean : 0);
+        if (value != 0) entries[count++] = (mg_entry){(int)i, value};
+    }
+    return count;
+}
+
 static size_t entries_of(const void *data, int t, size_t source_cell, mg_entry *entries)
 {
     const builder *b = data;
@@ -108,6 +120,7 @@ static size_t entries_of(const void *data, int t, size_t source_cell, mg_entry *
     const int *assignment = assignment_in(b, t, source_cell);
     if (!assignment) return 0;
     size_t cell = mg_cell_of(&zone->layout, t, assignment);
+    if (b->draft->tables[t].derived->is_share) return share_entries(zone, t, cell, entries);
     double value = product(b->draft->tables[t].derived, assignment) / b->sizes[t];
     if (zone->ratios) value -= zone->ratios[cell].mean;
     *entries = (mg_entry){(int)(cell - zone->layout.tables[t].first_cell), value};
@@ -218,7 +231,8 @@ static margent_error scale_zone(builder *b, margent_problem *zone)
 {
     MG_TRY(mg_convert_correlations(b->ctx, b->draft, zone));
     for (int t = 0; t < zone->layout.table_count; t++)
-        if (b->derived[t]) MG_TRY(scale_table(b, zone, t));
+        if (b->derived[t] && !b->draft->tables[t].derived->is_share)
+            MG_TRY(scale_table(b, zone, t));
     return MARGENT_OK;
 }
 

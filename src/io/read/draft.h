@@ -47,6 +47,7 @@ typedef struct mg_derived {
     mg_term *terms;
     int term_count;
     bool is_correlation; /* the value is Pearson's r of two terms, and the target their mean */
+    bool is_share;       /* a table of shares, without terms: see io/read/shares.h */
     int lower_half;      /* if it has only the high ends of another table, that one plus 1 */
 } mg_derived;
 

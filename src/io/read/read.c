@@ -12,6 +12,7 @@
 #include "io/read/possible.h"
 #include "io/read/readers.h"
 #include "io/read/rounding.h"
+#include "io/read/shares.h"
 #include "io/read/sigma.h"
 #include "io/read/space.h"
 #include "io/read/terms.h"
@@ -112,6 +113,7 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
     MG_TRY(mg_require_possible(ctx, draft));
     MG_TRY(mg_apply_rounding(ctx, draft));
     MG_TRY(mg_apply_units(ctx, draft));
+    MG_TRY(mg_shares_to_ratios(ctx, draft));
     return mg_derive_tables(ctx, draft);
 }
 

@@ -29,7 +29,7 @@ mg_descent mg_descent_new(const mg_dual *dual, const mg_chain *chain, mg_hessian
                     .fitted = fitted,
                     .at = mg_point_new(dual, pool),
                     .trial = mg_point_new(dual, pool),
-                    .history = mg_history_new(cells, REMEMBERED_STEPS, pool),
+                    .lbfgs = mg_lbfgs_new(cells, REMEMBERED_STEPS, pool),
                     .direction = MG_NEW(pool, double, cells),
                     .earlier = MG_NEW(pool, double, cells),
                     .step_cost = dual->oracle->cost + NANOSECONDS_PER_CELL * (double)cells,
@@ -46,7 +46,7 @@ void mg_descent_restart(mg_descent *descent)
     descent->reach = FIRST_REACH;
     descent->damping = RIDGE_PER_ERROR;
     descent->error_to_halve = point->error;
-    descent->history.count = descent->idle_steps = 0;
+    descent->lbfgs.count = descent->idle_steps = 0;
 }
 
 static bool hessian_is_fresh(const mg_descent *d)
@@ -59,12 +59,12 @@ static void find_direction(mg_descent *d)
     size_t cells = d->dual->layout->cell_count;
 
     for (size_t c = 0; c < cells; c++) d->direction[c] = -d->at.gradient[c];
-    mg_history_before(&d->history, d->direction);
+    mg_lbfgs_before(&d->lbfgs, d->direction);
     if (d->hessians)
         mg_hessian_solve(d->hessian, d->direction);
     else
         mg_chain_solve(d->dual, d->chain, &d->at, d->direction);
-    mg_history_after(&d->history, d->direction);
+    mg_lbfgs_after(&d->lbfgs, d->direction);
 }
 
 /* Near the end the fall is lost in rounding, and the slope tells instead. */
@@ -88,7 +88,7 @@ static margent_error try_length(mg_descent *d, double length, double *end_slope)
 
 static void accept(mg_descent *d, double length)
 {
-    mg_history_add(&d->history, d->direction, length, &d->at, &d->trial);
+    mg_lbfgs_add(&d->lbfgs, d->direction, length, d->at.gradient, d->trial.gradient);
     mg_point left = d->at;
     d->at = d->trial;
     d->trial = left;
@@ -143,7 +143,7 @@ static margent_error renew_hessian(mg_descent *d)
         d->at.error > d->dual->tolerance / 2 ? fmax(d->damping * d->at.error, LEAST_RIDGE) : 0;
     MG_TRY(mg_hessian_update(d->dual, &d->at, d->ridge, d->hessian));
     d->hessian_cost = mg_hessian_cost(d->dual, d->hessian);
-    d->history.count = d->steps_on_hessian = 0;
+    d->lbfgs.count = d->steps_on_hessian = 0;
     d->hessians++;
     d->idle_hessians++;
     d->fitted->method = "newton";
@@ -207,10 +207,10 @@ static margent_error step(mg_descent *d, margent_method method, mg_aim aim, mg_d
     }
     MG_TRY(look_for_certificate(d, size));
     if (!d->fitted->certificate) MG_TRY(search_line(d, size, &moved));
-    d->stuck = !moved && !d->history.count;
+    d->stuck = !moved && !d->lbfgs.count;
     bool hopeless = d->stuck && (hessian_is_fresh(d) || method == MARGENT_METHOD_ACCELERATED ||
                                  (!d->hessians && d->hessian_cost > RESCUE_ALLOWANCE));
-    if (!moved) d->history.count = 0;
+    if (!moved) d->lbfgs.count = 0;
     note_step(d);
     int kinks = d->dual->penalties || d->dual->oracle->ops->hessian ? KINKED_PATIENCE : 1;
     if (mg_progress(d->dual->ctx, "fit", NAN, NAN, d->fitted->point.error) || hopeless ||

@@ -3,9 +3,10 @@
 #ifndef MG_TASK_FIT_DESCENT_H
 #define MG_TASK_FIT_DESCENT_H
 
+#include "numeric/lbfgs.h"
 #include "task/fit/chain.h"
+#include "task/fit/dual.h"
 #include "task/fit/hessian.h"
-#include "task/fit/lbfgs.h"
 
 typedef enum mg_aim {
     MG_AIM_TOLERANCE, /* cells within the tolerance */
@@ -26,7 +27,7 @@ typedef struct mg_descent {
     mg_hessian *hessian;
     mg_fitted *fitted; /* has the best point so far */
     mg_point at, trial;
-    mg_history history;
+    mg_lbfgs lbfgs;
     double *direction;
     double *earlier; /* the potentials when the error was last far above the tolerance */
     double reach;    /* the most that a potential may change in the next step */

@@ -68,14 +68,6 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
     return MARGENT_OK;
 }
 
-double mg_dot(size_t count, const double *a, const double *b)
-{
-    double sum = 0;
-#pragma omp simd reduction(+ : sum) simdlen(8)
-    for (size_t i = 0; i < count; i++) sum += a[i] * b[i];
-    return sum;
-}
-
 double mg_largest_size(size_t count, const double *values)
 {
     double largest = 0;

@@ -4,6 +4,7 @@
 #define MG_TASK_FIT_DUAL_H
 
 #include "base/memory.h"
+#include "base/vector.h"
 #include "proof/penalty.h"
 #include "proof/targets.h"
 #include "space/oracle.h"
@@ -65,7 +66,7 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point);
 static inline bool mg_point_is_impossible(const mg_dual *dual, const mg_point *point)
 {
     const mg_space *space = &dual->targets->space;
-    return !dual->penalties && !space->base && !space->records && point->value < -point->noise;
+    return !dual->penalties && !mg_space_has_prior(space) && point->value < -point->noise;
 }
 
 /* The curvature that a penalty adds to the dual. A range that has reached its end adds none, but a
@@ -79,7 +80,6 @@ static inline double mg_blurred_give(const mg_penalty *penalty, double weight, d
     return blur / (penalty->pull * blur + beyond * beyond + DBL_MIN);
 }
 
-double mg_dot(size_t count, const double *a, const double *b);
 double mg_largest_size(size_t count, const double *values);
 
 /* How far rounding may move the difference between weights . p and the weights' maximum. */

@@ -57,10 +57,8 @@ static margent_error list_rows(margent_context *ctx, const mg_rows *fit, const m
 {
     for (size_t r = 0; r < fit->count; r++)
         MG_TRY(mg_rows_add(ctx, list, mg_row(fit, r), fit->weight[r]));
-    if (!space || !space->records) return MARGENT_OK;
-    for (size_t r = 0; r < space->records->count; r++)
-        if (mg_row_log_measure(space->records, space->base, r) > -INFINITY)
-            MG_TRY(mg_rows_add(ctx, list, mg_row(space->records, r), 0));
+    if (!space || !mg_space_is_listed(space)) return MARGENT_OK;
+    MG_TRY(mg_space_list(ctx, space, list));
     return mg_rows_merge(ctx, list, NULL);
 }
 

@@ -230,7 +230,7 @@ static void run_rounds(margent_context *ctx, fitter *f)
 margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets,
                                  const margent_options *options, mg_proof *proof)
 {
-    if (targets->space.records || targets->space.user)
+    if (!mg_space_is_network(&targets->space))
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "sampling does not apply to records or to a user's oracle, whose fit is "
                        "exact: leave the method automatic");

@@ -30,7 +30,7 @@ typedef struct job {
 static margent_error plan_tree(margent_context *ctx, const job *work, mg_plan *plan)
 {
     const mg_space *space = &work->targets->space;
-    if (work->occupied <= FEW_CELLS || space->records || space->user) return MARGENT_OK;
+    if (work->occupied <= FEW_CELLS || !mg_space_is_network(space)) return MARGENT_OK;
     const mg_network *zeros = &work->proof->network;
     if (!mg_network_exists(zeros)) zeros = space->base;
     margent_error err =
@@ -104,7 +104,7 @@ static margent_error rows_of_network(margent_context *ctx, job *work, mg_oracle 
     double *target = MG_NEW(&pool, double, targets->layout->cell_count), ln_z;
     const double *theta = MG_NEW(&pool, double, targets->layout->cell_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
-    if (targets->space.user) {
+    if (mg_space_is_opaque(&targets->space)) {
         theta = network->log;
     } else {
         /* With the network as its base, an oracle offers only rows that the network allows. */

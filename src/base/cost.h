@@ -19,11 +19,14 @@ static const double MG_JOINT_CELL_COST = 1.7, MG_JOINT_PAIR_COST = 2, MG_CONDITI
                     MG_RECORD_PAIR_COST = 1.2;
 /* Per cell of a user's callback. It cannot be known, so solvers are told to save calls. */
 static const double MG_CALLBACK_COST = 1000;
-static const double MG_DRAW_COST = 2; /* per variable */
+static const double MG_DRAW_COST = 2;   /* per variable */
+static const double MG_DEAL_COST = 50;  /* to place one row of a population */
+static const double MG_PARSE_COST = 30; /* to read one value */
 
-/* A step of a solver, beside its oracle call: a cut of the ellipsoid, an entry of Newton's matrix,
- * and an entry of an interior-point method's matrix and a clique's cell in it. */
-static const double MG_CUT_COST = 300, MG_HESSIAN_ENTRY_COST = 3, MG_ENTRY_COST = 25,
-                    MG_CLIQUE_CELL_COST = 100;
+/* A step of a solver, beside its oracle call: a cut of the ellipsoid, a cell in a descent, an entry
+ * of Newton's matrix, and an entry of an interior-point method's matrix and a clique's cell in it.
+ */
+static const double MG_CUT_COST = 300, MG_DESCENT_CELL_COST = 30, MG_HESSIAN_ENTRY_COST = 3,
+                    MG_ENTRY_COST = 25, MG_CLIQUE_CELL_COST = 100;
 
 #endif

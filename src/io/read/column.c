@@ -3,11 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/cost.h"
 #include "base/stop.h"
 #include "io/read/number.h"
 #include "io/read/words.h"
 
-static const double FIELD_COST = 30; /* nanoseconds */
 enum { RECENT = 1024, NUMERIC_SAMPLE = 10000 };
 
 /* A column has few spellings, so most fields are found here without being folded. */
@@ -101,7 +101,7 @@ margent_error mg_code_columns(margent_context *ctx, mg_store *store, const mg_sh
     coder c = {.sheet = sheet, .coding = coding, .store = store};
     mg_pacer pacer = {.ctx = ctx};
     for (size_t r = 0; r < sheet->height && !err; r++) {
-        err = mg_pace(&pacer, FIELD_COST * count);
+        err = mg_pace(&pacer, MG_PARSE_COST * count);
         if (!err) err = code_row(ctx, &c, r, columns, count, axes, codes + r * (size_t)count);
     }
     mg_index_free(&c.index);
@@ -219,7 +219,7 @@ margent_error mg_find_notation(margent_context *ctx, const mg_sheet *sheet, cons
     survey s = {0};
     mg_pacer pacer = {.ctx = ctx};
     for (size_t r = 0; r < sheet->height; r++) {
-        MG_TRY(mg_pace(&pacer, FIELD_COST * count));
+        MG_TRY(mg_pace(&pacer, MG_PARSE_COST * count));
         for (int i = 0; i < count; i++)
             survey_field(&s, (sighting){mg_field(sheet, r, columns[i]), sheet->lines[r]});
     }

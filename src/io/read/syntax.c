@@ -6,10 +6,11 @@
 #include <string.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/cost.h"
 #include "base/digits.h"
 #include "base/stop.h"
 
-enum { MOST_DEPTH = 2048, VALUE_COST = 30 /* nanoseconds */ };
+enum { MOST_DEPTH = 2048 };
 
 /* YAJL takes no NULL from its allocator. So its memory is a pool's, and any failure, there or in
  * a callback, jumps out of it. */
@@ -79,7 +80,7 @@ static margent_error push(builder *b, json_t value)
 {
     if (b->count == b->capacity) MG_TRY(MG_RESERVE(b->ctx, b->stack, b->capacity, b->count + 1));
     b->stack[b->count++] = value;
-    return mg_pace(&b->pacer, VALUE_COST);
+    return mg_pace(&b->pacer, MG_PARSE_COST);
 }
 
 static int on_null(void *b)

@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "base/stop.h"
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/number.h"
 
 enum { MOST_POWER = 20, INTS_IN_DOUBLE = sizeof(double) / sizeof(int) };
-static const double NUMBER_COST = 40; /* nanoseconds */
 
 static char *trim(char *text)
 {
@@ -75,7 +75,7 @@ margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, 
     mg_pacer pacer = {.ctx = ctx};
     MG_TRY(mg_find_notation(ctx, sheet, columns, count, false, &notation));
     for (size_t r = 0; r < sheet->height; r++) {
-        MG_TRY(mg_pace(&pacer, NUMBER_COST * count));
+        MG_TRY(mg_pace(&pacer, MG_PARSE_COST * count));
         for (int i = 0; i < count; i++, numbers++) {
             const char *field = mg_field(sheet, r, columns[i]);
             if (!mg_parse_number(field, notation.decimal, numbers))

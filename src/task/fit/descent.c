@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cost.h"
+
 static const double STILL = 0.05; /* on the boundary, potentials move by about 1 in each step */
 static const double SETTLED = 1e-4;
 static const double FAR = 1e3; /* times the tolerance */
@@ -15,7 +17,6 @@ static const double SUFFICIENT = 1e-4; /* the share of the promised fall that a 
 static const double EASED = 0.7, STEEP = 0.3, STRIDE = 2;
 static const double RESCUE_ALLOWANCE = 2e9;
 static const double ROUNDING_FLOOR = 1e-15;
-static const double NANOSECONDS_PER_CELL = 30;
 enum { KINKED_PATIENCE = 5 }; /* times as long, where the error falls only once a kink is passed */
 enum { REMEMBERED_STEPS = 12, WARM_UP = 2, MOST_TRIALS = 30, NEWTON_PATIENCE = 30, PATIENCE = 300 };
 
@@ -32,7 +33,7 @@ mg_descent mg_descent_new(const mg_dual *dual, const mg_chain *chain, mg_hessian
                     .lbfgs = mg_lbfgs_new(cells, REMEMBERED_STEPS, pool),
                     .direction = MG_NEW(pool, double, cells),
                     .earlier = MG_NEW(pool, double, cells),
-                    .step_cost = dual->oracle->cost + NANOSECONDS_PER_CELL * (double)cells,
+                    .step_cost = dual->oracle->cost + MG_DESCENT_CELL_COST * (double)cells,
                     .hessian_cost = mg_hessian_cost(dual, hessian)};
     if (!pool->failed) mg_descent_restart(&d);
     return d;

@@ -6,6 +6,7 @@
 
 #include "base/stop.h"
 
+#include "base/cost.h"
 #include "base/incidence.h"
 #include "task/populate/round.h"
 
@@ -110,8 +111,6 @@ margent_error mg_round_pieces(margent_context *ctx, const mg_pieces *pieces, con
     return err;
 }
 
-enum { ROW_COST = 50 }; /* nanoseconds */
-
 /* Deals the cells of one clique out to the rows so far. */
 typedef struct dealer {
     const mg_layout *cliques;
@@ -146,7 +145,7 @@ static margent_error divide(margent_context *ctx, dealer *d, size_t bottom, doub
     double share = wanted / people, carried = mg_random_uniform(d->random);
     *middle = bottom;
     for (size_t i = bottom; i < top; i++) {
-        MG_TRY(mg_pace(&d->pacer, ROW_COST));
+        MG_TRY(mg_pace(&d->pacer, MG_DEAL_COST));
         size_t row = d->stack[i];
         double size = d->rows->weight[row];
         carried += share * size;
@@ -186,7 +185,7 @@ static margent_error push_shuffled(margent_context *ctx, dealer *d, const size_t
                                    size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        MG_TRY(mg_pace(&d->pacer, ROW_COST));
+        MG_TRY(mg_pace(&d->pacer, MG_DEAL_COST));
         MG_TRY(push(ctx, d, rows[i]));
         size_t place = mg_random_below(d->random, i + 1);
         d->stack[i] = d->stack[place];

@@ -26,23 +26,13 @@ typedef struct mender {
     int variable, state;
 } mender;
 
-/* The sum of `values` over the cells of a row that depend on the variable. */
-static double local_sum(const mg_layout *layout, const mg_incidence *uses, const double *values,
-                        const int *row, int variable)
-{
-    double sum = 0;
-    for (int u = uses->start[variable]; u < uses->start[variable + 1]; u++)
-        sum += values[mg_cell_of(layout, uses->tables[u], row)];
-    return sum;
-}
-
 static double local_change(const mg_layout *layout, const mg_incidence *uses, const double *leaving,
                            const double *joining, double sign, int *row, int variable, int state)
 {
     int old_state = row[variable];
-    double change = sign * local_sum(layout, uses, leaving, row, variable);
+    double change = sign * mg_local_score(layout, uses, leaving, row, variable);
     row[variable] = state;
-    change += local_sum(layout, uses, joining, row, variable);
+    change += mg_local_score(layout, uses, joining, row, variable);
     row[variable] = old_state;
     return change;
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "space/open.h"
-#include "space/records/rows.h"
 
 /* Up to here the whole joint table is rounded at once, so each of its cells stays near the fit. */
 enum { MOST_LISTED = 4096 };

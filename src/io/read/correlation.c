@@ -75,7 +75,7 @@ static margent_error complete(margent_context *ctx, const margent_problem *zone,
 }
 
 static margent_error convert(margent_context *ctx, const mg_plain *table, margent_problem *zone,
-                             spread *const pair[2], double *target)
+                             spread *const pair[2], size_t cell)
 {
     double variances = 1;
     for (int i = 0; i < 2; i++) {
@@ -90,7 +90,16 @@ static margent_error convert(margent_context *ctx, const mg_plain *table, margen
         /* A negative variance is a conflict among the means, which the solvers will name. */
         variances *= fmax(s->square - s->mean * s->mean, 0);
     }
-    *target = pair[0]->mean * pair[1]->mean + *table->values * sqrt(variances);
+    double centre = pair[0]->mean * pair[1]->mean, unit = sqrt(variances);
+    zone->p[cell] = centre + *table->values * unit;
+    if (!table->ranges) return MARGENT_OK;
+    mg_range r = *table->ranges;
+    zone->ranges[cell] = (mg_range){isinf(r.low) ? r.low : centre + r.low * unit,
+                                    isinf(r.high) ? r.high : centre + r.high * unit};
+    if (zone->ranges[cell].low == zone->ranges[cell].high) {
+        zone->p[cell] = zone->ranges[cell].low;
+        zone->ranges[cell] = MG_ANY_VALUE;
+    }
     return MARGENT_OK;
 }
 
@@ -115,11 +124,11 @@ margent_error mg_convert_correlations(margent_context *ctx, const mg_draft *draf
             pair[i] = &spreads[place];
             if (place == fresh) *pair[i] = (spread){.mean = NAN, .square = NAN};
         }
-        double *p = &zone->p[layout->tables[t].first_cell];
+        size_t cell = layout->tables[t].first_cell;
         if (derived->is_correlation)
-            MG_CHECK(convert(ctx, &draft->tables[t], zone, pair, p));
-        else if (pair[0] && derived->terms->power <= 2 && !isnan(*p))
-            *(derived->terms->power == 1 ? &pair[0]->mean : &pair[0]->square) = *p;
+            MG_CHECK(convert(ctx, &draft->tables[t], zone, pair, cell));
+        else if (pair[0] && derived->terms->power <= 2 && !isnan(zone->p[cell]))
+            *(derived->terms->power == 1 ? &pair[0]->mean : &pair[0]->square) = zone->p[cell];
     }
 done:
     mg_index_free(&names);

@@ -9,8 +9,8 @@
 #include "io/read/terms.h"
 #include "io/read/words.h"
 
-/* Mirror images in a matrix may differ by the noise of its computation. */
-static const double MOST_ASYMMETRY = 1e-9;
+/* How far the computation of a matrix may have moved an entry. */
+static const double MOST_NOISE = 1e-9;
 
 /* A file's columns by what they hold. Single ones are -1 if it lacks them. */
 typedef struct moment_file {
@@ -205,29 +205,47 @@ margent_error mg_read_figures(margent_context *ctx, mg_draft *draft, const mg_or
     return finish_file(ctx, draft, sheet, first, "");
 }
 
-/* `seen` has the value of the mirror image, or NaN, and gets this one. */
+/* A correlation as its table holds it: a value, or NaN and a range. */
+typedef struct correlation {
+    bool seen;
+    double value;
+    mg_range range;
+} correlation;
+
+static mg_range ends_of(const correlation *r)
+{
+    if (!isnan(r->value)) return (mg_range){r->value, r->value};
+    return (mg_range){isinf(r->range.low) ? -1 : r->range.low,
+                      isinf(r->range.high) ? 1 : r->range.high};
+}
+
+/* `pair` has the mirror image if that came first, and otherwise gets this entry. */
 static margent_error add_correlation(const moment_file *f, const mg_sheet *sheet, size_t row,
-                                     int own, int column, double *seen)
+                                     int own, int column, correlation *pair)
 {
     const char *a = mg_column_name(sheet, own), *b = mg_column_name(sheet, column);
     const char *field = mg_field(sheet, row, column);
     unsigned line = sheet->lines[row];
-    double r;
-    if (!mg_parse_number(field, sheet->decimal, &r))
-        return mg_is_unknown(field) ? MARGENT_OK
-                                    : mg_fail_at(f->ctx, sheet->path, line,
-                                                 "\"%s\" under %s is not a number", field, b);
-    if (own == column ? fabs(r - 1) > MOST_ASYMMETRY : fabs(r) > 1)
+    correlation r = {.seen = true};
+    if (mg_is_unknown(field)) return MARGENT_OK;
+    MG_TRY(mg_read_cell(f->ctx, sheet, row, column, -1, sheet->decimal, false, &r.value, &r.range));
+    mg_range ends = ends_of(&r), mirror = pair->seen ? ends_of(pair) : ends;
+    if (own == column ? !(fabs(r.value - 1) <= MOST_NOISE)
+                      : fmax(fabs(ends.low), fabs(ends.high)) > 1 + MOST_NOISE)
         return mg_fail_at(f->ctx, sheet->path, line,
                           "the correlation of %s and %s is %s, but it must be %s", a, b, field,
                           own == column ? "1" : "from -1 to 1");
-    if (fabs(r - *seen) > MOST_ASYMMETRY)
+    if (fabs(ends.low - mirror.low) > MOST_NOISE || fabs(ends.high - mirror.high) > MOST_NOISE)
         return mg_fail_at(f->ctx, sheet->path, line,
-                          "the matrix is not symmetric: %s and %s have %s here, and %.15g above", a,
-                          b, field, *seen);
-    if (own == column || !isnan(*seen)) return MARGENT_OK;
-    *seen = r;
-    mg_plain table = {.origin = f->origin, .unit = MG_UNIT_MEAN, .count = 1, .values = seen};
+                          "the matrix is not symmetric: %s and %s have %s here, but not above", a,
+                          b, field);
+    if (own == column || pair->seen) return MARGENT_OK;
+    *pair = r;
+    mg_plain table = {.origin = f->origin,
+                      .unit = MG_UNIT_MEAN,
+                      .count = 1,
+                      .values = &pair->value,
+                      .ranges = isnan(r.value) ? &pair->range : NULL};
     mg_phrase product = {0};
     mg_phrase_add(&product, "%s*%s", own < column ? a : b, own < column ? b : a);
     MG_TRY(mg_describe_moment(f->ctx, f->draft, sheet->path, line, table.unit, product.text,
@@ -251,11 +269,10 @@ margent_error mg_read_correlations(margent_context *ctx, mg_draft *draft, const 
                           "a matrix of correlations is square, but this has %zu row%s for %d "
                           "columns after the names",
                           size, mg_plural(size), sheet->width - 1);
-    double *seen;
+    correlation *seen;
     mg_notation notation;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, seen, size * size));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, columns, size));
-    for (size_t i = 0; i < size * size; i++) seen[i] = NAN;
     for (size_t i = 0; i < size; i++) columns[i] = labels + (int)i;
     MG_TRY(mg_find_notation(ctx, sheet, columns, (int)size, true, &notation));
     sheet->decimal = notation.decimal;

@@ -115,6 +115,7 @@ static void put_scores(mg_writer *writer, const margent_result *result)
     const margent_problem *problem = result->problem;
     double total = problem->total, claimed = result->cause->points.claimed,
            reachable = result->cause->points.reachable;
+    if (fabs(reachable) < 1e-12 * claimed) reachable = 0;
     bool exact = problem->totals.high == 0; /* otherwise no average is known */
     for (int k = 0; exact && k < result->conflict_count; k++)
         if (problem->scale[result->conflict[k]] != total) total = NAN;

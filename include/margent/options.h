@@ -15,7 +15,7 @@ typedef enum margent_task {
     MARGENT_FIT,      /* the maximum-entropy distribution */
     MARGENT_SUPPORT,  /* a distribution with at most m + 1 rows */
     MARGENT_POPULATE, /* a whole-number population */
-    MARGENT_BOUNDS    /* the range of each cell of a cross-classification */
+    MARGENT_BOUNDS    /* the range of each cell of a cross-classification, or of the tables */
 } margent_task;
 
 typedef enum margent_method {
@@ -51,7 +51,8 @@ typedef struct margent_options {
     double weight_low; /* each record's weight stays within these multiples of its design weight */
     double weight_high;
     const int *over; /* for MARGENT_BOUNDS: the variables to cross, by index */
-    int over_count;
+    int over_count;  /* 0 audits the tables' own unknown and ranged cells */
+    bool whole;      /* for MARGENT_BOUNDS: only whole numbers of people count */
 } margent_options;
 
 /* Automatic method and inference, l1, spread ties, tolerance 0, seed 0, weights 0 to INFINITY. */

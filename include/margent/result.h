@@ -33,7 +33,7 @@ typedef enum margent_part {
     MARGENT_PART_SUPPORT,    /* the variables and p of a witness that is a list of rows */
     MARGENT_PART_POPULATION, /* the variables and count */
     MARGENT_PART_WEIGHTS,    /* the prior's records and fitted_weight */
-    MARGENT_PART_BOUNDS,     /* the crossed variables, min and max */
+    MARGENT_PART_BOUNDS,     /* the crossed variables, or table and cell; min and max */
     MARGENT_PART_ZONES       /* the column, status and distance */
 } margent_part;
 

@@ -38,6 +38,7 @@ class Job:
     sources: list[Entry]
     settings: Settings  # without the sources
     over: Sequence[str] = ()
+    whole: bool = False
 
     def _options(self, context: Context, problem: Handle) -> _native.Options:
         settings = self.settings
@@ -55,6 +56,7 @@ class Job:
         options.seed = settings.get("seed", 0)
         if "weight_bounds" in settings:
             options.weight_low, options.weight_high = settings["weight_bounds"]
+        options.whole = self.whole
         if self.over:
             count = ctypes.c_int()
             options.over = (ctypes.c_int * _native.MOST_CROSSED)()

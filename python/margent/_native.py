@@ -66,6 +66,7 @@ class Options(ctypes.Structure):
         ("weight_high", c_double),
         ("over", Ints),
         ("over_count", c_int),
+        ("whole", c_bool),
     )
 
 

@@ -48,13 +48,19 @@ def _require_answer(result: Result) -> None:
 
 
 def _run(
-    task: str, tables: Iterable[Sources], client: Client | None, settings: Settings, over: Sequence[str] = ()
+    task: str,
+    tables: Iterable[Sources],
+    client: Client | None,
+    settings: Settings,
+    over: Sequence[str] = (),
+    *,
+    whole: bool = False,
 ) -> Result | ClusterResult:
     check_keywords(settings, Settings)
     sources = [entry for group in tables for entry in entries("tables", group)]
     sources += [entry for role in _SIDE_INPUTS for entry in entries(role, cast("Sources", settings.get(role)))]
     rest = {name: value for name, value in settings.items() if name not in _SIDE_INPUTS and value is not None}
-    job = Job(task, sources, cast("Settings", rest), over)
+    job = Job(task, sources, cast("Settings", rest), over, whole)
     if client is not None:
         return run_on_cluster(job, client)
     result = job.run()
@@ -81,17 +87,28 @@ populate = _task("populate", "A whole-number `population` with exactly these cou
 
 @overload
 def bounds(
-    *tables: Sources, over: str | Sequence[str], client: None = None, **settings: Unpack[Settings]
+    *tables: Sources,
+    over: str | Sequence[str] = (),
+    whole: bool = False,
+    client: None = None,
+    **settings: Unpack[Settings],
 ) -> Result: ...
 @overload
 def bounds(
-    *tables: Sources, over: str | Sequence[str], client: Client, **settings: Unpack[Settings]
+    *tables: Sources, over: str | Sequence[str] = (), whole: bool = False, client: Client, **settings: Unpack[Settings]
 ) -> ClusterResult: ...
 def bounds(
-    *tables: Sources, over: str | Sequence[str], client: Client | None = None, **settings: Unpack[Settings]
+    *tables: Sources,
+    over: str | Sequence[str] = (),
+    whole: bool = False,
+    client: Client | None = None,
+    **settings: Unpack[Settings],
 ) -> Result | ClusterResult:
-    """The range of each cell of the variables in `over`, as the result's `bounds`. Raises InconsistentError."""
-    return _run("bounds", tables, client, settings, [over] if isinstance(over, str) else over)
+    """The range of each unknown or ranged cell, or of each cell of the variables in `over`, as the result's `bounds`.
+
+    With `whole`, only whole numbers of people count. Raises InconsistentError.
+    """
+    return _run("bounds", tables, client, settings, [over] if isinstance(over, str) else over, whole=whole)
 
 
 class TabulateSettings(Reading, Limits, total=False):

@@ -10,7 +10,8 @@ static const cli_option RESULT_OPTIONS[] = {
     {0}};
 
 static const cli_option BOUNDS_OPTIONS[] = {
-    {"over", "A,B", "The variables to cross", 0, false},
+    {"over", "A,B", "The variables to cross (default: audit the tables' own cells)", 0, false},
+    {"whole", NULL, "Count only whole numbers of people", 0, false},
     {"output", "DIR", "Write the result folder too", 'o', false},
     {0}};
 
@@ -48,6 +49,7 @@ static bool read_options(const cli_arguments *arguments, margent_options *option
     options->method = (margent_method)method;
     options->inference = (margent_inference)inference;
     options->repair = cli_text(arguments, "repair") != NULL;
+    options->whole = cli_text(arguments, "whole") != NULL;
     return valid;
 }
 
@@ -99,8 +101,6 @@ static int run_task(margent_context *ctx, const cli_arguments *arguments, margen
     const char *folder = cli_text(arguments, "output"), *over = cli_text(arguments, "over");
     margent_options options;
     if (!read_options(arguments, &options)) return EXIT_BAD_INPUT;
-    if (task == MARGENT_BOUNDS && !over)
-        return cli_misuse(arguments->command, "bounds needs --over, such as --over age,sex");
     margent_problem *problem;
     margent_result *result = NULL;
     int variables[MARGENT_MOST_CROSSED];
@@ -170,8 +170,9 @@ const cli_command cli_populate = {
     TABLE_COMMAND(RESULT_OPTIONS, REPAIR_OPTION, TIES_OPTION)};
 
 const cli_command cli_bounds = {
-    "bounds", "INPUT... --over A,B", "Find the range that the tables leave for each cell of A x B",
-    "Prints, as CSV, the least and greatest value of each cell of A x B over all\n"
-    "distributions with these tables.\n\n"
+    "bounds", "INPUT...", "Find the range that the tables leave for each hidden cell",
+    "Prints, as CSV, the least and greatest value of each unknown or ranged cell over all\n"
+    "distributions with these tables; with --over A,B, of each cell of A x B.\n\n"
+    "  margent bounds release/ --whole -o audit\n"
     "  margent bounds area_job.csv area.csv job.csv --over area,job\n",
     TABLE_COMMAND(BOUNDS_OPTIONS, REPAIR_OPTION, TIES_OPTION)};

@@ -1,8 +1,8 @@
-/* Why a cell of a cross-classification cannot pass one end of its range.
+/* Why a cell cannot pass one end of its range.
  *
  * With s = 1 for the least value and -1 for the greatest, any weights w on the known cells give
- * s P(cell) >= w . p - max_a (w(a) - s [a is in the cell]), over the assignments that the space and
- * the tables' zeros allow. */
+ * s cell >= claim(w) - reach(max_a (w(a) - s [what a adds to the cell])), over the assignments that
+ * the space and the tables' zeros allow. The claim and the reach are those of targets.h. */
 #ifndef MG_PROOF_END_PROOF_H
 #define MG_PROOF_END_PROOF_H
 

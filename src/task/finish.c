@@ -125,7 +125,13 @@ static margent_error bound_cells(mg_inquiry *inquiry, margent_result *result)
     const margent_options *options = &inquiry->options;
     mg_targets targets = met_targets(inquiry, result);
     mg_ranges ranges;
-    MG_TRY(mg_bounds(inquiry->ctx, &targets, options, &result->pool, &ranges));
+    MG_TRY(
+        mg_bounds(inquiry->ctx, &targets, result->problem->total, options, &result->pool, &ranges));
+    if (ranges.empty) {
+        mg_proof_drop_witness(&inquiry->proof);
+        inquiry->verdict.status = MARGENT_NO_POPULATION;
+        return MARGENT_OK;
+    }
     result->low = ranges.low;
     result->high = ranges.high;
     result->end_proofs = ranges.proofs;

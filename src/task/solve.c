@@ -14,8 +14,13 @@ static const double MOST_BOUNDED_CELLS = 1e6;
 static margent_error check_over(margent_context *ctx, const margent_problem *problem,
                                 const margent_options *options)
 {
-    if (options->over_count < 1 || !options->over)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "bounds need at least one variable (--over)");
+    if (options->over_count < 0 || (options->over_count && !options->over))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`over` must have `over_count` variables");
+    if (options->whole && isnan(problem->zone_count ? problem->zones->total : problem->total))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--whole needs counts, or shares with --total");
+    if (options->whole && options->repair)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "--whole does not go with --repair, whose tables need not be whole");
     for (int i = 0; i < options->over_count; i++) {
         int variable = options->over[i];
         if (variable < 0 || variable >= problem->layout.variable_count)

@@ -148,9 +148,13 @@ static margent_error check_nearest(audit *a)
 static margent_error check_ranges(audit *a)
 {
     size_t count;
-    if (!a->claims->has_end_proofs) return MARGENT_OK;
-    MG_TRY(mg_count_false_ends(a->claims, a->claim, &a->met, a->options.tolerance, &count));
-    if (count)
+    if (!a->claims->has_end_proofs && !a->claims->whole) return MARGENT_OK;
+    MG_TRY(mg_count_wrong_ends(a->claims, a->claim, &a->met, a->options.tolerance, &count));
+    if (a->claim->status == MARGENT_NO_POPULATION)
+        find(a, !count, "a new search finds no whole-number population");
+    else if (a->claims->whole)
+        find(a, !count, "a new search over whole numbers finds the ranges in bounds.csv");
+    else if (count)
         find(a, false, "each end in bounds.csv is the one that is proved (%zu are not)", count);
     else
         find(a, true, "no distribution with the tables leaves the ranges in bounds.csv");
@@ -163,7 +167,7 @@ static bool has_the_answer(const audit *a)
     margent_task task = a->claims->task;
     if (task == MARGENT_POPULATE) return claim->rows[MARGENT_PART_POPULATION].count;
     if (task == MARGENT_SUPPORT) return claim->rows[MARGENT_PART_SUPPORT].count;
-    if (task == MARGENT_BOUNDS && !claim->ends) return false;
+    if (task == MARGENT_BOUNDS && !claim->ends && !a->claims->audit) return false;
     if (task == MARGENT_FIT && claim->problem->records.count)
         return claim->rows[MARGENT_PART_WEIGHTS].count;
     if (task == MARGENT_FIT && !a->given.space.records)
@@ -325,7 +329,7 @@ static margent_error check_zone(audit *a, mg_claim *claim)
     case MARGENT_INCONSISTENT:
         return check_certificate(a);
     case MARGENT_NO_POPULATION:
-        return populate_again(a, NAN);
+        return a->claims->whole ? check_ranges(a) : populate_again(a, NAN);
     default:
         a->unproved++;
         find(a, false, "the verdict has a proof (it is \"%s\")",
@@ -364,7 +368,7 @@ static void put_verdict(mg_writer *writer, const audit *a)
     else if (a->faults)
         mg_put(writer, "\nIf the result was made with options such as --hold or --prior, give them "
                        "here too.\n");
-    else if (claims->task == MARGENT_BOUNDS && !claims->has_end_proofs)
+    else if (claims->task == MARGENT_BOUNDS && !claims->has_end_proofs && !claims->whole)
         mg_put(writer, "\nbounds.csv was not checked, as the folder has no bounds.json; "
                        "`margent bounds` writes both.\n");
     else if (claims->task == MARGENT_FIT && claims->problem->distinct.count &&

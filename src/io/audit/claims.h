@@ -42,7 +42,8 @@ typedef struct mg_claims {
     mg_claim *zones;
     size_t zone_count;     /* 1 without zones */
     int *over, over_count; /* the variables of bounds.csv */
-    size_t over_cells;
+    size_t over_cells;     /* in an audit, which crosses none, the cells of the tables */
+    bool audit, whole;
     bool has_end_proofs; /* the folder has bounds.json */
 
     mg_index labels; /* the problem's: group v has the states of variable v */
@@ -53,6 +54,7 @@ typedef struct mg_claims {
 } mg_claims;
 
 enum { MG_VARIABLE_LABELS = -1, MG_TABLE_LABELS = -2, MG_ZONE_LABELS = -3 };
+enum { MG_CELL_LABELS = -4 }; /* less the table's number; indexed only for an audit */
 
 /* The caller frees the claims, also after a failure. */
 margent_error mg_claims_open(margent_context *ctx, const margent_problem *problem,

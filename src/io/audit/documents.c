@@ -199,6 +199,8 @@ static margent_error read_report(document *file)
             return mg_json_fail(&file->json, "\"task\" is missing or unknown");
     claims->norm = says(root, "norm", "l2") ? MARGENT_NORM_L2 : MARGENT_NORM_L1;
     claims->tolerance = figure(root, "tolerance");
+    claims->audit = !isnan(figure(root, "disclosed"));
+    claims->whole = json_is_true(json_object_get(root, "whole"));
     return zoned ? MARGENT_OK : read_findings(file, root, claims->zones);
 }
 
@@ -340,6 +342,12 @@ static margent_error read_end(document *file, const json_t *object, const size_t
     mg_claims *claims = file->claims;
     const mg_layout *layout = &claims->problem->layout;
     proof->sign = says(object, "end", "min") ? 1 : -1;
+    if (!claims->over_count) {
+        double cell = figure(object, "of");
+        if (!(cell >= 0 && cell < (double)layout->cell_count))
+            return mg_json_fail(&file->json, "the tables have no cell %g", cell);
+        proof->cell = places[(size_t)cell];
+    }
     for (int i = 0; i < claims->over_count; i++) {
         const json_t *label = json_array_get(json_object_get(object, "of"), (size_t)i);
         int state;

@@ -1,6 +1,7 @@
 /* The claims in a result folder's CSV files. */
 #include <math.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "io/audit/claims.h"
@@ -10,7 +11,7 @@
 #include "io/read/number.h"
 #include "io/write/files.h"
 #include "io/write/manifest.h"
-#include "io/write/view.h"
+#include "io/write/words.h"
 #include "proof/options.h"
 
 typedef struct sheet {
@@ -92,6 +93,28 @@ static margent_error read_cell(sheet *s)
     return MARGENT_OK;
 }
 
+/* An audit names a cell in words. */
+static margent_error index_cells(mg_claims *claims)
+{
+    const mg_layout *layout = &claims->problem->layout;
+    margent_error err = MARGENT_OK;
+    claims->over_cells = layout->cell_count;
+    for (int t = 0; t < layout->table_count; t++)
+        for (size_t i = 0; !err && i < layout->tables[t].cell_count; i++) {
+            mg_writer words = {0};
+            char *text = NULL;
+            int cell = (int)(layout->tables[t].first_cell + i);
+            mg_put_states(&words, claims->problem, mg_scope(layout, t), layout->tables[t].arity, i);
+            MG_TRY(mg_writer_take(claims->ctx, &words, MARGENT_OK, &text));
+            const char *label = mg_pool_text(&claims->pool, text);
+            free(text);
+            MG_TRY(mg_pool_check(claims->ctx, &claims->pool));
+            err =
+                mg_index_put(claims->ctx, &claims->labels, MG_CELL_LABELS - t, label, cell, &cell);
+        }
+    return err;
+}
+
 static margent_error read_range(sheet *s)
 {
     mg_claims *claims = s->claims;
@@ -100,15 +123,25 @@ static margent_error read_range(sheet *s)
         MG_TRY(MG_TAKE(claims->ctx, &claims->store, s->claim->ends, 2 * cells));
         for (size_t i = 0; i < 2 * cells; i++) s->claim->ends[i] = NAN;
     }
-    if (s->field_count != s->label_count + 2) return fail_at_row(s, "min and max must come last");
+    int labels = claims->audit ? 2 : s->label_count;
+    double scale = mg_common_scale(s->claim->problem);
+    if (s->field_count != labels + 2) return fail_at_row(s, "min and max must come last");
+    if (claims->audit) {
+        int table;
+        MG_TRY(mg_claims_find(claims, MG_TABLE_LABELS, s->fields[0], &table));
+        int found = mg_index_find(&claims->labels, MG_CELL_LABELS - table, s->fields[1]);
+        if (found < 0) return fail_at_row(s, "%s has no cell %s", s->fields[0], s->fields[1]);
+        cell = (size_t)found;
+        scale = s->claim->problem->scale[table];
+    }
     for (int i = 0; i < s->label_count; i++)
         cell = cell * (size_t)claims->problem->layout.states[s->variables[i]] +
                (size_t)claims->assignment[s->variables[i]];
     for (int side = 0; side < 2; side++) {
         double *end = &s->claim->ends[(size_t)side * cells + cell];
         if (!isnan(*end)) return fail_at_row(s, "this cell is given twice");
-        MG_TRY(read_number(s, s->label_count + side, end));
-        *end /= mg_common_scale(s->claim->problem);
+        MG_TRY(read_number(s, labels + side, end));
+        *end /= scale;
     }
     return MARGENT_OK;
 }
@@ -123,6 +156,7 @@ static margent_error read_status(sheet *s)
 static margent_error read_over(sheet *s, size_t row_count)
 {
     mg_claims *claims = s->claims;
+    if (claims->audit) return index_cells(claims);
     s->label_count = claims->over_count = s->field_count < 2 ? 0 : s->field_count - 2;
     MG_TRY(MG_TAKE(claims->ctx, &claims->store, claims->over, (size_t)s->label_count));
     for (int i = 0; i < s->label_count; i++)

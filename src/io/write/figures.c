@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "io/write/ranges.h"
 #include "io/write/view.h"
 #include "margent/result.h"
 
@@ -17,6 +18,7 @@ const mg_figure_name MG_FIGURE_NAMES[MG_FIGURE_COUNT] = {
     [MG_EFFECTIVE_SAMPLE_SIZE] = {"effective_sample_size", "Effective sample size"},
     [MG_MIN_WEIGHT] = {"min_weight", "Least weight"},
     [MG_MAX_WEIGHT] = {"max_weight", "Greatest weight"},
+    [MG_DISCLOSED] = {"disclosed", "Cells given away"},
 };
 
 const char *mg_task_name(margent_task task)
@@ -66,6 +68,7 @@ void mg_figures(const margent_result *result, double figures[static MG_FIGURE_CO
     figures[MG_DISTANCE] = result->distance;
     figures[MG_LOWER_BOUND] = result->lower_bound;
     figures[MG_POPULATION_SIZE] = population_size(result);
+    figures[MG_DISCLOSED] = mg_disclosed(result);
     if (!mg_shows_distribution(result)) return;
     if (result->record_weights)
         weight_figures(result->record_weights, result->problem->records.count, figures);

@@ -17,6 +17,7 @@ typedef enum mg_figure_id {
     MG_EFFECTIVE_SAMPLE_SIZE,
     MG_MIN_WEIGHT,
     MG_MAX_WEIGHT,
+    MG_DISCLOSED,
     MG_FIGURE_COUNT
 } mg_figure_id;
 

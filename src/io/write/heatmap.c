@@ -131,8 +131,7 @@ static void put_grid(mg_writer *writer, const sheet *s, const char *caption, boo
     mg_put(writer, "</table></div>\n");
 }
 
-static void put_table(mg_writer *writer, const margent_result *result, const bool *marked,
-                      int table)
+void mg_put_heat_map(mg_writer *writer, const margent_result *result, const bool *marked, int table)
 {
     sheet s = {.result = result, .marked = marked, .table = table};
     size_t cells = result->problem->layout.tables[table].cell_count;
@@ -176,6 +175,7 @@ void mg_put_heat_maps(mg_writer *writer, const margent_result *result, const boo
         mg_putf(writer, " These are %d of the %d tables%s.", chosen.count, layout->table_count,
                 changed ? ", the most changed among them" : "");
     mg_put(writer, "</p>\n<div class=\"row\" id=\"tables\">\n");
-    for (int i = 0; i < chosen.count; i++) put_table(writer, result, marked, (int)chosen.items[i]);
+    for (int i = 0; i < chosen.count; i++)
+        mg_put_heat_map(writer, result, marked, (int)chosen.items[i]);
     mg_put(writer, "</div>\n");
 }

@@ -7,6 +7,7 @@
 
 #include "io/write/documents.h"
 #include "io/write/figures.h"
+#include "io/write/ranges.h"
 #include "io/write/ranking.h"
 
 enum { MOST_NOTES = 100 };
@@ -172,6 +173,7 @@ margent_error mg_put_page(margent_context *ctx, mg_writer *writer, const margent
 {
     mg_put(writer, HEAD);
     put_verdict(writer, result);
+    MG_TRY(mg_put_range_tables(ctx, writer, result));
     if (result->zones)
         put_zones(writer, result);
     else

@@ -11,6 +11,9 @@ static inline void mg_put_html(mg_writer *writer, const char *text)
 
 /* `marked` has a place per cell, and is true for those at fault. */
 void mg_put_heat_maps(mg_writer *writer, const margent_result *result, const bool *marked);
+/* One table, with a frame around the cells that are `marked`. */
+void mg_put_heat_map(mg_writer *writer, const margent_result *result, const bool *marked,
+                     int table);
 margent_error mg_put_graph(margent_context *ctx, mg_writer *writer, const margent_result *result);
 void mg_put_convergence(mg_writer *writer, const mg_trace *trace);
 void mg_put_histogram(mg_writer *writer, const margent_result *result);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/write/ranges.h"
 #include "io/write/tables.h"
 #include "margent/result.h"
 
@@ -191,31 +192,6 @@ static bool has_bounds(const margent_result *zone)
     return zone->low && mg_shows_distribution(zone);
 }
 
-static void bounds_columns(margent_frame *frame, const margent_result *result)
-{
-    mg_frame_add_variables(frame, result->problem->variables, result->problem->layout.states,
-                           result->options.over, result->options.over_count);
-    mg_frame_add_numbers(frame, "min");
-    mg_frame_add_numbers(frame, "max");
-}
-
-static margent_error fill_bounds(margent_context *ctx, margent_frame *frame,
-                                 const margent_result *zone)
-{
-    const int *states = zone->problem->layout.states, *over = zone->options.over;
-    int arity = zone->options.over_count;
-    size_t first = frame->row_count, cells = (size_t)mg_scope_cells(states, over, arity);
-    double scale = mg_common_scale(zone->problem), slack = mg_slack(zone, 0) * scale;
-    MG_TRY(mg_frame_grow(ctx, frame, cells));
-    for (size_t cell = 0; cell < cells; cell++) {
-        double *numbers = mg_frame_numbers(frame, first + cell);
-        mg_cell_codes(states, over, arity, cell, last_codes(frame, first + cell, arity));
-        numbers[0] = mg_tidy(zone->low[cell] * scale, slack);
-        numbers[1] = mg_tidy(zone->high[cell] * scale, slack);
-    }
-    return MARGENT_OK;
-}
-
 static bool is_zone(const margent_result *zone)
 {
     return zone->problem->zone_label != NULL;
@@ -247,7 +223,7 @@ static const part_kind KINDS[] = {
     [MARGENT_PART_SUPPORT] = {has_support, support_columns, fill_support},
     [MARGENT_PART_POPULATION] = {has_population, population_columns, fill_population},
     [MARGENT_PART_WEIGHTS] = {has_weights, weights_columns, fill_weights},
-    [MARGENT_PART_BOUNDS] = {has_bounds, bounds_columns, fill_bounds},
+    [MARGENT_PART_BOUNDS] = {has_bounds, mg_range_columns, mg_fill_ranges},
     [MARGENT_PART_ZONES] = {is_zone, zones_columns, fill_zones},
 };
 
@@ -264,7 +240,7 @@ margent_error margent_result_frame(margent_context *ctx, const margent_result *r
     for (size_t z = 0; !err && z < mg_zone_count(result); z++) {
         if (!KINDS[part].has(mg_zone(result, z))) continue;
         if (!*frame) {
-            int most_columns = problem->layout.variable_count + problem->records.column_count + 3;
+            int most_columns = problem->layout.variable_count + problem->records.column_count + 5;
             MG_TRY(mg_frame_new(ctx, most_columns, frame));
             mg_frame_add_zones(*frame, problem);
             KINDS[part].columns(*frame, result);

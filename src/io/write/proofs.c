@@ -90,13 +90,14 @@ static void put_end(mg_writer *writer, const margent_result *zone, const mg_end_
         mg_json_string(writer, problem->zone_label);
     }
     mg_json_field(writer, "of");
+    if (!zone->options.over_count) mg_putf(writer, "%zu", proof->cell);
     for (int i = 0; i < zone->options.over_count; i++) {
         size_t count = (size_t)states[over[i]];
         stride /= count;
         mg_put(writer, i ? ", " : "[");
         mg_json_string(writer, problem->variables[over[i]].states[proof->cell / stride % count]);
     }
-    mg_put(writer, "], \"cells\": [");
+    mg_put(writer, zone->options.over_count ? "], \"cells\": [" : ", \"cells\": [");
     for (size_t i = 0; i < proof->count; i++)
         mg_putf(writer, "%s%zu", i ? ", " : "", proof->places[i]);
     mg_put(writer, "], \"weight\": ");

@@ -98,6 +98,10 @@ static void put_question(mg_writer *writer, const margent_result *result)
         mg_json_member(writer, "weight_bounds");
         mg_json_numbers(writer, (double[]){options->weight_low, options->weight_high}, 2);
     }
+    if (result->task == MARGENT_BOUNDS && options->whole) {
+        mg_json_member(writer, "whole");
+        mg_put(writer, "true");
+    }
     put_held(writer, result->problem);
 }
 

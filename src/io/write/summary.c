@@ -1,6 +1,7 @@
 /* The summary for a person: how the input was read, the verdict, its details, and what to do. */
 #include "io/write/documents.h"
 #include "io/write/figures.h"
+#include "io/write/ranges.h"
 #include "io/write/words.h"
 #include "proof/options.h"
 
@@ -34,32 +35,6 @@ static void put_forced_zeros(mg_writer *writer, const margent_result *result)
     mg_put(writer, ".\n");
 }
 
-static void put_ranges(mg_writer *writer, const margent_result *result)
-{
-    const margent_problem *problem = result->problem;
-    const margent_options *options = &result->options;
-    size_t cells =
-        (size_t)mg_scope_cells(problem->layout.states, options->over, options->over_count);
-    size_t settled = 0;
-    mg_ranking widest = {.limit = 1};
-    for (size_t cell = 0; cell < cells; cell++) {
-        double width = fmax(0, result->high[cell] - result->low[cell]);
-        settled += width <= 2 * options->tolerance;
-        mg_rank(&widest, cell, width);
-    }
-    mg_putf(writer, "  The tables settle %zu of the %zu cells exactly.", settled, cells);
-    if (settled < cells) {
-        double scale = mg_common_scale(problem);
-        double low = result->low[*widest.items] * scale, high = result->high[*widest.items] * scale;
-        mg_put(writer, " The widest range is that of ");
-        mg_put_states(writer, problem, options->over, options->over_count, *widest.items);
-        mg_putf(writer, ": %s to %s.",
-                mg_figure_beside(mg_tidy(low, mg_slack(result, 0) * scale), high).text,
-                mg_figure_beside(high, low).text);
-    }
-    mg_put(writer, "\n");
-}
-
 static void put_distribution(mg_writer *writer, const margent_result *result)
 {
     double figures[MG_FIGURE_COUNT];
@@ -70,7 +45,7 @@ static void put_distribution(mg_writer *writer, const margent_result *result)
     if (result->task == MARGENT_SUPPORT && result->proof.rows.count)
         mg_putf(writer, "  The support has %zu row%s.\n", result->proof.rows.count,
                 mg_plural(result->proof.rows.count));
-    if (result->low) put_ranges(writer, result);
+    if (result->low) mg_put_ranges(writer, result);
     if (!isnan(figures[MG_MIN_WEIGHT]))
         mg_putf(writer,
                 "  The weights run from %s to %s. The effective sample size is %s of %zu.\n",
@@ -156,6 +131,7 @@ static void put_zone_names(mg_writer *writer, const margent_result *result, marg
 
 static void put_zones(mg_writer *writer, const margent_result *result)
 {
+    if (!isnan(mg_disclosed(result))) mg_put_ranges(writer, result);
     put_zone_names(writer, result, MARGENT_INCONSISTENT, "  Inconsistent: ");
     put_zone_names(writer, result, MARGENT_NO_POPULATION, "  No population: ");
     put_zone_names(writer, result, MARGENT_UNDECIDED, "  Undecided: ");

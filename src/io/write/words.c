@@ -241,6 +241,8 @@ const char *mg_advice(const margent_result *result)
 {
     if (result->status == MARGENT_INCONSISTENT) return advice_on_conflict(result);
     if (result->status == MARGENT_UNDECIDED) return advice_on_undecided(result);
+    if (result->status == MARGENT_NO_POPULATION && result->task == MARGENT_BOUNDS)
+        return "Leave out --whole for the ranges over fractions.";
     if (result->status == MARGENT_NO_POPULATION)
         return result->options.repair
                    ? "Hold fewer tables, or run `margent fit` for fractional counts."

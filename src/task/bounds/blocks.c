@@ -34,10 +34,14 @@ static margent_error add_piece(builder *b, const int *scope, int arity, mg_piece
     MG_TRY(mg_layout_add(b->ctx, &blocks->layout, scope, arity));
     size_t tables = (size_t)blocks->layout.table_count;
     MG_TRY(MG_RESERVE(b->ctx, blocks->pieces, blocks->piece_capacity, tables));
-    MG_TRY(MG_RESERVE(b->ctx, blocks->target, blocks->target_capacity, blocks->layout.cell_count));
+    MG_TRY(MG_RESERVE(b->ctx, blocks->p, blocks->p_capacity, blocks->layout.cell_count));
+    MG_TRY(MG_RESERVE(b->ctx, blocks->ranges, blocks->range_capacity, blocks->layout.cell_count));
     blocks->pieces[tables - 1] = piece;
-    for (size_t c = first; c < blocks->layout.cell_count; c++) blocks->target[c] = NAN;
-    if (cells) *cells = blocks->target + first;
+    for (size_t c = first; c < blocks->layout.cell_count; c++) {
+        blocks->p[c] = NAN;
+        blocks->ranges[c] = MG_ANY_VALUE;
+    }
+    if (cells) *cells = blocks->p + first;
     return MARGENT_OK;
 }
 
@@ -49,8 +53,10 @@ static margent_error add_table(builder *b, int table, int block)
     MG_TRY(
         add_piece(b, mg_scope(layout, table), shape->arity, (mg_piece){block, -1, table}, &cells));
     for (size_t c = 0; c < shape->cell_count; c++) {
-        double p = b->targets->p[shape->first_cell + c];
-        cells[c] = p < 0 ? 0 : p;
+        cells[c] = b->targets->p[shape->first_cell + c];
+        if (isnan(cells[c]))
+            b->blocks->ranges[cells + c - b->blocks->p] =
+                mg_ends(b->targets, shape->first_cell + c);
     }
     return MARGENT_OK;
 }
@@ -121,7 +127,7 @@ static int find_cover(const builder *b, int clique)
 static int block_beyond(builder *b, int edge, int block)
 {
     const mg_table *separator = &b->plan.separators.tables[edge];
-    if (!separator->arity) return -1;
+    if (!separator->arity) return mg_total_is_fixed(b->targets) ? -1 : b->blocks->count++;
     b->cover[edge] = find_cover(b, edge);
     if (b->cover[edge] >= 0) return -1;
     return separator->cell_count > MOST_LINK_CELLS ? block : b->blocks->count++;
@@ -134,17 +140,23 @@ static void assign_blocks(builder *b, int start)
     b->block[start] = 0;
     for (int k = start; parent[k] >= 0 && b->block[k] >= 0; k = parent[k])
         b->block[parent[k]] = block_beyond(b, k, b->block[k]);
-    for (int k = b->plan.cliques.table_count - 1; k >= 0; k--)
-        if (b->block[k] < 0 && parent[k] >= 0 && b->block[parent[k]] >= 0)
+    bool pinned = false; /* by a complete table on the way to the root */
+    for (int k = start; k >= 0; k = parent[k]) pinned |= b->block[k] < 0;
+    /* A total in a range ties even the parts that share no variable. */
+    for (int k = b->plan.cliques.table_count - 1; k >= 0; k--) {
+        if (b->block[k] >= 0) continue;
+        if (parent[k] < 0 && !mg_total_is_fixed(b->targets) && !pinned)
+            b->block[k] = b->blocks->count++;
+        if (parent[k] >= 0 && b->block[parent[k]] >= 0)
             b->block[k] = block_beyond(b, k, b->block[parent[k]]);
+    }
 }
 
-static margent_error plan_blocks(builder *b, mg_layout *more)
+static margent_error plan_blocks(builder *b, int asked)
 {
     const mg_layout *layout = b->targets->layout;
     const mg_network *base = b->targets->space.base;
-    MG_TRY(mg_layout_copy(b->ctx, &b->blocks->layout, more));
-    if (base) MG_TRY(mg_layout_append(b->ctx, more, &base->layout));
+    const mg_layout *more = base ? &base->layout : &b->blocks->layout; /* which has no tables yet */
     MG_TRY(mg_plan_build(b->ctx, layout, more, MOST_PLANNED_CELLS, &b->plan));
     MG_TRY(mg_incidence_build(b->ctx, layout, &b->pool, &b->incidence));
     b->complete = MG_NEW(&b->pool, bool, layout->table_count);
@@ -153,18 +165,20 @@ static margent_error plan_blocks(builder *b, mg_layout *more)
     b->shared = MG_NEW(&b->pool, int, layout->variable_count);
     MG_TRY(mg_pool_check(b->ctx, &b->pool));
     for (int t = 0; t < layout->table_count; t++) mg_table_sum(b->targets, t, &b->complete[t]);
-    assign_blocks(b, b->plan.home[layout->table_count]);
+    assign_blocks(b, b->plan.home[asked]);
     return MARGENT_OK;
 }
 
-static margent_error add_kept_pieces(builder *b)
+static margent_error add_kept_pieces(builder *b, int asked)
 {
     const mg_network *base = b->targets->space.base;
     int tables = b->targets->layout->table_count;
+    MG_TRY(add_table(b, asked, 0));
     for (int t = 0; t < tables; t++)
-        if (b->block[b->plan.home[t]] >= 0) MG_TRY(add_table(b, t, b->block[b->plan.home[t]]));
+        if (t != asked && b->block[b->plan.home[t]] >= 0)
+            MG_TRY(add_table(b, t, b->block[b->plan.home[t]]));
     for (int f = 0; base && f < base->layout.table_count; f++) {
-        int block = b->block[b->plan.home[tables + 1 + f]];
+        int block = b->block[b->plan.home[tables + f]];
         if (block >= 0) MG_TRY(add_zeros(b, base, f, block));
     }
     for (int k = 0; k < b->plan.cliques.table_count; k++)
@@ -172,24 +186,27 @@ static margent_error add_kept_pieces(builder *b)
     return MARGENT_OK;
 }
 
-margent_error mg_blocks_build(margent_context *ctx, const mg_targets *targets, const int *over,
-                              int over_count, mg_blocks *blocks)
+margent_error mg_blocks_build(margent_context *ctx, const mg_targets *targets, int asked,
+                              mg_blocks *blocks)
 {
     const mg_layout *layout = targets->layout;
     margent_error err = MARGENT_OK;
     builder b = {.ctx = ctx, .targets = targets, .blocks = blocks};
-    mg_layout more = {0};
-    blocks->count = 1;
-    MG_CHECK(mg_layout_init(ctx, &blocks->layout, layout->variable_count, layout->states));
-    MG_CHECK(add_piece(&b, over, over_count, (mg_piece){0, -1, -1}, NULL));
-    if (targets->space.records) { /* they tie all variables together */
-        for (int t = 0; t < layout->table_count; t++) MG_CHECK(add_table(&b, t, 0));
-        goto done;
+    *blocks = (mg_blocks){.count = 1, .targets = *targets, .asked = asked};
+    if (targets->space.records || layout->features) { /* they tie variables that no table does */
+        MG_TRY(
+            MG_RESERVE(ctx, blocks->pieces, blocks->piece_capacity, (size_t)layout->table_count));
+        for (int t = 0; t < layout->table_count; t++) blocks->pieces[t] = (mg_piece){0, -1, t};
+        return MARGENT_OK;
     }
-    MG_CHECK(plan_blocks(&b, &more));
-    MG_CHECK(add_kept_pieces(&b));
+    MG_CHECK(mg_layout_init(ctx, &blocks->layout, layout->variable_count, layout->states));
+    MG_CHECK(plan_blocks(&b, asked));
+    MG_CHECK(add_kept_pieces(&b, asked));
+    /* The base's zeros are among the pieces, and sigmas play no part. */
+    blocks->targets =
+        (mg_targets){&blocks->layout, blocks->p, blocks->p, {0}, blocks->ranges, targets->totals};
+    blocks->asked = 0;
 done:
-    mg_layout_free(&more);
     mg_plan_free(&b.plan);
     mg_pool_free(&b.pool);
     return err;
@@ -199,6 +216,7 @@ void mg_blocks_free(mg_blocks *blocks)
 {
     mg_layout_free(&blocks->layout);
     free(blocks->pieces);
-    free(blocks->target);
+    free(blocks->p);
+    free(blocks->ranges);
     *blocks = (mg_blocks){0};
 }

@@ -1,4 +1,4 @@
-/* The part of a problem that bears on one cross-classification, in blocks that share only small
+/* The part of a problem that bears on one of its tables, in blocks that share only small
  * separators. Each block can then choose its assignments by itself. */
 #ifndef MG_TASK_BOUNDS_BLOCKS_H
 #define MG_TASK_BOUNDS_BLOCKS_H
@@ -11,18 +11,21 @@ typedef struct mg_piece {
     int source; /* the problem's table of which it is a margin, or -1 */
 } mg_piece;
 
-/* Starts as {0}. Table 0 is the cross-classification. */
+/* Starts as {0}, and must not be moved. */
 typedef struct mg_blocks {
     int count;
+    mg_targets targets; /* the problem's own if it stays whole */
+    int asked;          /* the table of those whose ranges are wanted; it is in block 0 */
+    mg_piece *pieces;   /* per table */
     mg_layout layout;
-    mg_piece *pieces; /* per table */
-    double *target;   /* per cell: its probability, which is NaN if free and 0 if impossible */
-    size_t piece_capacity, target_capacity;
+    double *p;
+    mg_range *ranges;
+    size_t piece_capacity, p_capacity, range_capacity;
 } mg_blocks;
 
 /* The caller frees the blocks, also after a failure. */
-margent_error mg_blocks_build(margent_context *ctx, const mg_targets *targets, const int *over,
-                              int over_count, mg_blocks *blocks);
+margent_error mg_blocks_build(margent_context *ctx, const mg_targets *targets, int asked,
+                              mg_blocks *blocks);
 void mg_blocks_free(mg_blocks *blocks);
 
 #endif

@@ -19,11 +19,11 @@ enum { NO_ROW = -1, LEAST_BATCH = 32, COLUMNS_PER_ROW = 4 };
 typedef struct block {
     mg_selection part;
     mg_oracle *oracle;
-    const int *tables; /* of the blocks' layout, in the order of the part's */
-    size_t batch;      /* columns a round */
+    size_t batch; /* columns a round */
 } block;
 
-/* Row b makes block b a distribution. The first two columns per row are its slacks. */
+/* Row b gives block b the total. The columns are two slacks per row, the total, and then those
+ * that were generated. */
 struct mg_range_program {
     margent_context *ctx;
     const mg_blocks *blocks;
@@ -31,10 +31,12 @@ struct mg_range_program {
     mg_lp *lp;
     double slack; /* in all, at the start */
     int row_count;
-    int *row;    /* per cell */
-    double *rhs; /* per row, as a probability */
-    int *falls;  /* per generated column: its cell of the cross-classification, or -1 */
-    size_t fall_capacity;
+    int *row;       /* per cell */
+    bool *negated;  /* per cell: it is the second of twins */
+    mg_range *ends; /* per row, as shares */
+    mg_table asked; /* among the cells of block 0 */
+    mg_sparse adds; /* what each generated column adds to the asked table */
+    mg_entry *entries;
     int target; /* the cell that costs `sign`, or -1 */
     double sign;
     bool solved;
@@ -45,43 +47,54 @@ struct mg_range_program {
     mg_pool pool;
 };
 
-static int first_generated(const mg_range_program *m)
+static int slack_count(const mg_range_program *m)
 {
     return 2 * m->row_count;
 }
 
-static double coefficient(const mg_range_program *m, int table)
+static int first_generated(const mg_range_program *m)
 {
-    return m->blocks->pieces[table].twin < 0 ? 1 : -1;
+    return slack_count(m) + 1;
 }
 
-static int add_row(mg_range_program *m, double probability)
+static int add_row(mg_range_program *m, mg_range ends)
 {
-    m->rhs[m->row_count++] = probability;
-    return mg_lp_add_row(m->lp, MASS * probability, MASS * probability, 0, NULL, NULL);
+    m->ends[m->row_count++] = ends;
+    return mg_lp_add_row(m->lp, MASS * ends.low, MASS * ends.high, 0, NULL, NULL);
 }
 
 static void add_rows(mg_range_program *m)
 {
-    const mg_layout *layout = &m->blocks->layout;
-    for (int b = 0; b < m->blocks->count; b++) add_row(m, 1);
+    const mg_targets *targets = &m->blocks->targets;
+    const mg_layout *layout = m->blocks->targets.layout;
+    for (int b = 0; b < m->blocks->count; b++) add_row(m, (mg_range){0, 0});
     for (int t = 0; t < layout->table_count; t++) {
         int twin = m->blocks->pieces[t].twin;
         for (size_t i = 0; i < layout->tables[t].cell_count; i++) {
             size_t c = layout->tables[t].first_cell + i;
-            m->row[c] = m->blocks->target[c] > 0 ? add_row(m, m->blocks->target[c]) : NO_ROW;
-            if (twin >= 0) m->row[c] = m->row[layout->tables[twin].first_cell + i] = add_row(m, 0);
+            bool binds = mg_is_known(targets, c) && !mg_is_zero(targets, c);
+            m->row[c] = binds ? add_row(m, mg_ends(targets, c)) : NO_ROW;
+            if (twin >= 0)
+                m->row[c] = m->row[layout->tables[twin].first_cell + i] =
+                    add_row(m, (mg_range){0, 0});
+            m->negated[c] = twin >= 0;
         }
     }
     for (int r = 0; r < m->row_count; r++) {
         mg_lp_add_column(m->lp, 1, 0, INFINITY, 1, &r, (double[]){1});
         mg_lp_add_column(m->lp, 1, 0, INFINITY, 1, &r, (double[]){-1});
     }
+    for (int b = 0; b < m->blocks->count; b++) {
+        m->indices[b] = b;
+        m->values[b] = -1;
+    }
+    mg_lp_add_column(m->lp, 0, MASS * mg_totals(targets).low, MASS * mg_totals(targets).high,
+                     m->blocks->count, m->indices, m->values);
 }
 
-static margent_error open_blocks(mg_range_program *m, const mg_space *space)
+static margent_error open_blocks(mg_range_program *m)
 {
-    const mg_layout *layout = &m->blocks->layout;
+    const mg_layout *layout = m->blocks->targets.layout;
     int *start = MG_NEW(&m->pool, int, m->blocks->count + 2);
     int *tables = MG_NEW(&m->pool, int, layout->table_count);
     MG_TRY(mg_pool_check(m->ctx, &m->pool));
@@ -89,44 +102,44 @@ static margent_error open_blocks(mg_range_program *m, const mg_space *space)
     for (int b = 0; b < m->blocks->count; b++) start[b + 2] += start[b + 1];
     for (int t = 0; t < layout->table_count; t++)
         tables[start[m->blocks->pieces[t].block + 1]++] = t;
-    /* Without records, the base's zeros are among the pieces. */
-    mg_targets whole = {
-        layout, m->blocks->target, m->blocks->target, space->records ? *space : (mg_space){0}, NULL,
-        {0, 0}};
+    const mg_targets *whole = &m->blocks->targets;
     for (int b = 0; b < m->blocks->count; b++) {
         block *k = &m->parts[b];
-        k->tables = tables + start[b];
-        MG_TRY(mg_select(m->ctx, &whole, k->tables, start[b + 1] - start[b], &k->part));
-        MG_TRY(mg_oracle_open(m->ctx, &k->part.layout, &whole.space, MARGENT_INFERENCE_AUTO,
+        MG_TRY(mg_select(m->ctx, whole, tables + start[b], start[b + 1] - start[b], &k->part));
+        MG_TRY(mg_oracle_open(m->ctx, &k->part.layout, &whole->space, MARGENT_INFERENCE_AUTO,
                               &k->oracle));
         size_t rows = 0;
         for (size_t c = 0; c < k->part.layout.cell_count; c++)
             rows += m->row[k->part.source[c]] != NO_ROW;
         k->batch = LEAST_BATCH + rows / 4;
     }
+    m->asked = m->parts->part.layout.tables[m->blocks->asked];
     return MARGENT_OK;
 }
 
 margent_error mg_range_program_new(margent_context *ctx, const mg_blocks *blocks,
-                                   const mg_space *space, mg_range_program **program)
+                                   mg_range_program **program)
 {
     mg_range_program *m = *program = calloc(1, sizeof *m);
     if (!m) return mg_out_of_memory(ctx);
-    const mg_layout *layout = &blocks->layout;
-    *m = (mg_range_program){.ctx = ctx, .blocks = blocks, .target = -1};
+    const mg_layout *layout = blocks->targets.layout;
+    *m = (mg_range_program){.ctx = ctx, .blocks = blocks, .adds = {.ctx = ctx}, .target = -1};
     m->parts = MG_NEW(&m->pool, block, blocks->count);
     m->row = MG_NEW(&m->pool, int, layout->cell_count);
-    m->rhs = MG_NEW(&m->pool, double, layout->cell_count + (size_t)blocks->count);
+    m->negated = MG_NEW(&m->pool, bool, layout->cell_count);
+    m->ends = MG_NEW(&m->pool, mg_range, layout->cell_count + (size_t)blocks->count);
     m->duals = MG_NEW(&m->pool, double, layout->cell_count + (size_t)blocks->count);
     m->proof = MG_NEW(&m->pool, double, layout->cell_count + (size_t)blocks->count);
     m->theta = MG_NEW(&m->pool, double, layout->cell_count);
-    m->values = MG_NEW(&m->pool, double, layout->table_count + 1);
-    m->indices = MG_NEW(&m->pool, int, layout->table_count + 1);
+    size_t longest = mg_most_entries(layout) + (size_t)blocks->count;
+    m->entries = MG_NEW(&m->pool, mg_entry, longest);
+    m->values = MG_NEW(&m->pool, double, longest);
+    m->indices = MG_NEW(&m->pool, int, longest);
     m->assignment = MG_NEW(&m->pool, int, layout->variable_count);
     MG_TRY(mg_pool_check(ctx, &m->pool));
     MG_TRY(mg_lp_new(ctx, &m->lp));
     add_rows(m);
-    return open_blocks(m, space);
+    return open_blocks(m);
 }
 
 void mg_range_program_free(mg_range_program *program)
@@ -138,53 +151,63 @@ void mg_range_program_free(mg_range_program *program)
     }
     mg_lp_free(program->lp);
     mg_rows_free(&program->found);
-    free(program->falls);
+    mg_sparse_free(&program->adds);
     mg_pool_free(&program->pool);
     free(program);
+}
+
+/* What a generated column adds to a cell of the asked table. */
+static double added_to(const mg_range_program *m, size_t column, int cell)
+{
+    const mg_entry *end = mg_column_end(&m->adds, column);
+    for (const mg_entry *e = mg_column_begin(&m->adds, column); e < end; e++)
+        if (e->row == cell) return e->value;
+    return 0;
 }
 
 static margent_error add_column(mg_range_program *m, int b, const int *assignment)
 {
     const block *k = &m->parts[b];
-    int count = 0, falls = b == 0 ? (int)mg_cell_of(&k->part.layout, 0, assignment) : -1;
+    int count = 0;
     m->indices[count] = b;
     m->values[count++] = 1;
-    for (int t = 0; t < k->part.layout.table_count; t++) {
-        int row = m->row[k->part.source[mg_cell_of(&k->part.layout, t, assignment)]];
-        if (row == NO_ROW) continue;
-        m->indices[count] = row;
-        m->values[count++] = coefficient(m, k->tables[t]);
+    const mg_entry *end = m->entries + mg_entries_of(&k->part.layout, assignment, m->entries);
+    for (const mg_entry *e = m->entries; e < end; e++) {
+        size_t cell = k->part.source[e->row], asked = (size_t)e->row - m->asked.first_cell;
+        if (b == 0 && asked < m->asked.cell_count) mg_sparse_put(&m->adds, (int)asked, e->value);
+        if (m->row[cell] == NO_ROW) continue;
+        m->indices[count] = m->row[cell];
+        m->values[count++] = m->negated[cell] ? -e->value : e->value;
     }
-    size_t place = (size_t)(mg_lp_column_count(m->lp) - first_generated(m));
-    MG_TRY(MG_RESERVE(m->ctx, m->falls, m->fall_capacity, place + 1));
-    m->falls[place] = falls;
-    mg_lp_add_column(m->lp, falls >= 0 && falls == m->target ? m->sign : 0, 0, INFINITY, count,
-                     m->indices, m->values);
+    mg_sparse_close(&m->adds);
+    MG_TRY(m->adds.err);
+    double cost = m->sign * added_to(m, (size_t)m->adds.column_count - 1, m->target);
+    mg_lp_add_column(m->lp, cost, 0, INFINITY, count, m->indices, m->values);
     return MARGENT_OK;
 }
 
 static void price_cells(mg_range_program *m, int b, const double *duals)
 {
     const block *k = &m->parts[b];
-    for (int t = 0; t < k->part.layout.table_count; t++) {
-        const mg_table *shape = &k->part.layout.tables[t];
-        for (size_t c = shape->first_cell; c < shape->first_cell + shape->cell_count; c++) {
-            int row = m->row[k->part.source[c]];
-            m->theta[c] = row == NO_ROW ? 0 : coefficient(m, k->tables[t]) * duals[row];
-            if (k->part.targets.p[c] == 0) m->theta[c] = -INFINITY;
-        }
+    for (size_t c = 0; c < k->part.layout.cell_count; c++) {
+        size_t cell = k->part.source[c];
+        int row = m->row[cell];
+        m->theta[c] = row == NO_ROW ? 0 : m->negated[cell] ? -duals[row] : duals[row];
+        if (mg_is_zero(&k->part.targets, c)) m->theta[c] = -INFINITY;
     }
-    if (b == 0 && m->target >= 0) m->theta[m->target] -= m->sign;
+    if (b == 0 && m->target >= 0) m->theta[m->asked.first_cell + (size_t)m->target] -= m->sign;
 }
 
 /* Adds the columns that would gain. Any duals prove a bound, whatever the columns so far. */
 static margent_error generate(mg_range_program *m, double *bound, bool *added)
 {
-    double *duals = m->duals;
+    double *duals = m->duals, score = 0;
     *bound = 0;
     *added = false;
-    for (int r = 0; r < m->row_count; r++) duals[r] = mg_lp_dual(m->lp, r);
-    for (int r = m->blocks->count; r < m->row_count; r++) *bound += duals[r] * m->rhs[r];
+    for (int r = 0; r < m->row_count; r++) {
+        duals[r] = mg_usable_weight(m->ends[r], mg_lp_dual(m->lp, r));
+        if (duals[r] != 0) *bound += duals[r] * (duals[r] > 0 ? m->ends[r].low : m->ends[r].high);
+    }
     for (int b = 0; b < m->blocks->count; b++) {
         block *k = &m->parts[b];
         mg_best best = {.assignment = m->assignment};
@@ -193,10 +216,11 @@ static margent_error generate(mg_range_program *m, double *bound, bool *added)
         m->found.width = k->part.layout.variable_count;
         MG_TRY(mg_improving(m->ctx, k->oracle, m->theta, 4 * LEAST_GAIN - duals[b], k->batch, &best,
                             &m->found));
-        *bound -= best.bound;
+        score += best.bound;
         *added |= m->found.count > 0;
         for (size_t r = 0; r < m->found.count; r++) MG_TRY(add_column(m, b, mg_row(&m->found, r)));
     }
+    *bound -= mg_reach(&m->blocks->targets, score);
     return MARGENT_OK;
 }
 
@@ -205,7 +229,7 @@ static margent_error solve(mg_range_program *m)
     mg_lp_outcome outcome;
     MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
     if (outcome == MG_LP_INFEASIBLE) { /* by rounding, on a face of the polytope */
-        for (int j = 0; j < first_generated(m); j++) {
+        for (int j = 0; j < slack_count(m); j++) {
             mg_lp_set_cost(m->lp, j, STEEP);
             mg_lp_set_column_bounds(m->lp, j, mg_lp_value(m->lp, j), INFINITY);
         }
@@ -232,7 +256,7 @@ static margent_error improve(mg_range_program *m, double *proved)
 static double total_slack(const mg_range_program *m)
 {
     double sum = 0;
-    for (int j = 0; j < first_generated(m); j++) sum += mg_lp_value(m->lp, j) / MASS;
+    for (int j = 0; j < slack_count(m); j++) sum += mg_lp_value(m->lp, j) / MASS;
     return sum;
 }
 
@@ -244,9 +268,12 @@ margent_error mg_range_program_start(mg_range_program *program, double tolerance
         program->solved && mg_lp_objective(program->lp) <= MASS * tolerance * program->row_count;
     if (!*found) return MARGENT_OK;
     program->slack = total_slack(program);
-    for (int j = 0; j < first_generated(program); j++)
-        program->rhs[j / 2] += (j % 2 ? 1 : -1) * mg_lp_value(program->lp, j) / MASS;
-    for (int j = 0; j < first_generated(program); j++) {
+    for (int j = 2 * program->blocks->count; j < slack_count(program); j++) {
+        double shift = (j % 2 ? 1 : -1) * mg_lp_value(program->lp, j) / MASS;
+        program->ends[j / 2].low += shift;
+        program->ends[j / 2].high += shift;
+    }
+    for (int j = 0; j < slack_count(program); j++) {
         double slack = mg_lp_value(program->lp, j);
         mg_lp_set_cost(program->lp, j, 0);
         mg_lp_set_column_bounds(program->lp, j, slack, slack);
@@ -257,19 +284,24 @@ margent_error mg_range_program_start(mg_range_program *program, double tolerance
 /* Columns for earlier cells seldom serve again, and each slows every pivot. */
 static margent_error forget_columns(mg_range_program *m)
 {
-    int first = first_generated(m), count = mg_lp_column_count(m->lp) - first, kept = 0, gone = 0;
+    int first = first_generated(m), count = mg_lp_column_count(m->lp) - first, gone = 0;
     if (count <= COLUMNS_PER_ROW * m->row_count + 8 * LEAST_BATCH) return MARGENT_OK;
     int *idle = malloc((size_t)count * sizeof *idle);
     if (!idle) return mg_out_of_memory(m->ctx);
+    mg_sparse kept = {.ctx = m->ctx};
     for (int j = 0; j < count; j++) {
-        if (j >= count - m->row_count || mg_lp_column_is_basic(m->lp, first + j))
-            m->falls[kept++] = m->falls[j];
-        else
+        if (j >= count - m->row_count || mg_lp_column_is_basic(m->lp, first + j)) {
+            mg_sparse_put_column(&kept, &m->adds, (size_t)j, 1);
+            mg_sparse_close(&kept);
+        } else {
             idle[gone++] = first + j;
+        }
     }
+    mg_sparse_free(&m->adds);
+    m->adds = kept;
     mg_lp_delete_columns(m->lp, gone, idle);
     free(idle);
-    return MARGENT_OK;
+    return kept.err;
 }
 
 margent_error mg_range_program_minimise(mg_range_program *program, size_t cell, double sign,
@@ -278,9 +310,9 @@ margent_error mg_range_program_minimise(mg_range_program *program, size_t cell, 
     MG_TRY(forget_columns(program));
     int first = first_generated(program);
     for (int j = first; j < mg_lp_column_count(program->lp); j++) {
-        int falls = program->falls[j - first];
-        if (falls == (int)cell || falls == program->target)
-            mg_lp_set_cost(program->lp, j, falls == (int)cell ? sign : 0);
+        double cost = sign * added_to(program, (size_t)(j - first), (int)cell);
+        if (cost != 0 || added_to(program, (size_t)(j - first), program->target) != 0)
+            mg_lp_set_cost(program->lp, j, cost);
     }
     program->target = (int)cell;
     program->sign = sign;
@@ -292,15 +324,16 @@ void mg_range_program_weights(const mg_range_program *program, const mg_targets 
                               double *weights)
 {
     const mg_blocks *blocks = program->blocks;
-    for (int t = 0; t < blocks->layout.table_count; t++) {
+    memset(weights, 0, targets->layout->cell_count * sizeof *weights);
+    for (int t = 0; t < blocks->targets.layout->table_count; t++) {
         int source = blocks->pieces[t].source;
         if (source < 0) continue;
         const mg_table *table = &targets->layout->tables[source];
         for (size_t i = 0; i < table->cell_count; i++) {
-            if (!(targets->p[table->first_cell + i] > 0)) continue;
+            if (mg_is_zero(targets, table->first_cell + i)) continue;
             mg_cell_states(targets->layout, source, i, program->assignment);
-            int row = program->row[mg_cell_of(&blocks->layout, t, program->assignment)];
-            weights[table->first_cell + i] += program->proof[row];
+            int row = program->row[mg_cell_of(blocks->targets.layout, t, program->assignment)];
+            if (row != NO_ROW) weights[table->first_cell + i] += program->proof[row];
         }
     }
 }
@@ -309,9 +342,9 @@ bool mg_range_program_cells(const mg_range_program *program, double *cells)
 {
     if (!program->solved || total_slack(program) > program->slack + MOST_PLAY) return false;
     int first = first_generated(program);
-    memset(cells, 0, program->blocks->layout.tables[0].cell_count * sizeof *cells);
+    memset(cells, 0, program->asked.cell_count * sizeof *cells);
     for (int j = first; j < mg_lp_column_count(program->lp); j++)
-        if (program->falls[j - first] >= 0)
-            cells[program->falls[j - first]] += mg_lp_value(program->lp, j) / MASS;
+        mg_column_add(&program->adds, (size_t)(j - first), mg_lp_value(program->lp, j) / MASS,
+                      cells);
     return true;
 }

@@ -7,26 +7,26 @@
 
 typedef struct mg_range_program mg_range_program;
 
-/* Borrows the blocks and the space. The caller frees *program, also after a failure. */
+/* Borrows the blocks. The caller frees *program, also after a failure. */
 margent_error mg_range_program_new(margent_context *ctx, const mg_blocks *blocks,
-                                   const mg_space *space, mg_range_program **program);
+                                   mg_range_program **program);
 void mg_range_program_free(mg_range_program *program);
 
 /* Finds a distribution with the targets or, as they may be a hair outside, with the closest ones.
  * Call it once, first. `found` is false if it was stopped or the miss is above `tolerance`. */
 margent_error mg_range_program_start(mg_range_program *program, double tolerance, bool *found);
 
-/* Minimises sign * P(cell). `proved` comes in as a lower bound on that, and goes out at least as
- * high. The search ends when the current distribution attains it, or when it is stopped. */
+/* Minimises sign times a cell of the asked table. `proved` comes in as a lower bound on that, and
+ * goes out at least as high. The search ends when the current distribution attains it, or when it
+ * is stopped. */
 margent_error mg_range_program_minimise(mg_range_program *program, size_t cell, double sign,
                                         double *proved);
 
-/* Adds to `weights`, a place per cell of the margins, those that prove the last rise of `proved`.
- */
+/* Sets a weight per cell of the problem: those that prove the last rise of `proved`. */
 void mg_range_program_weights(const mg_range_program *program, const mg_targets *targets,
                               double *weights);
 
-/* The current distribution's cross-classification. False if the last step left none. */
+/* The current distribution's cells of the asked table. False if the last step left none. */
 bool mg_range_program_cells(const mg_range_program *program, double *cells);
 
 #endif

@@ -65,6 +65,11 @@ class Result:
         return self._figure("max_error")
 
     @cached_property
+    def within_rounding(self) -> bool:
+        """Whether shares conflict as written, but not within their last printed digit."""
+        return bool(self._figure("within_rounding"))
+
+    @cached_property
     def conflict(self) -> tuple[str, ...]:
         """The names of tables that are inconsistent together."""
         count = ctypes.c_int()

@@ -21,12 +21,14 @@ from margent.errors import InputError
 @dataclass
 class Table:
     """A NumPy array with named axes. `axes` maps each variable to its states, or only names the variables, whose
-    states are then 0, 1, and so on. A masked or missing value is an unknown cell, and `sigma` is broadcast."""
+    states are then 0, 1, and so on. A masked or missing value is an unknown cell, and `sigma` is broadcast.
+    With `high`, each cell is the range from its value to that, and a missing end is open."""
 
     values: ArrayLike
     axes: Mapping[str, Iterable[object]] | Sequence[str]
     unit: Literal["count", "p", "percent"] = "count"
     sigma: ArrayLike | None = None
+    high: ArrayLike | None = None
 
 
 Path: TypeAlias = str | os.PathLike[str]
@@ -39,7 +41,8 @@ Entry: TypeAlias = tuple[str, str | None, Source]  # a role, a name, and what it
 class Reading(TypedDict, total=False):
     """The command's options of the same names."""
 
-    total: float
+    total: float | str
+    rounded: float | str
     proportions: bool
     hold: str | Sequence[str]
     by: str
@@ -87,7 +90,11 @@ def _add_array(context: Context, target: Handle, name: str | None, table: Table)
         sigma=None if sigma is None else sigma.ctypes.data,
         unit=choice("unit", table.unit, UNITS),
     )
-    context.call("input_add_table", target, ctypes.byref(array))
+    if table.high is None:
+        context.call("input_add_table", target, ctypes.byref(array))
+    else:
+        high = np.array(np.broadcast_to(numbers(table.high), shape), order="C")
+        context.call("input_add_ranges", target, ctypes.byref(array), high.ctypes.data)
 
 
 def _add(context: Context, target: Handle, entry: Entry, number: int) -> None:

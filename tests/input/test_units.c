@@ -119,6 +119,39 @@ static void each_zone_has_its_own_total_or_fault(void **state)
     assert_refuses(ctx, TEXTS("z.csv", "zone,a,n\n1,x,1\n", B, "--by", "zone"), "--prior");
 }
 
+static void assert_ends(const margent_problem *problem, size_t cell, double low, double high)
+{
+    double ends[2];
+    margent_problem_cell_range(problem, 0, cell, &ends[0], &ends[1]);
+    assert_true(ends[0] == low || fabs(ends[0] - low) < 1e-12);
+    assert_true(ends[1] == high || fabs(ends[1] - high) < 1e-12);
+}
+
+static void an_array_has_ranges_and_rounded_figures(void **state)
+{
+    margent_context *ctx = *state;
+    margent_table table = {.arity = 1,
+                           .variables = (const char *[]){"a"},
+                           .state_counts = (int[]){4},
+                           .states = (const char *[]){"w", "x", "y", "z"},
+                           .values = (double[]){NAN, 7, 0, 20}};
+    margent_input *input;
+    margent_problem *problem;
+    assert_ok(ctx, margent_input_new(ctx, &input));
+    assert_ok(ctx, margent_input_add_ranges(ctx, input, &table, (double[]){4, NAN, 0, 20}));
+    assert_ok(ctx, margent_input_set(ctx, input, "rounded", "5"));
+    assert_ok(ctx, margent_input_set(ctx, input, "total", "30-50"));
+    assert_ok(ctx, margent_input_read(ctx, input, &problem));
+    assert_ends(problem, 0, 0, 4);
+    assert_ends(problem, 1, 7, INFINITY);
+    assert_ends(problem, 2, 0, 2);
+    assert_ends(problem, 3, 18, 22);
+    assert_close(problem->totals.low * problem->total, 30, 1e-12);
+    assert_close(problem->totals.high * problem->total, 50, 1e-12);
+    margent_problem_free(problem);
+    margent_input_free(input);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +160,7 @@ int main(void)
         cmocka_unit_test(sigmas_are_all_or_none_among_free_tables),
         cmocka_unit_test(json_and_csv_are_matched_by_label),
         cmocka_unit_test(bad_json_is_refused_with_its_cause),
+        cmocka_unit_test(an_array_has_ranges_and_rounded_figures),
         cmocka_unit_test(each_zone_has_its_own_total_or_fault),
     };
     return run_tests_with_context(tests);

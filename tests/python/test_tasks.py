@@ -150,3 +150,15 @@ def test_means_and_correlations_of_a_frame_come_back_from_the_fit():
     means = margent.tabulate(records, mean=["u", "v"])
     joint = margent.fit(means, correlations=records.corr(), states=[0, 1]).joint
     assert joint["p"].to_list() == pytest.approx([0.2, 0.2, 0.2, 0.4])
+
+
+def test_ranges_and_rounded_figures() -> None:
+    ranged = margent.Table([1, 50, np.nan, 10], {"g": "abcd"}, high=[4, np.nan, np.nan, 40])
+    assert list(margent.fit(ranged, total=100).joint["count"]) == pytest.approx([4, 50, 23, 23])
+    assert margent.check(ranged, total="40-60").status == "inconsistent"
+    assert list(margent.repair(ranged, total=100).tables["g"]["count"])[:2] == ["1 to 4", ">=50"]
+    thirds = margent.Table([33.3] * 3, ["age"], "percent")
+    assert margent.check(thirds).within_rounding
+    assert margent.check(thirds, rounded="printed").status == "consistent"
+    with pytest.raises(margent.InputError, match="the range 5 to 2 has its ends crossed"):
+        margent.check(margent.Table([5], ["g"], high=[2]))

@@ -283,13 +283,6 @@ static margent_error finish_pinned(mg_inquiry *inquiry, const double *pinned,
     return MARGENT_OK;
 }
 
-static margent_error finish(mg_inquiry *inquiry, margent_result *result)
-{
-    const double *pinned = NULL;
-    MG_TRY(pin_rounded_cells(inquiry, result, &pinned));
-    return pinned ? finish_pinned(inquiry, pinned, result) : mg_finish(inquiry, result);
-}
-
 static margent_error decide(mg_inquiry *inquiry, margent_result *result)
 {
     mg_wanted wanted =
@@ -377,7 +370,10 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
     solvable |= result->task == MARGENT_POPULATE && result->repaired &&
                 inquiry->verdict.status == MARGENT_UNDECIDED &&
                 !isnan(inquiry->verdict.max_error) && !mg_should_stop(inquiry->ctx);
-    if (solvable) MG_TRY(finish(inquiry, result));
+    const double *pinned = NULL;
+    if (solvable) MG_TRY(pin_rounded_cells(inquiry, result, &pinned));
+    if (solvable)
+        MG_TRY(pinned ? finish_pinned(inquiry, pinned, result) : mg_finish(inquiry, result));
     if (result->problem->ratios && result->repaired) {
         result->masses = MG_NEW(&result->pool, double, result->problem->layout.cell_count);
         MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
@@ -388,7 +384,7 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
     if (result->status == MARGENT_UNDECIDED && !result->reason)
         result->reason = why_undecided(inquiry->ctx);
     mg_targets met = inquiry->targets;
-    if (result->repaired) met.p = result->repaired;
+    if (pinned || result->repaired) met.p = pinned ? pinned : result->repaired;
     if (result->task == MARGENT_FIT && !mg_space_is_opaque(&met.space) &&
         mg_network_exists(&proof->network))
         MG_TRY(mg_find_forced_zeros(inquiry->ctx, &met, &proof->network, &result->forced_zeros));

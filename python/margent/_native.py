@@ -116,6 +116,7 @@ _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "input_add": (_ANY, c_int, c_char_p),
     "input_add_frame_text": (_ANY, c_int, c_char_p, c_char_p, c_size_t),
     "input_add_table": (_ANY, _ANY),
+    "input_add_ranges": (_ANY, _ANY, _ANY),
     "input_set": (_ANY, c_char_p, c_char_p),
     "input_read": (_ANY, _ANY),
     "tabulate": (_ANY, Texts, c_int, c_int, _ANY),

@@ -76,12 +76,23 @@ void mg_figures(const margent_result *result, double figures[static MG_FIGURE_CO
         figures[MG_SUPPORT_SIZE] = (double)result->proof.rows.count;
 }
 
+bool mg_is_rounding_at_fault(const margent_result *result)
+{
+    bool within = false;
+    for (size_t z = 0; z < mg_zone_count(result); z++) {
+        const margent_result *zone = mg_zone(result, z);
+        if (!zone->within_rounding && zone->status == MARGENT_INCONSISTENT) return false;
+        within |= zone->within_rounding;
+    }
+    return within;
+}
+
 double margent_result_figure(const margent_result *result, const char *name)
 {
     if (!strcmp(name, "seconds")) return result->seconds;
     if (!strcmp(name, "oracle_calls")) return (double)result->oracle_calls;
     if (!strcmp(name, "tolerance")) return mg_loosest_tolerance(result);
-    if (!strcmp(name, "within_rounding")) return result->within_rounding;
+    if (!strcmp(name, "within_rounding")) return mg_is_rounding_at_fault(result);
     double figures[MG_FIGURE_COUNT];
     mg_figures(result, figures);
     for (int f = 0; f < MG_FIGURE_COUNT; f++)

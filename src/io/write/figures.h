@@ -31,6 +31,9 @@ extern const mg_figure_name MG_FIGURE_NAMES[MG_FIGURE_COUNT];
 /* NaN where a figure does not apply. */
 void mg_figures(const margent_result *result, double figures[static MG_FIGURE_COUNT]);
 
+/* Whether there are conflicts, and all of them lie within the rounding of shares. */
+bool mg_is_rounding_at_fault(const margent_result *result);
+
 /* The command's words, such as "fit" and "l2". */
 const char *mg_task_name(margent_task task);
 const char *mg_norm_name(margent_norm norm);

@@ -33,6 +33,17 @@ void mg_put_findings(mg_writer *writer, const margent_result *result,
         mg_json_number(writer,
                        f == MG_TOTAL ? figures[f] : mg_tidy(figures[f], 1e-13 * figures[f]));
     }
+    if (result->problem->totals.high > 0 && !result->zones) {
+        mg_range totals = mg_total_range(result->problem);
+        key(writer, "nominal_total");
+        mg_json_number(writer, result->problem->total);
+        key(writer, "total_range");
+        mg_json_numbers(writer, (double[]){totals.low, totals.high}, 2);
+    }
+    if (mg_is_rounding_at_fault(result)) {
+        key(writer, "within_rounding");
+        mg_put(writer, "true");
+    }
     if (result->lower_bound == INFINITY) {
         key(writer, "repairable");
         mg_put(writer, "false");

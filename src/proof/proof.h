@@ -14,7 +14,7 @@ typedef struct mg_proof {
     mg_network network;
     mg_rows rows; /* positive weights that sum to 1 */
     double total; /* that the distribution is multiplied by, as in mg_targets; 0 stands for 1 */
-    /* Of a fit to targets that are not plain, the potential of each cell; otherwise NULL. The
+    /* Of a fit, the potential of each cell; otherwise NULL. The
      * dual's value there bounds the entropy, which shows the fit to be the best. Zero cells have
      * -INFINITY. */
     double *multipliers;

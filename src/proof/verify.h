@@ -16,6 +16,8 @@
 typedef struct mg_witness_facts {
     bool valid;     /* it is a distribution, and it keeps to the space */
     double entropy; /* of the witness itself */
+    /* Its relative entropy to the space's measure, which need not add up to 1. */
+    double divergence;
 } mg_witness_facts;
 
 typedef struct mg_certificate_facts {

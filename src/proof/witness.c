@@ -13,7 +13,7 @@ static margent_error examine_rows(margent_context *ctx, const mg_targets *target
                                   const mg_rows *rows, double *cells, mg_witness_facts *facts)
 {
     long double mass = 0;
-    double entropy = 0;
+    double entropy = 0, measure;
     for (size_t r = 0; r < rows->count; r++) {
         if (!(rows->weight[r] > 0)) return MARGENT_OK;
         mass += rows->weight[r];
@@ -21,8 +21,10 @@ static margent_error examine_rows(margent_context *ctx, const mg_targets *target
     }
     mg_rows_tabulate(rows, targets->layout, cells);
     for (size_t c = 0; c < targets->layout->cell_count; c++) cells[c] = (double)(cells[c] / mass);
-    *facts = (mg_witness_facts){fabsl(mass - 1) <= ROUNDING, entropy};
-    return facts->valid ? mg_space_allows(ctx, &targets->space, rows, &facts->valid) : MARGENT_OK;
+    if (!(fabsl(mass - 1) <= ROUNDING)) return MARGENT_OK;
+    MG_TRY(mg_space_measure(ctx, &targets->space, rows, &measure));
+    *facts = (mg_witness_facts){isfinite(measure), entropy, -entropy - measure};
+    return MARGENT_OK;
 }
 
 static mg_witness_facts network_facts(const mg_network *network, double ln_z,
@@ -31,14 +33,8 @@ static mg_witness_facts network_facts(const mg_network *network, double ln_z,
     long double energy = 0;
     for (size_t c = 0; c < network->layout.cell_count; c++)
         if (marginals[c] > 0) energy += (long double)marginals[c] * network->log[c];
-    return (mg_witness_facts){isfinite(ln_z), fmax(0, (double)(ln_z - energy))};
-}
-
-static bool keeps_zeros(const mg_network *base, const double *marginals)
-{
-    for (size_t c = 0; c < base->layout.cell_count; c++)
-        if (base->log[c] == -INFINITY && marginals[c] != 0) return false;
-    return true;
+    return (mg_witness_facts){isfinite(ln_z), fmax(0, (double)(ln_z - energy)),
+                              (double)(energy - ln_z)};
 }
 
 /* One call of a new oracle gives the marginals of the factors, the tables and the base. */
@@ -67,7 +63,10 @@ static margent_error examine_network(margent_context *ctx, const mg_targets *tar
     MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, marginals));
     mg_derive_cells(targets->layout, marginals + first_cell, cells);
     *facts = network_facts(network, ln_z, marginals);
-    if (base && !keeps_zeros(base, marginals + first_base_cell)) facts->valid = false;
+    for (size_t c = 0; base && c < base->layout.cell_count; c++)
+        if (marginals[first_base_cell + c] != 0)
+            facts->divergence -= marginals[first_base_cell + c] * base->log[c];
+    facts->valid &= isfinite(facts->divergence); /* it keeps the base's zeros */
 done:
     mg_oracle_free(oracle);
     mg_layout_free(&layout);
@@ -96,7 +95,7 @@ static margent_error examine_distribution(margent_context *ctx, const mg_targets
 margent_error mg_examine_witness(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                                  const mg_proof *proof, double *cells, mg_witness_facts *facts)
 {
-    *facts = (mg_witness_facts){false, NAN};
+    *facts = (mg_witness_facts){false, NAN, NAN};
     MG_TRY(examine_distribution(ctx, targets, oracle, proof, cells, facts));
     double total = mg_nearest(mg_totals(targets), mg_proof_total(proof));
     facts->valid &= fabs(total - mg_proof_total(proof)) <= ROUNDING;

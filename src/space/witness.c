@@ -47,11 +47,17 @@ done:
     return err;
 }
 
-static bool within_weight_bounds(const mg_space *space, const double *probabilities)
+double mg_space_mass(const mg_space *space)
 {
     double total = 0;
     for (size_t r = 0; r < space->records->count; r++)
         total += exp(mg_row_log_measure(space->records, space->base, r));
+    return total;
+}
+
+static bool within_weight_bounds(const mg_space *space, const double *probabilities)
+{
+    double total = mg_space_mass(space);
     for (size_t r = 0; r < space->records->count; r++) {
         double design = exp(mg_row_log_measure(space->records, space->base, r)) / total;
         if (probabilities[r] < design * space->weight_low * (1 - ROUNDING) ||
@@ -61,24 +67,28 @@ static bool within_weight_bounds(const mg_space *space, const double *probabilit
     return true;
 }
 
-margent_error mg_space_allows(margent_context *ctx, const mg_space *space, const mg_rows *rows,
-                              bool *keeps)
+margent_error mg_space_measure(margent_context *ctx, const mg_space *space, const mg_rows *rows,
+                               double *measure)
 {
-    *keeps = true;
-    for (size_t r = 0; space->base && r < rows->count && *keeps; r++)
-        *keeps = mg_score(&space->base->layout, space->base->log, mg_row(rows, r)) > -INFINITY;
-    if (!*keeps || !space->records) return MARGENT_OK;
+    const mg_network *base = space->base;
+    long double sum = 0;
+    for (size_t r = 0; base && r < rows->count; r++)
+        sum += rows->weight[r] * mg_score(&base->layout, base->log, mg_row(rows, r));
+    *measure = (double)sum;
+    if (!space->records) return MARGENT_OK;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     size_t *places = MG_NEW(&pool, size_t, rows->count);
     double *probabilities = MG_NEW(&pool, double, space->records->count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(locate_rows(ctx, rows, space->records, places));
-    for (size_t r = 0; r < rows->count && *keeps; r++) {
-        *keeps = places[r] < space->records->count && space->records->weight[places[r]] > 0;
-        if (*keeps) probabilities[places[r]] += rows->weight[r];
+    for (size_t r = 0; r < rows->count && isfinite(sum); r++) {
+        double weight = places[r] < space->records->count ? space->records->weight[places[r]] : 0;
+        sum += weight > 0 ? rows->weight[r] * log(weight) : -INFINITY;
+        if (weight > 0) probabilities[places[r]] += rows->weight[r];
     }
-    if (*keeps && space->weight_high > 0) *keeps = within_weight_bounds(space, probabilities);
+    bool allowed = space->weight_high == 0 || within_weight_bounds(space, probabilities);
+    *measure = allowed ? (double)sum : -INFINITY;
 done:
     mg_pool_free(&pool);
     return err;

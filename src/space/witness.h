@@ -10,9 +10,13 @@
 margent_error mg_space_witness(margent_context *ctx, const mg_space *space, mg_oracle *oracle,
                                const double *theta, mg_network *network, mg_rows *rows);
 
-/* Whether the space has these rows, and lets them have their probabilities. */
-margent_error mg_space_allows(margent_context *ctx, const mg_space *space, const mg_rows *rows,
-                              bool *keeps);
+/* The sum of q over a listed space. */
+double mg_space_mass(const mg_space *space);
+
+/* The mean of ln q over these rows: -INFINITY unless the space has them all, and lets them have
+ * their probabilities. */
+margent_error mg_space_measure(margent_context *ctx, const mg_space *space, const mg_rows *rows,
+                               double *measure);
 
 /* Whether each row of a listed space that a fit's witness leaves out scores `most` or less. */
 bool mg_space_omits_only(const mg_space *space, const mg_rows *witness, const mg_layout *layout,

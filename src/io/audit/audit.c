@@ -10,10 +10,10 @@
 #include "io/write/words.h"
 #include "proof/face.h"
 #include "proof/maximal.h"
-#include "proof/nearest.h"
 #include "proof/options.h"
 #include "proof/verify.h"
 #include "task/conflict/irreducible.h"
+#include "task/fit/recheck.h"
 #include "task/job.h"
 
 enum { MOST_FAULTS = 12 };
@@ -32,6 +32,7 @@ typedef struct audit {
     double *cells;
     int witnesses;
     double entropy; /* of the first of them */
+    mg_primal last;
 } audit;
 
 /* Records one finding. Of zones, only faults are listed. */
@@ -76,6 +77,7 @@ static margent_error check_witness(audit *a, const char *file, const mg_proof *w
     double error = mg_max_error(&a->met, a->cells);
     find(a, error <= a->options.tolerance, "%s has the %s tables (the largest error is %s)", file,
          a->met.p == a->given.p ? "given" : "repaired", mg_significant(error, 2).text);
+    a->last = (mg_primal){a->cells, share * mg_proof_total(witness), facts.divergence};
     if (!a->witnesses++) a->entropy = facts.entropy;
     if (fabs(facts.entropy - a->entropy) > MG_AGREEMENT * fmax(1, a->entropy))
         find(a, false, "%s is the same distribution as the other files", file);
@@ -83,10 +85,11 @@ static margent_error check_witness(audit *a, const char *file, const mg_proof *w
 }
 
 /* What the weights of a file must add up to. Without a total, fitted weights keep the design's. */
-static double mass_of(const margent_problem *problem, margent_part part)
+static double mass_of(const mg_claim *claim, margent_part part)
 {
+    const margent_problem *problem = claim->problem;
     if (part != MARGENT_PART_POPULATION && part != MARGENT_PART_WEIGHTS) return 1;
-    if (!isnan(problem->total)) return problem->total;
+    if (!isnan(problem->total)) return problem->total * mg_proof_total(&claim->proof);
     double sum = 0;
     for (size_t r = 0; r < problem->records.count; r++) sum += problem->records.design_weight[r];
     return sum;
@@ -103,7 +106,7 @@ static margent_error check_rows(audit *a, margent_part part)
         positive &= rows->weight[r] > 0;
         whole &= rows->weight[r] == floor(rows->weight[r]);
     }
-    double total = mass_of(a->claim->problem, part);
+    double total = mass_of(a->claim, part);
     double mass = part == MARGENT_PART_POPULATION ? round(total) : total;
     if (!positive || !(fabsl(sum - mass) <= fmin(WHOLE, a->options.tolerance) * mass)) {
         find(a, false, "%s has positive weights that add up to %s", file, mg_figure(mass).text);
@@ -115,7 +118,8 @@ static margent_error check_rows(audit *a, margent_part part)
              "%s has at most one row more than there are known cells", file);
     for (size_t r = 0; r < rows->count; r++) rows->weight[r] /= (double)sum;
     MG_TRY(mg_rows_merge(a->ctx, rows, NULL));
-    return check_witness(a, file, &(mg_proof){.rows = *rows}, mass / total);
+    return check_witness(a, file, &(mg_proof){.rows = *rows, .total = a->claim->proof.total},
+                         mass / total);
 }
 
 static margent_error check_maximal(audit *a)
@@ -136,12 +140,21 @@ static margent_error check_maximal(audit *a)
     return MARGENT_OK;
 }
 
-static margent_error check_nearest(audit *a)
+static margent_error check_gap(audit *a)
 {
     bool holds;
-    MG_TRY(mg_weights_are_nearest(a->ctx, &a->met, &a->claim->problem->records,
-                                  a->claim->record_weights, a->options.tolerance, &holds));
-    find(a, holds, "the weights are the nearest to the design weights");
+    const double *weights = a->claim->record_weights;
+    if (!a->met.space.records) { /* the answer is the model, not the file that was checked last */
+        mg_witness_facts facts;
+        MG_TRY(mg_examine_witness(a->ctx, &a->given, NULL, &a->claim->proof, a->cells, &facts));
+        a->last = (mg_primal){a->cells, mg_proof_total(&a->claim->proof), facts.divergence};
+    }
+    MG_TRY(mg_is_best_fit(a->ctx, a->claim->problem, &a->met, a->options.tolerance, a->last,
+                          weights, a->claim->proof.multipliers, &holds));
+    find(a, holds, "%s: there is no duality gap",
+         weights                ? "the weights are the nearest to the design weights"
+         : a->met.space.records ? "the rows are the nearest to the prior"
+                                : "the model is the fit");
     return MARGENT_OK;
 }
 
@@ -182,7 +195,8 @@ static margent_error check_witnesses(audit *a)
     bool network = mg_network_exists(&claim->proof.network);
     if (network) MG_TRY(check_witness(a, "the model", &claim->proof, 1));
     if (mg_network_exists(&claim->uai))
-        MG_TRY(check_witness(a, "model.uai", &(mg_proof){.network = claim->uai}, 1));
+        MG_TRY(check_witness(a, "model.uai",
+                             &(mg_proof){.network = claim->uai, .total = claim->proof.total}, 1));
     for (int part = 0; part < MG_ROW_FILES; part++)
         if (claim->rows[part].count) MG_TRY(check_rows(a, (margent_part)part));
     if (a->faults > faults) return MARGENT_OK;
@@ -193,8 +207,8 @@ static margent_error check_witnesses(audit *a)
     if (a->witnesses) compare_figure(a, "entropy", claim->entropy, a->entropy);
     if (a->claims->task == MARGENT_BOUNDS) return check_ranges(a);
     if (a->claims->task != MARGENT_FIT) return MARGENT_OK;
-    if (claim->record_weights) return check_nearest(a);
-    return network ? check_maximal(a) : MARGENT_OK;
+    /* The factors of a plain model are its multipliers, so it is checked by its form. */
+    return network && mg_targets_are_plain(&a->met) ? check_maximal(a) : check_gap(a);
 }
 
 static void check_copy(audit *a, const char *file, const double *cells)
@@ -371,10 +385,6 @@ static void put_verdict(mg_writer *writer, const audit *a)
     else if (claims->task == MARGENT_BOUNDS && !claims->has_end_proofs && !claims->whole)
         mg_put(writer, "\nbounds.csv was not checked, as the folder has no bounds.json; "
                        "`margent bounds` writes both.\n");
-    else if (claims->task == MARGENT_FIT && claims->problem->distinct.count &&
-             !claims->problem->records.count)
-        mg_put(writer, "\nNo proof covers that these rows are the closest to the prior's; "
-                       "`margent fit` computes them again.\n");
 }
 
 static margent_error check_folder(audit *a, mg_claims *claims)

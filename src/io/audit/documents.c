@@ -126,12 +126,11 @@ static margent_error read_tables(document *file, const json_t *list, const char 
     return MARGENT_OK;
 }
 
-static margent_error read_certificate(document *file, const json_t *list, mg_claim *claim)
+static margent_error read_weights(document *file, const json_t *list, double **weights)
 {
     if (!list) return MARGENT_OK;
-    MG_TRY(
-        mg_doubles(file->json.ctx, claim->problem->layout.cell_count, &claim->proof.certificate));
-    return read_tables(file, list, "weight", claim->proof.certificate);
+    MG_TRY(mg_doubles(file->json.ctx, file->claims->problem->layout.cell_count, weights));
+    return read_tables(file, list, "weight", *weights);
 }
 
 static margent_error read_faces(document *file, const json_t *list, mg_claim *claim)
@@ -240,7 +239,14 @@ static margent_error read_model(document *file)
 
 static margent_error read_certificate_file(document *file)
 {
-    return read_certificate(file, json_object_get(file->json.root, "tables"), file->claims->zones);
+    return read_weights(file, json_object_get(file->json.root, "tables"),
+                        &file->claims->zones->proof.certificate);
+}
+
+static margent_error read_multipliers_file(document *file)
+{
+    return read_weights(file, json_object_get(file->json.root, "tables"),
+                        &file->claims->zones->proof.multipliers);
 }
 
 static margent_error read_faces_file(document *file)
@@ -304,7 +310,10 @@ static margent_error read_zones(document *file)
         mg_claim *claim = &file->claims->zones[zone];
         MG_TRY(read_findings(file, object, claim));
         MG_TRY(read_factors(file, json_object_get(object, "factors"), claim));
-        MG_TRY(read_certificate(file, json_object_get(object, "certificate"), claim));
+        MG_TRY(
+            read_weights(file, json_object_get(object, "certificate"), &claim->proof.certificate));
+        MG_TRY(
+            read_weights(file, json_object_get(object, "multipliers"), &claim->proof.multipliers));
         MG_TRY(read_faces(file, json_object_get(object, "faces"), claim));
     }
     return MARGENT_OK;
@@ -459,6 +468,7 @@ margent_error mg_claims_read_json(mg_claims *claims)
     }
     MG_TRY(read_file(claims, "model.json", "margent-model", read_model));
     MG_TRY(read_file(claims, "certificate.json", "margent-certificate", read_certificate_file));
+    MG_TRY(read_file(claims, "multipliers.json", "margent-multipliers", read_multipliers_file));
     MG_TRY(read_file(claims, "faces.json", "margent-faces", read_faces_file));
     return read_file(claims, "marginals.json", "margent-problem", read_marginals);
 }

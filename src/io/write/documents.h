@@ -10,8 +10,8 @@ typedef margent_error mg_document_fn(margent_context *ctx, mg_writer *writer,
                                      const margent_result *result);
 
 mg_document_fn mg_put_report, mg_put_summary, mg_put_page;
-mg_document_fn mg_put_marginals, mg_put_certificate, mg_put_faces, mg_put_end_proofs,
-    mg_put_zone_proofs;
+mg_document_fn mg_put_marginals, mg_put_certificate, mg_put_faces, mg_put_multipliers,
+    mg_put_end_proofs, mg_put_zone_proofs;
 
 /* A model.json. `total` may be NaN. */
 void mg_put_model(mg_writer *writer, const mg_variable *variables, const mg_network *network,

@@ -107,6 +107,7 @@ static margent_error write_documents(margent_context *ctx, mg_folder *folder,
         {"model.json", put_model, mg_shows_network(result)},
         {"model.uai", put_uai, mg_shows_network(result) && result->task == MARGENT_FIT},
         {"faces.json", mg_put_faces, result->proof.face_count && mg_shows_distribution(result)},
+        {"multipliers.json", mg_put_multipliers, mg_shows_multipliers(result)},
         {"bounds.json", mg_put_end_proofs,
          result->task == MARGENT_BOUNDS && !result->options.whole &&
              (result->low || result->zones)},

@@ -57,6 +57,18 @@ margent_error mg_put_certificate(margent_context *ctx, mg_writer *writer,
     return MARGENT_OK;
 }
 
+margent_error mg_put_multipliers(margent_context *ctx, mg_writer *writer,
+                                 const margent_result *result)
+{
+    (void)ctx;
+    mg_json_begin(writer, "multipliers");
+    mg_json_variables(writer, result->problem->variables, &result->problem->layout);
+    mg_json_member(writer, "tables");
+    put_weights(writer, result->problem, result->proof.multipliers, false);
+    mg_json_end(writer);
+    return MARGENT_OK;
+}
+
 static void put_face_list(mg_writer *writer, const margent_result *result)
 {
     size_t cell_count = result->problem->layout.cell_count;
@@ -149,6 +161,10 @@ static void put_zone(mg_writer *writer, const margent_result *zone)
     if (zone->proof.certificate) {
         mg_json_field(writer, "certificate");
         put_weights(writer, zone->problem, zone->proof.certificate, true);
+    }
+    if (mg_shows_multipliers(zone)) {
+        mg_json_field(writer, "multipliers");
+        put_weights(writer, zone->problem, zone->proof.multipliers, false);
     }
     if (zone->proof.face_count && mg_shows_distribution(zone)) {
         mg_json_field(writer, "faces");

@@ -85,6 +85,14 @@ static inline bool mg_shows_network(const margent_result *result)
            mg_shows_distribution(result);
 }
 
+/* A plain model's factors are its multipliers already. */
+static inline bool mg_shows_multipliers(const margent_result *result)
+{
+    mg_targets targets = mg_problem_targets(result->problem);
+    return result->proof.multipliers && result->task == MARGENT_FIT && mg_is_answered(result) &&
+           (targets.space.records || !mg_targets_are_plain(&targets));
+}
+
 /* The cells after a repair, which are the given ones if they needed none. NULL if none was asked
  * for or found. */
 static inline const double *mg_repaired_cells(const margent_result *result)

@@ -100,8 +100,7 @@ margent_error mg_fit(margent_context *ctx, const mg_targets *targets, mg_oracle 
     }
     MG_CHECK(write_proof(&dual, last, proof));
     proof->total = mg_nearest(totals, total);
-    if (mg_targets_are_plain(targets) || request.any_witness || !mg_proof_has_witness(proof))
-        goto done;
+    if (request.any_witness || !mg_proof_has_witness(proof)) goto done;
     MG_CHECK(mg_doubles(ctx, cells, &proof->multipliers));
     memcpy(proof->multipliers, (has_ranges ? &ranged : &fitted)->point.theta,
            cells * sizeof(double));

@@ -1,0 +1,51 @@
+#include "proof/gap.h"
+
+#include "proof/penalty.h"
+#include "space/witness.h"
+
+/* Of the bound by the logarithm of the total. The gain from a better total is about its square. */
+static const double MOST_SLOPE = 1e-5;
+
+static mg_penalty penalty_of(const mg_targets *targets, size_t cell, double value, double tolerance)
+{
+    mg_range ends = mg_ends(targets, cell);
+    if (fabs(value - ends.low) <= tolerance) ends.low = value;
+    if (fabs(value - ends.high) <= tolerance) ends.high = value;
+    return (mg_penalty){.ends = ends, .slope = INFINITY};
+}
+
+/* The bound has claim / total in it, so a positive claim calls for a larger total. */
+static bool has_best_total(const mg_targets *targets, double total, double claim, double tolerance)
+{
+    for (int t = 0; t < targets->layout->table_count; t++)
+        if (mg_table_is_complete(targets->layout, targets->p, t)) return true;
+    return fabs(claim) <= (MOST_SLOPE + tolerance) * total ||
+           fabs(total - mg_best_total(targets, claim)) <= tolerance;
+}
+
+margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
+                             double tolerance, const mg_primal *witness, const double *multipliers,
+                             double *gap)
+{
+    mg_pool pool = {0};
+    double *y = MG_NEW(&pool, double, targets->layout->cell_count), ln_z = NAN, terms = 0;
+    long double claim = 0;
+    MG_TRY(mg_pool_check(ctx, &pool));
+    for (size_t c = 0; c < targets->layout->cell_count; c++) {
+        mg_penalty penalty = penalty_of(targets, c, witness->cells[c], tolerance);
+        bool zero = penalty.ends.high <= 0 && !mg_is_signed(targets->layout, c);
+        y[c] = mg_usable_weight(penalty.ends, multipliers[c]);
+        if (!isfinite(multipliers[c])) y[c] = zero ? -INFINITY : 0;
+        if (zero && isinf(y[c])) continue;
+        double own = mg_conjugate_of(&penalty, y[c]).claim;
+        claim += own;
+        terms += fabs(own) / witness->total;
+    }
+    margent_error err = mg_partition(ctx, oracle, y, &ln_z, NULL);
+    mg_pool_free(&pool);
+    if (mg_space_is_bounded(&targets->space)) ln_z += log(mg_space_mass(&targets->space));
+    *gap = witness->divergence - (double)(claim / witness->total - ln_z) + MG_ROUNDING * terms;
+    if (!isfinite(*gap) || !has_best_total(targets, witness->total, (double)claim, tolerance))
+        *gap = INFINITY;
+    return err;
+}

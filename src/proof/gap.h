@@ -1,0 +1,25 @@
+/* Whether a distribution that meets the targets is the nearest such to the space's measure.
+ *
+ * Any multipliers y give a bound: no such distribution has a relative entropy below what y claims
+ * of the targets, less ln Z(y). That holds under weight bounds too, whose oracle gives ln Z
+ * for a measure that adds up to 1. */
+#ifndef MG_PROOF_GAP_H
+#define MG_PROOF_GAP_H
+
+#include "proof/targets.h"
+#include "space/oracle.h"
+
+/* What the verify step found of a witness. */
+typedef struct mg_primal {
+    const double *cells; /* times the total */
+    double total;
+    double divergence; /* as in mg_witness_facts */
+} mg_primal;
+
+/* How far the witness's relative entropy is above the bound; infinite if another total would lower
+ * it. An end that the witness meets within the tolerance counts as met. One partition call. */
+margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
+                             double tolerance, const mg_primal *witness, const double *multipliers,
+                             double *gap);
+
+#endif

@@ -1,0 +1,62 @@
+#include "task/fit/recheck.h"
+
+#include "space/open.h"
+#include "space/records/rows.h"
+#include "task/fit/fit.h"
+
+/* In nats. The gap of a true fit to exact cells is rounding, or the mass that a face took away. */
+static const double MOST_GAP = 1e-11;
+
+/* Records of one kind share its measure as their design weights say. */
+static double divergence_of(const mg_records *records, const mg_space *space, const double *weights)
+{
+    long double sum = 0, mass = 0;
+    for (size_t r = 0; r < records->count; r++) {
+        size_t row = records->row_of[r];
+        if (weights[r] == 0) continue;
+        if (row == SIZE_MAX) return INFINITY;
+        double share = records->design_weight[r] / space->records->weight[row];
+        sum += weights[r] *
+               (log(weights[r] / share) - mg_row_log_measure(space->records, space->base, row));
+        mass += weights[r];
+    }
+    return (double)(sum / mass - logl(mass));
+}
+
+margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *problem,
+                             const mg_targets *met, double tolerance, mg_primal witness,
+                             const double *weights, const double *multipliers, bool *holds)
+{
+    margent_error err;
+    mg_pool pool = {0};
+    mg_proof fit = {0};
+    mg_oracle *oracle = NULL;
+    mg_targets own = *met;
+    double *p = MG_NEW(&pool, double, met->layout->cell_count), gap = INFINITY;
+    MG_CHECK(mg_pool_check(ctx, &pool));
+    own.p = p;
+    for (size_t c = 0; c < met->layout->cell_count; c++) {
+        bool pinned = !isnan(met->p[c]) || (problem->printed && !isnan(problem->printed[c]));
+        p[c] = pinned ? witness.cells[c] : NAN;
+    }
+    if (weights) witness.divergence = divergence_of(&problem->records, &met->space, weights);
+    MG_CHECK(mg_oracle_open(ctx, own.layout, &own.space, MARGENT_INFERENCE_AUTO, &oracle));
+    double most = MOST_GAP + (mg_total_is_fixed(met) && !met->ranges ? 0 : 10 * tolerance);
+    if (multipliers)
+        MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, multipliers, &gap));
+    if (gap > most) {
+        margent_options options = margent_options_default();
+        options.tolerance = fmin(tolerance, MOST_GAP / 100);
+        MG_CHECK(mg_fit(ctx, &own, oracle, &options, NULL, &fit));
+    }
+    if (fit.multipliers)
+        MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, fit.multipliers, &gap));
+    *holds = fabs(gap) <= most;
+    if (!*holds && mg_should_stop(ctx))
+        err = mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped before the fit was checked");
+done:
+    mg_proof_free(&fit);
+    mg_oracle_free(oracle);
+    mg_pool_free(&pool);
+    return err;
+}

@@ -11,16 +11,25 @@
 static margent_error take_own_total(margent_context *ctx, const margent_problem *problem, int table,
                                     mg_selection *part)
 {
-    bool complete;
-    double sum = mg_table_sum(&part->targets, 0, &complete);
+    mg_range sums = {0, 0};
+    for (size_t c = 0; c < part->layout.tables[0].cell_count; c++) {
+        mg_range ends = mg_ends(&part->targets, c);
+        sums = (mg_range){sums.low + (isinf(ends.low) ? 0 : ends.low), sums.high + ends.high};
+    }
+    double sum = mg_nearest(sums, 1);
     if (!problem->total_inferred || !mg_total_is_fixed(&part->targets) ||
-        problem->tables[table].unit != MG_UNIT_COUNT || (!complete && sum <= 1))
+        problem->tables[table].unit != MG_UNIT_COUNT || sum == 1)
         return MARGENT_OK;
     double *p = MG_NEW(&part->pool, double, part->layout.cell_count);
+    const mg_range *given = sum > 0 ? part->targets.ranges : NULL;
+    mg_range *ranges = given ? MG_NEW(&part->pool, mg_range, part->layout.cell_count) : NULL;
     MG_TRY(mg_pool_check(ctx, &part->pool));
-    for (size_t c = 0; c < part->layout.cell_count; c++)
+    for (size_t c = 0; c < part->layout.cell_count; c++) {
         p[c] = sum > 0 ? part->targets.p[c] / sum : part->targets.p[c] < 0 ? -1 : NAN;
+        if (ranges) ranges[c] = (mg_range){given[c].low / sum, given[c].high / sum};
+    }
     part->targets.p = p;
+    part->targets.ranges = ranges;
     return MARGENT_OK;
 }
 

@@ -14,7 +14,7 @@ enum { PROBLEMS = 64 };
 static margent_problem *problem_for(margent_context *ctx, int seed, int kinds)
 {
     mg_random random = mg_random_new((uint64_t)seed, 7);
-    return general_problem(ctx, &random, kinds | (1 + seed % 7) | (seed & GENERAL_RECORDS));
+    return general_problem(ctx, &random, kinds | seed % 8 | (seed & GENERAL_RECORDS));
 }
 
 /* Judges the fit of `problem` as an answer for `targets`. */

@@ -4,8 +4,8 @@
 #include "space/records/rows.h"
 #include "task/fit/fit.h"
 
-/* In nats. The gap of a true fit to exact cells is rounding, or the mass that a face took away. */
-static const double MOST_GAP = 1e-11;
+/* In nats. A true fit to plain targets leaves only rounding, or the mass off a face. */
+static const double MOST_GAP = 1e-10;
 
 /* Records of one kind share its measure as their design weights say. */
 static double divergence_of(const mg_records *records, const mg_space *space, const double *weights)
@@ -41,12 +41,12 @@ margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *proble
     }
     if (weights) witness.divergence = divergence_of(&problem->records, &met->space, weights);
     MG_CHECK(mg_oracle_open(ctx, own.layout, &own.space, MARGENT_INFERENCE_AUTO, &oracle));
-    double most = MOST_GAP + (mg_total_is_fixed(met) && !met->ranges ? 0 : 10 * tolerance);
+    double most = MOST_GAP + (mg_targets_are_plain(met) ? 0 : 10 * tolerance);
     if (multipliers)
         MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, multipliers, &gap));
     if (gap > most) {
         margent_options options = margent_options_default();
-        options.tolerance = fmin(tolerance, MOST_GAP / 100);
+        options.tolerance = fmin(tolerance, MOST_GAP / 1000);
         MG_CHECK(mg_fit(ctx, &own, oracle, &options, NULL, &fit));
     }
     if (fit.multipliers)

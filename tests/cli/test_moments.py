@@ -1,0 +1,154 @@
+"""Means, sums and correlations, from the file to the result folder and back."""
+
+import json
+import math
+from itertools import pairwise
+
+import pytest
+
+from .command import load, margent, read, rows, write
+
+RECORDS = "id,sex,income\n1,f,10\n2,f,40\n3,m,10\n4,m,40\n5,m,25\n6,m,25\n"
+GROUPS = "size.csv tenure.csv"
+
+
+@pytest.fixture(autouse=True)
+def files(work_folder):
+    write("size.csv", "size,count\n1,30\n2,35\n3,20\n4,15\n")
+    write("tenure.csv", "tenure,count\nrent,40\nown,60\n")
+    write("sex.csv", "sex,count\nf,50\nm,50\n")
+    write("records.csv", RECORDS)
+
+
+def mean(table, value, weight="p", **where):
+    chosen = [row for row in table if where.items() <= row.items()]
+    return sum(float(row[weight]) * value(row) for row in chosen) / sum(float(row[weight]) for row in chosen)
+
+
+def of(name):
+    return lambda row: float(row[name])
+
+
+def solve(task, problem, extra=""):
+    margent(f"{task} {problem} {extra} -o out")
+    margent(f"verify {problem} out")
+    return load("out/report.json")
+
+
+def test_a_mean_alone_gives_a_geometric_law():
+    write("m.csv", "variable,mean\ndie,-0.5\n")
+    solve("fit", "m.csv --states=-2,-1,0,1,2,3")
+    joint = rows(read("out/joint.csv"))
+    assert mean(joint, of("die")) == pytest.approx(-0.5, abs=1e-8)
+    ratios = [float(b["p"]) / float(a["p"]) for a, b in pairwise(joint)]
+    assert ratios == pytest.approx([ratios[0]] * 5)
+
+
+def test_the_fit_has_the_given_sds_and_correlation():
+    write("m.csv", "variable,mean,sd\nx,2,1.1\ny,1.5,0.9\n")
+    write("r.csv", ",y,x\nx,-0.4,1\ny,1,\n")
+    solve("fit", "m.csv --correlations r.csv --states 0,1,2,3,4")
+    joint = rows(read("out/joint.csv"))
+    assert mean(joint, lambda row: (float(row["x"]) - 2) ** 2) == pytest.approx(1.1**2)
+    assert mean(joint, lambda row: (float(row["x"]) - 2) * (float(row["y"]) - 1.5)) == pytest.approx(-0.4 * 1.1 * 0.9)
+
+
+@pytest.mark.parametrize("figure", ["0.2", ">0.2", "0.2 to 0.5"])
+def test_a_correlation_takes_its_means_from_tables(figure):
+    write("u.csv", "u,p\n0,0.7\n1,0.3\n")
+    write("v.csv", "v,p\n0,0.5\n1,0.5\n")
+    write("r.csv", f",u,v\nu,1,{figure}\nv,{figure},1\n")
+    solve("fit", "u.csv v.csv --correlations r.csv")
+    assert float(rows(read("out/joint.csv"))[-1]["p"]) == pytest.approx(0.15 + 0.2 * math.sqrt(0.21 * 0.25))
+
+
+@pytest.mark.parametrize("target", ["sum(income)\n3000\n", "variable,mean\nincome,30\n", "mean(income)\n30 to 35\n"])
+def test_records_are_weighted_to_a_figure(target):
+    write("t.csv", target)
+    solve("fit", "sex.csv t.csv --prior records.csv")
+    weights = rows(read("out/weights.csv"))
+    assert mean(weights, of("income"), "fitted_weight") == pytest.approx(30)
+    w = [float(row["fitted_weight"]) for row in weights]
+    assert [w[1] / w[0], w[4], w[0] + w[1]] == pytest.approx([w[3] / w[2], math.sqrt(w[2] * w[3]), 50])
+
+
+def test_a_mean_beyond_all_records_has_a_certificate():
+    write("t.csv", "variable,mean\nincome,41\n")
+    margent("check sex.csv t.csv --prior records.csv -o out", 1)
+    assert load("out/report.json")["conflict"] == ["t"]
+    margent("verify sex.csv t.csv --prior records.csv out")
+
+
+@pytest.mark.parametrize("total", ["", "--rounded 5"])
+@pytest.mark.parametrize(("figure", "fitted"), [("1.9", 1.9), ("1.5 to 1.9", 1.9), ("2.5 to 3", 2.5), ("<2", 2)])
+def test_a_mean_within_a_group(figure, fitted, total):
+    write("m.csv", f"tenure,mean(size)\nrent,{figure}\n")
+    solve("fit", f"{GROUPS} m.csv {total}")
+    assert mean(rows(read("out/joint.csv")), of("size"), tenure="rent") == pytest.approx(fitted)
+
+
+@pytest.mark.parametrize("task", ["repair", "fit --repair", "support --repair", "populate --repair"])
+@pytest.mark.parametrize("figure", ["1.2", "1 to 1.2"])
+def test_a_repaired_mean_is_input_again(task, figure):
+    """Of 40 renters, at most 30 live alone, so their mean size is at least 1.25."""
+    write("m.csv", f"tenure,mean(size)\nrent,{figure}\n")
+    assert solve(task, f"{GROUPS} m.csv --hold size --hold tenure")["status"] == "repaired"
+    table = "m" if figure == "1.2" else "m_max"
+    assert float(rows(read(f"out/tables/{table}.csv"))[0]["mean(size)"]) == pytest.approx(1.25)
+    margent("check out/tables")
+    margent("check out/marginals.json")
+    assert load("out/marginals.json")["version"] == 2
+    assert "1.25" in read("out/report.html")
+
+
+def test_verify_refuses_another_repaired_mean():
+    write("m.csv", "tenure,mean(size),sigma\nrent,1.2,0.01\n")
+    problem = f"{GROUPS} m.csv --hold size --hold tenure"
+    assert solve("repair", problem)["distance"] == pytest.approx(5)
+    assert read("out/tables/m.csv").splitlines()[1] == "rent,1.25,0.01"
+    write("out/tables/m.csv", read("out/tables/m.csv").replace("1.25", "1.26"))
+    margent(f"verify {problem} out", 1)
+
+
+def test_each_zone_has_its_own_ratios():
+    write("z.csv", "zone,sex,count\na,f,5\na,m,5\nb,f,30\nb,m,10\nc,f,0\nc,m,0\n")
+    write("m.csv", "zone,sex,mean(income)\na,f,15\nb,f,45\nb,m,20\n")
+    solve("fit", "z.csv m.csv --by zone --prior records.csv --hold z", "--repair")
+    weights = rows(read("out/weights.csv"))
+    for zone, sex, wanted in [("a", "f", 15), ("b", "f", 40), ("b", "m", 20)]:
+        assert mean(weights, of("income"), "fitted_weight", zone=zone, sex=sex) == pytest.approx(wanted)
+    assert "b,f,40" in read("out/tables/m.csv").splitlines()
+
+
+def test_tabulated_figures_are_input():
+    done = margent("tabulate records.csv --over sex --mean income^2 --sum income")
+    tables = json.loads(done.stdout)["tables"]
+    assert [tables[1]["mean"], tables[2]["sum"]] == [[850, 737.5], [50, 100]]
+    margent("check - --prior records.csv", input=done.stdout)
+    margent("tabulate records.csv --mean income -o tables")
+    assert read("tables/mean(income).csv") == "mean(income)\n25\n"
+    solve("fit", "tables --prior records.csv")
+    assert [float(row["fitted_weight"]) for row in rows(read("out/weights.csv"))] == pytest.approx([1] * 6)
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("variable,mean\nsex,1\n", "sex.csv t.csv", "t.csv, line 2: mean(sex) needs states that are numbers"),
+        ("variable,mean\nx,1\n", "t.csv", "t.csv, line 2: no table lists the states of x"),
+        ("variable,mean\nx,1\n", "t.csv --states 1,1", "--states takes numbers that differ"),
+        ("variable,mean\nx^a,1\n", "t.csv --states 0,1", 't.csv, line 2: "x^a" is neither'),
+        ("variable,mean,sd\nx,1,-1\n", "t.csv --states 0,1", "t.csv, line 2: an sd must be"),
+        ("variable,sum\nx,1\n", "t.csv --states 0,1", "--total"),
+        ("variable,mean\nage,1\n", "t.csv --prior records.csv", "t.csv, line 2: age is neither a column"),
+        ("variable,mean\nsex,1\n", "t.csv --prior records.csv", 'records.csv, line 2: "f" in the column "sex"'),
+        ("income\n3000\n", "sex.csv t.csv --prior records.csv", "sum(income)"),
+        (",u,v\nu,1,0.2\nv,0.2,1\n", "sex.csv t.csv", "--correlations"),
+        (",u,v\nu,1,1.2\nv,1.2,1\n", "sex.csv --correlations t.csv", "t.csv, line 2: the correlation of u and v"),
+        (",u,v\nu,1,0.2\nv,0.3,1\n", "sex.csv --correlations t.csv", "t.csv, line 3: the matrix is not symmetric"),
+        (",u,v\nu,1,0.2\nv,0.2,1\n", "sex.csv --correlations t.csv --states 0,1", "needs the mean of u"),
+    ],
+)
+def test_bad_input_is_named(text, line, message):
+    write("t.csv", text)
+    assert message in margent(f"check {line}", 2).stderr

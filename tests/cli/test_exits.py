@@ -72,7 +72,6 @@ def test_bad_input_gives_2_with_file_line_and_cause(
         (f"repair {CONSISTENT} --hold nothing", "hair_eye"),
         (f"check {CONSISTENT} --memory-limit lots", "512M"),
         (f"check {CONSISTENT} --tol 5", "tol"),
-        (f"bounds {CONSISTENT}", "--over"),
         (f"bounds {CONSISTENT} --over height", "height"),
         (f"verify {CONSISTENT} absent", "absent"),
     ],

@@ -162,3 +162,10 @@ def test_ranges_and_rounded_figures() -> None:
     assert margent.check(thirds, rounded="printed").status == "consistent"
     with pytest.raises(margent.InputError, match="the range 5 to 2 has its ends crossed"):
         margent.check(margent.Table([5], ["g"], high=[2]))
+
+
+def test_an_audit_lists_the_hidden_cells() -> None:
+    table = pd.DataFrame({"a": ["u", "v", "w"], "count": ["<5", "<5", "12"]})
+    result = margent.bounds(table, total=20, whole=True)
+    assert list(result.bounds["cell"]) == ["a=u", "a=v"]
+    assert list(result.bounds["min"]) == list(result.bounds["max"]) == [4, 4]

@@ -112,7 +112,9 @@ static margent_error close_by_program(ranges *r, int table)
     bool started;
     MG_CHECK(mg_blocks_build(r->ctx, &r->asked.targets, table, &blocks));
     MG_CHECK(mg_range_program_new(r->ctx, &blocks, &program));
-    MG_CHECK(mg_range_program_start(program, r->tolerance, &started));
+    /* A row may stand for many cells, each of which may miss by the tolerance. */
+    double most_miss = r->tolerance * (double)(1 + mg_known_cells(&r->asked.targets));
+    MG_CHECK(mg_range_program_start(program, most_miss, &started));
     if (started) record_solution(r, program, first, count);
     for (size_t step = 0; started && step < 2 * count; step++) {
         if (!aim(r, first, count, step)) continue;

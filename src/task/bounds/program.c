@@ -260,12 +260,11 @@ static double total_slack(const mg_range_program *m)
     return sum;
 }
 
-margent_error mg_range_program_start(mg_range_program *program, double tolerance, bool *found)
+margent_error mg_range_program_start(mg_range_program *program, double most_miss, bool *found)
 {
     double least = 0;
     MG_TRY(improve(program, &least));
-    *found =
-        program->solved && mg_lp_objective(program->lp) <= MASS * tolerance * program->row_count;
+    *found = program->solved && mg_lp_objective(program->lp) <= MASS * most_miss;
     if (!*found) return MARGENT_OK;
     program->slack = total_slack(program);
     for (int j = 2 * program->blocks->count; j < slack_count(program); j++) {

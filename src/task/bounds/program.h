@@ -13,8 +13,8 @@ margent_error mg_range_program_new(margent_context *ctx, const mg_blocks *blocks
 void mg_range_program_free(mg_range_program *program);
 
 /* Finds a distribution with the targets or, as they may be a hair outside, with the closest ones.
- * Call it once, first. `found` is false if it was stopped or the miss is above `tolerance`. */
-margent_error mg_range_program_start(mg_range_program *program, double tolerance, bool *found);
+ * Call it once, first. `found` is false if it was stopped or the misses add up to more. */
+margent_error mg_range_program_start(mg_range_program *program, double most_miss, bool *found);
 
 /* Minimises sign times a cell of the asked table. `proved` comes in as a lower bound on that, and
  * goes out at least as high. The search ends when the current distribution attains it, or when it

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "proof/whole.h"
 #include "task/bounds/bounds.h"
 #include "task/fit/weights.h"
 #include "task/populate/population.h"
@@ -42,65 +43,6 @@ static margent_error shrink_support(mg_inquiry *inquiry, margent_result *result)
     return MARGENT_OK;
 }
 
-/* The population's proportions, if it is a list of whole people within the space. */
-static margent_error tabulate_population(mg_inquiry *inquiry, const margent_result *result,
-                                         double *cells, bool *valid)
-{
-    const mg_rows *people = &result->population;
-    mg_pool pool = {0};
-    mg_proof shares = {.rows = *people};
-    shares.rows.weight = MG_NEW(&pool, double, people->count);
-    if (!shares.rows.weight) return mg_out_of_memory(inquiry->ctx);
-    double total = 0;
-    *valid = true;
-    for (size_t r = 0; r < people->count; r++) total += people->weight[r];
-    for (size_t r = 0; r < people->count; r++) {
-        *valid &= people->weight[r] == floor(people->weight[r]);
-        shares.rows.weight[r] = people->weight[r] / total;
-    }
-    mg_witness_facts facts;
-    mg_targets targets = inquiry->targets;
-    double share = total / result->problem->total;
-    *valid &= mg_total_is_fixed(&targets) ||
-              fabs(share - mg_nearest(targets.totals, share)) <= inquiry->options.tolerance;
-    targets.totals = (mg_range){0};
-    margent_error err = mg_examine_witness(inquiry->ctx, &targets, NULL, &shares, cells, &facts);
-    *valid &= facts.valid;
-    for (size_t c = 0; c < inquiry->targets.layout->cell_count; c++)
-        cells[c] = cells[c] * total / result->problem->total;
-    mg_pool_free(&pool);
-    return err;
-}
-
-/* A population that misses the tables repairs them: its own tables are the repaired ones. */
-static margent_error judge_population(mg_inquiry *inquiry, const mg_population *found,
-                                      margent_result *result)
-{
-    const mg_targets *targets = &inquiry->targets;
-    mg_verdict *verdict = &inquiry->verdict;
-    double *cells = MG_NEW(&result->pool, double, targets->layout->cell_count);
-    if (!cells) return mg_out_of_memory(inquiry->ctx);
-    bool valid;
-    MG_TRY(tabulate_population(inquiry, result, cells, &valid));
-    mg_drop_rounding(targets, inquiry->options.tolerance, cells);
-    mg_keep_ranges(targets, cells);
-    double error = valid ? mg_max_error(targets, cells) : INFINITY;
-    verdict->status = MARGENT_UNDECIDED;
-    verdict->max_error = valid ? error : NAN;
-    if (error <= fmin(inquiry->options.tolerance, 0.25 / result->problem->total)) {
-        verdict->status = MARGENT_CONSISTENT;
-    } else if (valid && inquiry->options.repair) {
-        result->repaired = cells;
-        verdict->max_error = 0;
-        verdict->distance = mg_distance(targets, cells, MARGENT_NORM_L1);
-        verdict->certificate.bound = found->lower_bound;
-        if (verdict->distance <=
-            (1 + MG_AGREEMENT) * found->lower_bound + verdict->certificate.rounding)
-            verdict->status = MARGENT_REPAIRED;
-    }
-    return MARGENT_OK;
-}
-
 static margent_error populate(mg_inquiry *inquiry, margent_result *result)
 {
     const double *repaired = changed_cells(inquiry, result);
@@ -114,9 +56,14 @@ static margent_error populate(mg_inquiry *inquiry, margent_result *result)
     if (found.status != MG_POPULATION_FOUND)
         result->reason = mg_pool_text(&result->pool, found.reason);
     MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
-    if (found.rows.count) return judge_population(inquiry, &found, result);
-    inquiry->verdict.status =
-        found.status == MG_POPULATION_NONE ? MARGENT_NO_POPULATION : MARGENT_UNDECIDED;
+    double *cells = MG_NEW(&result->pool, double, inquiry->targets.layout->cell_count);
+    if (!cells) return mg_out_of_memory(inquiry->ctx);
+    mg_whole_proof proof = {&found.rows, result->problem->total, found.lower_bound,
+                            found.status == MG_POPULATION_NONE};
+    bool repairs;
+    MG_TRY(mg_verify_population(inquiry->ctx, &inquiry->targets, &inquiry->options, &proof, cells,
+                                &repairs, &inquiry->verdict));
+    if (repairs) result->repaired = cells;
     return MARGENT_OK;
 }
 

@@ -1,0 +1,21 @@
+/* The verify step for a population of whole people. */
+#ifndef MG_PROOF_WHOLE_H
+#define MG_PROOF_WHOLE_H
+
+#include "proof/verify.h"
+
+/* What a search found. The last two come from its integer program, and are taken on trust. */
+typedef struct mg_whole_proof {
+    const mg_rows *people; /* may have no rows */
+    double nominal_total;
+    double lower_bound; /* on the l1 distance of every population */
+    bool none_exists;
+} mg_whole_proof;
+
+/* Updates the verdict on distributions to one on populations. One that misses the targets
+ * `repairs` them if the options allow that, and `cells` then has the repaired ones. */
+margent_error mg_verify_population(margent_context *ctx, const mg_targets *targets,
+                                   const margent_options *options, const mg_whole_proof *proof,
+                                   double *cells, bool *repairs, mg_verdict *verdict);
+
+#endif

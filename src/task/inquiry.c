@@ -51,7 +51,9 @@ static margent_error try_without_tree(mg_inquiry *inquiry, mg_wanted wanted)
 {
     margent_context *ctx = inquiry->ctx, brief;
     mg_proof_free(&inquiry->proof);
-    MG_TRY(mg_refute_by_cycle(ctx, &inquiry->targets, inquiry->options.tolerance, &inquiry->proof));
+    if (!inquiry->targets.layout->features)
+        MG_TRY(mg_refute_by_cycle(ctx, &inquiry->targets, inquiry->options.tolerance,
+                                  &inquiry->proof));
     MG_TRY(mg_inquiry_verify(inquiry, NULL));
     if (settled(inquiry) || !inquiry->oracle || wanted != MG_ANY_WITNESS) return MARGENT_OK;
     double began = mg_now();
@@ -77,10 +79,8 @@ margent_error mg_inquiry_try(mg_inquiry *inquiry, mg_wanted wanted)
     }
     if (settled(inquiry)) return MARGENT_OK;
     if (!inquiry->oracle || !inquiry->oracle->ops->partition)
-        return mg_space_is_opaque(&inquiry->targets.space) ||
-                       !mg_targets_are_plain(&inquiry->targets)
-                   ? MARGENT_OK
-                   : try_without_tree(inquiry, wanted);
+        return mg_space_is_opaque(&inquiry->targets.space) ? MARGENT_OK
+                                                           : try_without_tree(inquiry, wanted);
     mg_proof_free(&inquiry->proof);
     mg_fit_hints hints = {.any_witness = wanted == MG_ANY_WITNESS};
     MG_TRY(mg_fit(inquiry->ctx, &inquiry->targets, inquiry->oracle, &inquiry->options, &hints,

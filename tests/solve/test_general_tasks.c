@@ -1,5 +1,7 @@
 /* Supports, populations and sampled fits for ranges, derived tables and totals in a range, against
  * sums over the listed space and a list of every population. */
+#include <string.h>
+
 #include "common/brute.h"
 #include "common/general.h"
 #include "common/problems.h"
@@ -18,11 +20,17 @@ static void supports_are_small_and_within_the_ends(void **state)
 {
     (void)state;
     margent_context *ctx = margent_context_new();
+    int searched = 0;
     for (int seed = 0; seed < 128; seed++) {
         mg_random random = mg_random_new((uint64_t)seed, 1);
         margent_problem *problem = general_problem(ctx, &random, seed & ~GENERAL_NOISE);
         mg_targets targets = mg_problem_targets(problem);
-        margent_result *result = solved(ctx, problem, MARGENT_SUPPORT, margent_options_default());
+        margent_options options = margent_options_default();
+        if (seed & GENERAL_NOISE && !(seed & GENERAL_RECORDS)) /* the bit is free: go as if wide */
+            options.inference = MARGENT_INFERENCE_BRANCH_AND_CUT;
+        margent_result *result = solved(ctx, problem, MARGENT_SUPPORT, options);
+        searched +=
+            !mg_targets_are_plain(&targets) && strcmp(result->proof.method, "local-search") == 0;
         const mg_rows *rows = &result->proof.rows;
         double *cells = filled(problem->layout.cell_count, 0),
                total = mg_proof_total(&result->proof);
@@ -35,6 +43,7 @@ static void supports_are_small_and_within_the_ends(void **state)
         margent_result_free(result);
         margent_problem_free(problem);
     }
+    assert_true(searched >= 9); /* of the 12 with an exact total, which is all it tries */
     margent_context_free(ctx);
 }
 

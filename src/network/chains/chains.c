@@ -26,10 +26,10 @@ static const double MOST_WAITING = 0x1p22; /* states, per thread */
 /* A chain that finds no possible assignment by itself starts where another did. */
 static margent_error scatter(margent_context *ctx, mg_chains *chains)
 {
-    const mg_terrain *terrain = &chains->terrain;
+    const mg_gibbs *gibbs = &chains->gibbs;
     int possible = -1;
     for (int k = 0; k < MG_CHAINS; k++) {
-        if (mg_walker_scatter(terrain, &chains->walkers[k], SCATTER_EFFORT)) possible = k;
+        if (mg_walker_scatter(gibbs, &chains->walkers[k], SCATTER_EFFORT)) possible = k;
         if (possible < 0 && mg_should_stop(ctx))
             return mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped before the chains had a start");
     }
@@ -37,17 +37,17 @@ static margent_error scatter(margent_context *ctx, mg_chains *chains)
         return mg_fail(ctx, MARGENT_ERROR_INPUT,
                        "sampling found no assignment that the zeros and the evidence allow");
     for (int k = 0; k < MG_CHAINS; k++)
-        if (!mg_walker_is_possible(terrain, &chains->walkers[k]))
-            mg_walker_place(terrain, &chains->walkers[k], chains->walkers[possible].state);
+        if (!mg_walker_is_possible(gibbs, &chains->walkers[k]))
+            mg_walker_place(gibbs, &chains->walkers[k], chains->walkers[possible].state);
     return MARGENT_OK;
 }
 
 static margent_error form_teams(margent_context *ctx, mg_chains *chains)
 {
-    const mg_network *network = chains->terrain.network;
+    const mg_network *network = chains->gibbs.network;
     chains->team = 1;
-    chains->sweep_cost = chains->terrain.sweep_cost;
-    if (!mg_lanes_apply(&chains->terrain)) return MARGENT_OK;
+    chains->sweep_cost = chains->gibbs.sweep_cost;
+    if (!mg_lanes_apply(&chains->gibbs)) return MARGENT_OK;
     chains->lanes = MG_NEW(&chains->pool, mg_lanes, MG_CHAINS / MG_LANES);
     for (int i = 0; chains->lanes && i < MG_CHAINS / MG_LANES; i++)
         chains->lanes[i].state =
@@ -83,8 +83,8 @@ margent_error mg_chains_init(margent_context *ctx, mg_chains *chains, const mg_n
                              const mg_layout *wanted, uint64_t seed, mg_chain_use use)
 {
     *chains = (mg_chains){.wanted = wanted, .gap = 1};
-    MG_TRY(mg_terrain_init(ctx, &chains->pool, network, &chains->terrain));
-    MG_TRY(mg_walkers_new(ctx, &chains->pool, &chains->terrain, MG_CHAINS, &chains->walkers));
+    MG_TRY(mg_gibbs_init(ctx, &chains->pool, network, &chains->gibbs));
+    MG_TRY(mg_walkers_new(ctx, &chains->pool, &chains->gibbs, MG_CHAINS, &chains->walkers));
     MG_TRY(form_teams(ctx, chains));
     MG_TRY(prepare_counting(ctx, chains));
     for (int k = 0; k < MG_CHAINS; k++)
@@ -113,9 +113,9 @@ void mg_chains_refresh(mg_chains *chains)
         for (int k = 0; k < MG_CHAINS; k += MG_LANES)
             mg_lanes_load(&chains->spins, &chains->walkers[k], &chains->lanes[k / MG_LANES]);
     } else {
-        mg_terrain_refresh(&chains->terrain);
+        mg_gibbs_refresh(&chains->gibbs);
         for (int k = 0; k < MG_CHAINS; k++)
-            mg_walker_place(&chains->terrain, &chains->walkers[k], chains->walkers[k].state);
+            mg_walker_place(&chains->gibbs, &chains->walkers[k], chains->walkers[k].state);
     }
 }
 
@@ -130,7 +130,7 @@ static void sweep_team(mg_chains *chains, size_t k, long sweeps)
     if (chains->lanes)
         mg_lanes_sweep(&chains->spins, &chains->lanes[k / MG_LANES], sweeps, &chains->walkers[k]);
     else
-        while (sweeps--) mg_walker_sweep(&chains->terrain, &chains->walkers[k], 1);
+        while (sweeps--) mg_walker_sweep(&chains->gibbs, &chains->walkers[k], 1);
 }
 
 /* Rows `first` to `end` of a run. Every `stride`-th goes to `kept`, chain beside chain. */

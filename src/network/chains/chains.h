@@ -12,7 +12,7 @@ typedef enum mg_chain_use { MG_CHAINS_FIT = 1, MG_CHAINS_ESTIMATE, MG_CHAINS_DRA
 
 /* {0} may be freed. */
 typedef struct mg_chains {
-    mg_terrain terrain;
+    mg_gibbs gibbs;
     mg_walker *walkers;
     mg_spins spins;
     mg_lanes *lanes;   /* per team, or NULL if the walkers go alone */

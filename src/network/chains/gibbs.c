@@ -8,89 +8,89 @@ enum { ENTRIES_PER_CELL = 16, MOST_CLIMBS = 100, MOST_PROPOSALS = 64 };
 /* Times the largest value in the network. */
 static const double PENALTY = 1e5;
 
-static void forget_covered_tables(mg_terrain *terrain)
+static void forget_covered_tables(mg_gibbs *gibbs)
 {
-    mg_incidence *incidence = &terrain->incidence;
+    mg_incidence *incidence = &gibbs->incidence;
     int kept = 0, from = 0;
-    for (int v = 0; v < terrain->network->layout.variable_count; v++) {
+    for (int v = 0; v < gibbs->network->layout.variable_count; v++) {
         for (; from < incidence->start[v + 1]; from++)
-            if (!mg_pairs_cover(&terrain->pairs, incidence->tables[from]))
+            if (!mg_pairs_cover(&gibbs->pairs, incidence->tables[from]))
                 incidence->tables[kept++] = incidence->tables[from];
         incidence->start[v + 1] = kept;
     }
-    const mg_pairs *pairs = &terrain->pairs;
-    double variables = terrain->network->layout.variable_count, levels = (double)pairs->levels;
-    terrain->sweep_cost = 8 * levels + 5 * kept + (pairs->dense ? variables * levels / 16 : 0);
+    const mg_pairs *pairs = &gibbs->pairs;
+    double variables = gibbs->network->layout.variable_count, levels = (double)pairs->levels;
+    gibbs->sweep_cost = 8 * levels + 5 * kept + (pairs->dense ? variables * levels / 16 : 0);
 }
 
-margent_error mg_terrain_init(margent_context *ctx, mg_pool *pool, const mg_network *network,
-                              mg_terrain *terrain)
+margent_error mg_gibbs_init(margent_context *ctx, mg_pool *pool, const mg_network *network,
+                            mg_gibbs *gibbs)
 {
     const mg_layout *layout = &network->layout;
-    *terrain = (mg_terrain){.network = network};
-    mg_pairs *pairs = &terrain->pairs;
+    *gibbs = (mg_gibbs){.network = network};
+    mg_pairs *pairs = &gibbs->pairs;
     MG_TRY(mg_pairs_init(ctx, pool, layout, pairs));
     pairs->dense = mg_pairs_entries(pairs) < ENTRIES_PER_CELL * pairs->cell_count;
-    MG_TRY(mg_incidence_build(ctx, layout, pool, &terrain->incidence));
-    terrain->log = MG_NEW(pool, double, layout->cell_count);
-    terrain->coupling = MG_NEW(pool, double, pairs->dense ? mg_pairs_entries(pairs) : 0);
-    terrain->rigid = MG_NEW(pool, int, (size_t)layout->table_count);
+    MG_TRY(mg_incidence_build(ctx, layout, pool, &gibbs->incidence));
+    gibbs->log = MG_NEW(pool, double, layout->cell_count);
+    gibbs->coupling = MG_NEW(pool, double, pairs->dense ? mg_pairs_entries(pairs) : 0);
+    gibbs->rigid = MG_NEW(pool, int, (size_t)layout->table_count);
     MG_TRY(mg_pool_check(ctx, pool));
-    forget_covered_tables(terrain);
-    mg_terrain_refresh(terrain);
+    forget_covered_tables(gibbs);
+    mg_gibbs_refresh(gibbs);
     return MARGENT_OK;
 }
 
-void mg_terrain_refresh(mg_terrain *terrain)
+void mg_gibbs_refresh(mg_gibbs *gibbs)
 {
-    const mg_layout *layout = &terrain->network->layout;
-    const double *log = terrain->network->log;
+    const mg_layout *layout = &gibbs->network->layout;
+    const double *log = gibbs->network->log;
     double largest = 1;
     for (size_t c = 0; c < layout->cell_count; c++)
         if (isfinite(log[c]) && fabs(log[c]) > largest) largest = fabs(log[c]);
-    terrain->penalty = PENALTY * largest;
-    terrain->rigid_count = 0;
+    gibbs->penalty = PENALTY * largest;
+    gibbs->rigid_count = 0;
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
         size_t zeros = 0;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
             zeros += log[c] == -INFINITY;
-            terrain->log[c] = log[c] == -INFINITY ? -terrain->penalty : log[c];
+            gibbs->log[c] = log[c] == -INFINITY ? -gibbs->penalty : log[c];
         }
         if (table->arity > 1 && 2 * zeros >= table->cell_count)
-            terrain->rigid[terrain->rigid_count++] = t;
+            gibbs->rigid[gibbs->rigid_count++] = t;
     }
-    mg_pairs_spread(&terrain->pairs, terrain->log, terrain->coupling);
+    mg_pairs_spread(&gibbs->pairs, gibbs->log, gibbs->coupling);
 }
 
-margent_error mg_walkers_new(margent_context *ctx, mg_pool *pool, const mg_terrain *terrain,
+margent_error mg_walkers_new(margent_context *ctx, mg_pool *pool, const mg_gibbs *gibbs,
                              size_t count, mg_walker **walkers)
 {
-    size_t variables = (size_t)terrain->network->layout.variable_count;
+    size_t variables = (size_t)gibbs->network->layout.variable_count;
     *walkers = MG_NEW(pool, mg_walker, count);
     for (size_t w = 0; *walkers && w < count; w++)
         (*walkers)[w] = (mg_walker){.state = MG_NEW(pool, int, variables),
-                                    .field = MG_NEW(pool, double, terrain->pairs.levels),
-                                    .scores = MG_NEW(pool, double, terrain->pairs.levels),
+                                    .field = MG_NEW(pool, double, gibbs->pairs.levels),
+                                    .scores = MG_NEW(pool, double, gibbs->pairs.levels),
                                     .other = MG_NEW(pool, int, variables)};
     return mg_pool_check(ctx, pool);
 }
 
-static const double *couplings_of(const mg_terrain *terrain, int variable, int state)
+static const double *couplings_of(const mg_gibbs *gibbs, int variable, int state)
 {
-    const mg_pairs *pairs = &terrain->pairs;
-    return terrain->coupling + (pairs->first_level[variable] + (size_t)state) * pairs->levels;
+    const mg_pairs *pairs = &gibbs->pairs;
+    return gibbs->coupling + (pairs->first_level[variable] + (size_t)state) * pairs->levels;
 }
 
-void mg_walker_place(const mg_terrain *terrain, mg_walker *walker, const int *assignment)
+void mg_walker_place(const mg_gibbs *gibbs, mg_walker *walker, const int *assignment)
 {
-    int variables = terrain->network->layout.variable_count;
+    int variables = gibbs->network->layout.variable_count;
     memmove(walker->state, assignment, (size_t)variables * sizeof *assignment);
-    if (!terrain->pairs.dense) return;
-    memset(walker->field, 0, terrain->pairs.levels * sizeof *walker->field);
+    if (!gibbs->pairs.dense) return;
+    memset(walker->field, 0, gibbs->pairs.levels * sizeof *walker->field);
     for (int v = 0; v < variables; v++) {
-        const double *couplings = couplings_of(terrain, v, walker->state[v]);
-        for (size_t l = 0; l < terrain->pairs.levels; l++) walker->field[l] += couplings[l];
+        const double *couplings = couplings_of(gibbs, v, walker->state[v]);
+        for (size_t l = 0; l < gibbs->pairs.levels; l++) walker->field[l] += couplings[l];
     }
 }
 
@@ -101,21 +101,21 @@ static void exchange(double *restrict field, const double *gained, const double 
     for (size_t l = 0; l < levels; l++) field[l] += gained[l] - lost[l];
 }
 
-static void move(const mg_terrain *terrain, mg_walker *walker, int variable, int state)
+static void move(const mg_gibbs *gibbs, mg_walker *walker, int variable, int state)
 {
     if (state == walker->state[variable]) return;
-    if (terrain->pairs.dense)
-        exchange(walker->field, couplings_of(terrain, variable, state),
-                 couplings_of(terrain, variable, walker->state[variable]), terrain->pairs.levels);
+    if (gibbs->pairs.dense)
+        exchange(walker->field, couplings_of(gibbs, variable, state),
+                 couplings_of(gibbs, variable, walker->state[variable]), gibbs->pairs.levels);
     walker->state[variable] = state;
 }
 
 /* The score of each state of a variable beside the other variables' states, up to a constant. */
-static inline double *score_states(const mg_terrain *terrain, mg_walker *walker, int variable)
+static inline double *score_states(const mg_gibbs *gibbs, mg_walker *walker, int variable)
 {
-    const mg_layout *layout = &terrain->network->layout;
-    const mg_incidence *incidence = &terrain->incidence;
-    const double *field = walker->field + terrain->pairs.first_level[variable];
+    const mg_layout *layout = &gibbs->network->layout;
+    const mg_incidence *incidence = &gibbs->incidence;
+    const double *field = walker->field + gibbs->pairs.first_level[variable];
     double *scores = walker->scores;
     size_t states = (size_t)layout->states[variable];
     for (size_t s = 0; s < states; s++) scores[s] = field[s];
@@ -128,7 +128,7 @@ static inline double *score_states(const mg_terrain *terrain, mg_walker *walker,
             cell = cell * size + (own ? 0 : (size_t)walker->state[scope[k]]);
             stride = stride * size + own;
         }
-        const double *log = terrain->log + table->first_cell + cell;
+        const double *log = gibbs->log + table->first_cell + cell;
         for (size_t s = 0; s < states; s++) scores[s] += log[s * stride];
     }
     return scores;
@@ -164,80 +164,80 @@ static int draw_state(double *scores, int states, double beta, mg_random *random
 
 /* Moves the table's variables to their states in `to`, leaves their former states there, and
  * returns the gain in score. */
-static double swap_states(const mg_terrain *terrain, mg_walker *walker, int table, int *to)
+static double swap_states(const mg_gibbs *gibbs, mg_walker *walker, int table, int *to)
 {
-    const mg_layout *layout = &terrain->network->layout;
+    const mg_layout *layout = &gibbs->network->layout;
     double gain = 0;
     for (int k = 0; k < layout->tables[table].arity; k++) {
         int v = mg_scope(layout, table)[k], former = walker->state[v];
-        const double *scores = score_states(terrain, walker, v);
+        const double *scores = score_states(gibbs, walker, v);
         gain += scores[to[v]] - scores[former];
-        move(terrain, walker, v, to[v]);
+        move(gibbs, walker, v, to[v]);
         to[v] = former;
     }
     return gain;
 }
 
 /* A Metropolis step to a cell drawn evenly from those that the table allows. */
-static void jump(const mg_terrain *terrain, mg_walker *walker, int table, double beta)
+static void jump(const mg_gibbs *gibbs, mg_walker *walker, int table, double beta)
 {
-    const mg_layout *layout = &terrain->network->layout;
+    const mg_layout *layout = &gibbs->network->layout;
     const mg_table *shape = &layout->tables[table];
     for (int tries = 0; tries < MOST_PROPOSALS; tries++) {
         size_t cell = mg_random_below(&walker->random, shape->cell_count);
-        if (terrain->network->log[shape->first_cell + cell] == -INFINITY) continue;
+        if (gibbs->network->log[shape->first_cell + cell] == -INFINITY) continue;
         mg_cell_states(layout, table, cell, walker->other);
-        double gain = swap_states(terrain, walker, table, walker->other);
+        double gain = swap_states(gibbs, walker, table, walker->other);
         if (gain < 0 && mg_random_uniform(&walker->random) >= odds(beta * gain))
-            swap_states(terrain, walker, table, walker->other);
+            swap_states(gibbs, walker, table, walker->other);
         return;
     }
 }
 
-void mg_walker_sweep(const mg_terrain *terrain, mg_walker *walker, double beta)
+void mg_walker_sweep(const mg_gibbs *gibbs, mg_walker *walker, double beta)
 {
-    const mg_layout *layout = &terrain->network->layout;
+    const mg_layout *layout = &gibbs->network->layout;
     mg_random random = walker->random; /* walkers on other threads share its cache line */
     for (int v = 0; v < layout->variable_count; v++) {
-        double *scores = score_states(terrain, walker, v);
-        move(terrain, walker, v, draw_state(scores, layout->states[v], beta, &random));
+        double *scores = score_states(gibbs, walker, v);
+        move(gibbs, walker, v, draw_state(scores, layout->states[v], beta, &random));
     }
     walker->random = random;
-    for (int i = 0; i < terrain->rigid_count; i++) jump(terrain, walker, terrain->rigid[i], beta);
+    for (int i = 0; i < gibbs->rigid_count; i++) jump(gibbs, walker, gibbs->rigid[i], beta);
 }
 
-void mg_walker_climb(const mg_terrain *terrain, mg_walker *walker)
+void mg_walker_climb(const mg_gibbs *gibbs, mg_walker *walker)
 {
-    const mg_layout *layout = &terrain->network->layout;
+    const mg_layout *layout = &gibbs->network->layout;
     bool moved = true;
     for (int climb = 0; moved && climb < MOST_CLIMBS; climb++) {
         moved = false;
         for (int v = 0; v < layout->variable_count; v++) {
-            const double *scores = score_states(terrain, walker, v);
+            const double *scores = score_states(gibbs, walker, v);
             int best = best_state(scores, layout->states[v]);
             if (scores[best] <= scores[walker->state[v]]) continue;
-            move(terrain, walker, v, best);
+            move(gibbs, walker, v, best);
             moved = true;
         }
     }
 }
 
-bool mg_walker_is_possible(const mg_terrain *terrain, const mg_walker *walker)
+bool mg_walker_is_possible(const mg_gibbs *gibbs, const mg_walker *walker)
 {
-    return mg_score(&terrain->network->layout, terrain->network->log, walker->state) > -INFINITY;
+    return mg_score(&gibbs->network->layout, gibbs->network->log, walker->state) > -INFINITY;
 }
 
-bool mg_walker_scatter(const mg_terrain *terrain, mg_walker *walker, int effort)
+bool mg_walker_scatter(const mg_gibbs *gibbs, mg_walker *walker, int effort)
 {
-    const mg_layout *layout = &terrain->network->layout;
+    const mg_layout *layout = &gibbs->network->layout;
     for (int v = 0; v < layout->variable_count; v++)
         walker->state[v] = (int)mg_random_below(&walker->random, (size_t)layout->states[v]);
-    mg_walker_place(terrain, walker, walker->state);
+    mg_walker_place(gibbs, walker, walker->state);
     /* So hot that only the penalties count, at 0 to 12 nats each. */
-    for (int sweeps = 4; !mg_walker_is_possible(terrain, walker); sweeps *= 2) {
+    for (int sweeps = 4; !mg_walker_is_possible(gibbs, walker); sweeps *= 2) {
         if (sweeps > 1 << effort) return false;
         for (int s = 1; s <= sweeps; s++)
-            mg_walker_sweep(terrain, walker, 12.0 * s / sweeps / terrain->penalty);
+            mg_walker_sweep(gibbs, walker, 12.0 * s / sweeps / gibbs->penalty);
     }
     return true;
 }

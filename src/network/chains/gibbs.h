@@ -9,7 +9,7 @@
 
 /* A network laid out for walking; many walkers may share it. A cell of probability 0 becomes a
  * large penalty, so that a walker which starts in one can find its way out. */
-typedef struct mg_terrain {
+typedef struct mg_gibbs {
     const mg_network *network;
     mg_pairs pairs;
     mg_incidence incidence; /* only the tables that `coupling` does not cover */
@@ -20,7 +20,7 @@ typedef struct mg_terrain {
     int *rigid;
     int rigid_count;
     double sweep_cost; /* about how many nanoseconds a sweep takes */
-} mg_terrain;
+} mg_gibbs;
 
 typedef struct mg_walker {
     int *state;
@@ -31,28 +31,28 @@ typedef struct mg_walker {
 } mg_walker;
 
 /* Borrows the network. */
-margent_error mg_terrain_init(margent_context *ctx, mg_pool *pool, const mg_network *network,
-                              mg_terrain *terrain);
+margent_error mg_gibbs_init(margent_context *ctx, mg_pool *pool, const mg_network *network,
+                            mg_gibbs *gibbs);
 /* Takes in changes to the network's values. Walkers must then be placed again. */
-void mg_terrain_refresh(mg_terrain *terrain);
+void mg_gibbs_refresh(mg_gibbs *gibbs);
 
-margent_error mg_walkers_new(margent_context *ctx, mg_pool *pool, const mg_terrain *terrain,
+margent_error mg_walkers_new(margent_context *ctx, mg_pool *pool, const mg_gibbs *gibbs,
                              size_t count, mg_walker **walkers);
 
 /* Puts the walker on an assignment, which may be its own state. */
-void mg_walker_place(const mg_terrain *terrain, mg_walker *walker, const int *assignment);
+void mg_walker_place(const mg_gibbs *gibbs, mg_walker *walker, const int *assignment);
 
 /* Whether the walker's assignment has a positive probability. */
-bool mg_walker_is_possible(const mg_terrain *terrain, const mg_walker *walker);
+bool mg_walker_is_possible(const mg_gibbs *gibbs, const mg_walker *walker);
 
 /* Puts the walker on a random assignment and anneals it out of the zeros, for up to about
  * 2^effort sweeps. Returns whether it got out. */
-bool mg_walker_scatter(const mg_terrain *terrain, mg_walker *walker, int effort);
+bool mg_walker_scatter(const mg_gibbs *gibbs, mg_walker *walker, int effort);
 
 /* Draws each variable in turn given the others, from the network to the power `beta`. */
-void mg_walker_sweep(const mg_terrain *terrain, mg_walker *walker, double beta);
+void mg_walker_sweep(const mg_gibbs *gibbs, mg_walker *walker, double beta);
 
 /* Moves uphill until no single step gains. */
-void mg_walker_climb(const mg_terrain *terrain, mg_walker *walker);
+void mg_walker_climb(const mg_gibbs *gibbs, mg_walker *walker);
 
 #endif

@@ -6,14 +6,14 @@
 /* Thresholds stay within 17 of 0, so log odds beyond this never lose. */
 static const double CERTAIN = 20;
 
-bool mg_lanes_apply(const mg_terrain *terrain)
+bool mg_lanes_apply(const mg_gibbs *gibbs)
 {
-    const mg_layout *layout = &terrain->network->layout;
+    const mg_layout *layout = &gibbs->network->layout;
     for (int v = 0; v < layout->variable_count; v++)
         if (layout->states[v] != 2) return false;
     for (int t = 0; t < layout->table_count; t++)
         if (layout->tables[t].arity > 2) return false;
-    return terrain->rigid_count == 0;
+    return gibbs->rigid_count == 0;
 }
 
 margent_error mg_spins_init(margent_context *ctx, mg_pool *pool, const mg_network *network,

@@ -22,7 +22,7 @@ typedef struct mg_lanes {
     float *state; /* variables x lanes, 0 or 1 */
 } mg_lanes;
 
-bool mg_lanes_apply(const mg_terrain *terrain);
+bool mg_lanes_apply(const mg_gibbs *gibbs);
 
 /* Borrows the network. */
 margent_error mg_spins_init(margent_context *ctx, mg_pool *pool, const mg_network *network,

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/features.h"
 #include "base/stop.h"
 #include "base/threads.h"
 
@@ -13,23 +14,23 @@ static const double AVERSION = 4;        /* to a shunned cell */
 static const double WORTH_THREADS = 2e5; /* nanoseconds */
 enum { SCATTER_EFFORT = 8, LATER_SCATTER_EFFORT = 3 };
 
-margent_error mg_scout_init(margent_context *ctx, const mg_layout *layout, const mg_network *base,
-                            uint64_t seed, mg_scout *s)
+margent_error mg_annealer_init(margent_context *ctx, const mg_layout *layout,
+                               const mg_network *base, uint64_t seed, mg_annealer *s)
 {
-    *s = (mg_scout){.layout = layout, .found.width = layout->variable_count, .seed = seed};
-    MG_TRY(mg_network_init(ctx, &s->network, layout, NULL));
+    *s = (mg_annealer){.layout = layout, .found.width = layout->variable_count, .seed = seed};
+    MG_TRY(mg_network_init(ctx, &s->network, mg_sources(layout), NULL));
     MG_TRY(mg_network_append(ctx, &s->network, base));
-    for (size_t c = layout->cell_count; c < s->network.layout.cell_count; c++)
+    for (size_t c = mg_sources(layout)->cell_count; c < s->network.layout.cell_count; c++)
         if (isfinite(s->network.log[c])) s->network.log[c] = 0;
-    MG_TRY(mg_terrain_init(ctx, &s->pool, &s->network, &s->terrain));
-    return mg_walkers_new(ctx, &s->pool, &s->terrain, (size_t)ctx->threads, &s->walkers);
+    MG_TRY(mg_gibbs_init(ctx, &s->pool, &s->network, &s->gibbs));
+    return mg_walkers_new(ctx, &s->pool, &s->gibbs, (size_t)ctx->threads, &s->walkers);
 }
 
-void mg_scout_free(mg_scout *scout)
+void mg_annealer_free(mg_annealer *annealer)
 {
-    mg_network_free(&scout->network);
-    mg_rows_free(&scout->found);
-    mg_pool_free(&scout->pool);
+    mg_network_free(&annealer->network);
+    mg_rows_free(&annealer->found);
+    mg_pool_free(&annealer->pool);
 }
 
 static double finite_variance(const double *values, size_t count)
@@ -45,38 +46,40 @@ static double finite_variance(const double *values, size_t count)
 }
 
 /* Scales the scores so that a variable's differ by about 1 at a random assignment. */
-static void load(mg_scout *s, const double *theta)
+static void load(mg_annealer *s, const double *theta)
 {
-    const mg_layout *layout = s->layout;
+    const mg_layout *layout = mg_sources(s->layout);
+    mg_source_potentials(s->layout, theta, s->network.log);
+    theta = s->network.log;
     double variance = 0;
     for (const mg_table *t = layout->tables; t < layout->tables + layout->table_count; t++)
         variance += t->arity * finite_variance(theta + t->first_cell, t->cell_count);
     double scale = variance > 0 ? sqrt(layout->variable_count / variance) : 1;
     for (size_t c = 0; c < layout->cell_count; c++)
         s->network.log[c] = scale * theta[c] - (s->shunned && s->shunned[c] == 0 ? AVERSION : 0);
-    mg_terrain_refresh(&s->terrain);
+    mg_gibbs_refresh(&s->gibbs);
 }
 
 /* Returns whether the walk ended on a possible assignment. */
-static bool walk(const mg_scout *s, const mg_rows *starts, mg_walker *walker)
+static bool walk(const mg_annealer *s, const mg_rows *starts, mg_walker *walker)
 {
-    const mg_terrain *terrain = &s->terrain;
+    const mg_gibbs *gibbs = &s->gibbs;
     double first = HOTTEST * pow(COLDEST / HOTTEST, mg_random_uniform(&walker->random));
     if (starts->count && mg_random_uniform(&walker->random) >= FRESH_SHARE)
-        mg_walker_place(terrain, walker,
+        mg_walker_place(gibbs, walker,
                         mg_row(starts, mg_random_below(&walker->random, starts->count)));
-    else if (!mg_walker_scatter(terrain, walker,
+    else if (!mg_walker_scatter(gibbs, walker,
                                 starts->count ? LATER_SCATTER_EFFORT : SCATTER_EFFORT))
         return false;
     for (int i = 0; i < s->sweeps; i++)
-        mg_walker_sweep(terrain, walker, first + (COLDEST - first) * i / s->sweeps);
-    mg_walker_climb(terrain, walker);
-    return mg_walker_is_possible(terrain, walker);
+        mg_walker_sweep(gibbs, walker, first + (COLDEST - first) * i / s->sweeps);
+    mg_walker_climb(gibbs, walker);
+    return mg_walker_is_possible(gibbs, walker);
 }
 
 typedef struct outing {
     margent_context *ctx;
-    mg_scout *scout;
+    mg_annealer *annealer;
     const double *theta;
     double threshold;
     const mg_rows *starts;
@@ -85,8 +88,8 @@ typedef struct outing {
 static void record_walk(void *data, size_t i, int seat)
 {
     const outing *o = data;
-    mg_scout *s = o->scout;
-    double spent = (double)i * (s->sweeps + SCATTER_EFFORT) * s->terrain.sweep_cost;
+    mg_annealer *s = o->annealer;
+    double spent = (double)i * (s->sweeps + SCATTER_EFFORT) * s->gibbs.sweep_cost;
     s->found.weight[i] = 0;
     if (spent > MG_POLL_INTERVAL && mg_should_stop(o->ctx)) return;
     mg_walker *walker = &s->walkers[seat];
@@ -96,13 +99,13 @@ static void record_walk(void *data, size_t i, int seat)
     memcpy(mg_row(&s->found, i), walker->state, (size_t)s->found.width * sizeof(int));
 }
 
-margent_error mg_scout_search(margent_context *ctx, mg_scout *s, const double *theta,
-                              double threshold, const mg_rows *starts, size_t count)
+margent_error mg_anneal(margent_context *ctx, mg_annealer *s, const double *theta, double threshold,
+                        const mg_rows *starts, size_t count)
 {
     mg_rows *found = &s->found;
     MG_TRY(mg_rows_reserve(ctx, found, count));
     load(s, theta);
-    bool heavy = (double)count * s->sweeps * s->terrain.sweep_cost > WORTH_THREADS;
+    bool heavy = (double)count * s->sweeps * s->gibbs.sweep_cost > WORTH_THREADS;
     mg_parallel(heavy ? ctx->threads : 1, count, record_walk,
                 &(outing){ctx, s, theta, threshold, starts});
     s->walks += count;

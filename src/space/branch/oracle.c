@@ -9,7 +9,7 @@
 #include "network/reduce/reduce.h"
 #include "space/branch/searches.h"
 
-static const double SCOUTING = 2e7;         /* nanoseconds for a first incumbent, at the most */
+static const double ANNEALING = 2e7;        /* nanoseconds for a first incumbent, at the most */
 static const double SHARE_FOR_PROOFS = 0.2; /* of the time since the first call to `improving` */
 static const double DENSE = 0.35;           /* the share of all pairs that are edges */
 enum {
@@ -23,7 +23,7 @@ enum {
 typedef struct brancher {
     mg_oracle oracle;
     mg_network network; /* theta, scaled to suit the simplex method, then the base's zeros */
-    mg_scout scout;
+    mg_annealer annealer;
     mg_rows recent; /* good assignments of earlier calls, where walks start */
     mg_cut_program cuts;
     int *assignment, *reduced, *trial;
@@ -118,11 +118,11 @@ done:
     return err;
 }
 
-static margent_error scout(margent_context *ctx, brancher *b, const double *theta, double threshold,
-                           size_t walks, mg_best *best)
+static margent_error anneal(margent_context *ctx, brancher *b, const double *theta,
+                            double threshold, size_t walks, mg_best *best)
 {
-    const mg_rows *found = &b->scout.found;
-    MG_TRY(mg_scout_search(ctx, &b->scout, theta, threshold, &b->recent, walks));
+    const mg_rows *found = &b->annealer.found;
+    MG_TRY(mg_anneal(ctx, &b->annealer, theta, threshold, &b->recent, walks));
     for (size_t r = 0; r < found->count; r++) {
         if (!(found->weight[r] > best->score)) continue;
         best->score = found->weight[r];
@@ -133,9 +133,9 @@ static margent_error scout(margent_context *ctx, brancher *b, const double *thet
 
 static margent_error search(margent_context *ctx, brancher *b, const double *theta, mg_best *best)
 {
-    double sweeps = SCOUTING / WALKS / (b->scout.terrain.sweep_cost + 1);
-    b->scout.sweeps = (int)fmin(sweeps, fmin(MOST_SWEEPS, b->recent.width));
-    MG_TRY(scout(ctx, b, theta, -INFINITY, WALKS, best));
+    double sweeps = ANNEALING / WALKS / (b->annealer.gibbs.sweep_cost + 1);
+    b->annealer.sweeps = (int)fmin(sweeps, fmin(MOST_SWEEPS, b->recent.width));
+    MG_TRY(anneal(ctx, b, theta, -INFINITY, WALKS, best));
     return prove(ctx, b, theta, best);
 }
 
@@ -173,7 +173,7 @@ static margent_error prove_if_due(margent_context *ctx, brancher *b, const doubl
 static margent_error remember(margent_context *ctx, brancher *b, const mg_rows *rows, size_t first,
                               size_t room)
 {
-    mg_random random = mg_random_new(0, b->scout.walks);
+    mg_random random = mg_random_new(0, b->annealer.walks);
     for (size_t r = first; r < rows->count; r++) {
         if (b->recent.count < room)
             MG_TRY(mg_rows_add(ctx, &b->recent, mg_row(rows, r), 1));
@@ -190,10 +190,10 @@ static margent_error improving(margent_context *ctx, mg_oracle *oracle, const do
     brancher *b = (brancher *)oracle;
     if (b->began == 0) b->began = mg_now();
     *best = (mg_best){-INFINITY, INFINITY, best->assignment};
-    b->scout.sweeps = SWEEPS_FOR_ROWS;
-    MG_TRY(scout(ctx, b, theta, threshold, WALKS + WALKS_PER_ROW * limit, best));
-    mg_rows found = b->scout.found;
-    b->scout.found = (mg_rows){.width = found.width};
+    b->annealer.sweeps = SWEEPS_FOR_ROWS;
+    MG_TRY(anneal(ctx, b, theta, threshold, WALKS + WALKS_PER_ROW * limit, best));
+    mg_rows found = b->annealer.found;
+    b->annealer.found = (mg_rows){.width = found.width};
     size_t first = rows->count;
     margent_error err;
     MG_CHECK(found.count ? prove_if_due(ctx, b, theta, best) : search(ctx, b, theta, best));
@@ -213,7 +213,7 @@ static void free_brancher(mg_oracle *oracle)
 {
     brancher *b = (brancher *)oracle;
     mg_network_free(&b->network);
-    mg_scout_free(&b->scout);
+    mg_annealer_free(&b->annealer);
     mg_rows_free(&b->recent);
     mg_cut_program_free(&b->cuts);
 }
@@ -226,9 +226,9 @@ static margent_error open_brancher(margent_context *ctx, const mg_network *base,
     b->reduced = MG_NEW(&b->oracle.pool, int, layout->variable_count);
     b->trial = MG_NEW(&b->oracle.pool, int, layout->variable_count);
     MG_TRY(mg_pool_check(ctx, &b->oracle.pool));
-    MG_TRY(mg_scout_init(ctx, layout, base, 0, &b->scout));
-    b->oracle.cost = WALKS * SWEEPS_FOR_ROWS * b->scout.terrain.sweep_cost;
-    return mg_network_init(ctx, &b->network, &b->scout.network.layout, b->scout.network.log);
+    MG_TRY(mg_annealer_init(ctx, layout, base, 0, &b->annealer));
+    b->oracle.cost = WALKS * SWEEPS_FOR_ROWS * b->annealer.gibbs.sweep_cost;
+    return mg_network_init(ctx, &b->network, &b->annealer.network.layout, b->annealer.network.log);
 }
 
 margent_error mg_branch_oracle_new(margent_context *ctx, const mg_layout *layout,

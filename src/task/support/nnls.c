@@ -348,3 +348,9 @@ done:
     mg_pool_free(&pool);
     return err;
 }
+
+margent_error mg_nnls_retarget(margent_context *ctx, mg_nnls *nnls)
+{
+    update_residual(nnls);
+    return mg_nnls_offer(ctx, nnls, &nnls->rows, NULL, NULL, 0);
+}

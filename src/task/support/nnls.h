@@ -41,6 +41,9 @@ void mg_nnls_free(mg_nnls *nnls);
 /* How many candidates one call to mg_nnls_offer() can make good use of. */
 size_t mg_nnls_batch(const mg_nnls *nnls);
 
+/* Takes in a change to the target's known values, and moves to the best weights for it. */
+margent_error mg_nnls_retarget(margent_context *ctx, mg_nnls *nnls);
+
 /* Takes in those of the candidates that help, moves to the best weights and drops the rows whose
  * weight reaches 0. `cells` has mg_nnls_locate()'s figures for the candidates; `chosen` lists the
  * ones to try. Takes O(rows^2) time for each row that enters or leaves. */

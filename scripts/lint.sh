@@ -11,6 +11,7 @@ tools=build/lint-tools
 }
 cmake -S . -B build -DMARGENT_TESTS=ON >/dev/null
 
+"$tools/bin/python" scripts/layers.py
 git ls-files -z '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
 "$tools/bin/ruff" check --no-cache

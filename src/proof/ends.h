@@ -30,4 +30,12 @@ margent_error mg_ends_by_arithmetic(margent_context *ctx, const mg_asked *asked,
 margent_error mg_count_false_ends(margent_context *ctx, const mg_asked *asked, const double *ends,
                                   const mg_end_proof *proofs, double tolerance, size_t *count);
 
+/* `low` and `high` have a place per cell of options->over or, without that, of the tables. */
+typedef struct mg_ranges {
+    double *low, *high;
+    mg_end_proof *proofs; /* none over whole numbers */
+    bool sharp;           /* every end is attained within the tolerance, as only a limit prevents */
+    bool empty;           /* no whole numbers meet the targets */
+} mg_ranges;
+
 #endif

@@ -9,12 +9,6 @@
 margent_error mg_check_options(margent_context *ctx, const margent_problem *problem,
                                margent_task task, const margent_options *options);
 
-/* An undecided result with no figures. Its tolerance is the one for the problem's total, which with
- * zones is left to each of them. Free its parts with mg_result_clear(). */
-margent_result mg_result_empty(const margent_problem *problem, margent_task task,
-                               const margent_options *options);
-void mg_result_clear(margent_result *result);
-
 /* Answers result->task for result->problem, which has no zones. `*oracle` is NULL, or an oracle
  * from an earlier job with the same layout, space and options; the caller frees it. */
 margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_result *result);

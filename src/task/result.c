@@ -3,7 +3,7 @@
 
 #include "margent/oracle.h"
 #include "proof/options.h"
-#include "task/job.h"
+#include "task/result.h"
 
 margent_result mg_result_empty(const margent_problem *problem, margent_task task,
                                const margent_options *options)

@@ -58,4 +58,10 @@ struct margent_result {
         pool; /* owns the arrays and texts above, but not `proof`, `population` or their parts */
 };
 
+/* An undecided result with no figures. Its tolerance is the one for the problem's total, which with
+ * zones is left to each of them. Free its parts with mg_result_clear(). */
+margent_result mg_result_empty(const margent_problem *problem, margent_task task,
+                               const margent_options *options);
+void mg_result_clear(margent_result *result);
+
 #endif

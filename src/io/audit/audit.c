@@ -144,7 +144,8 @@ static margent_error check_gap(audit *a)
 {
     bool holds;
     const double *weights = a->claim->record_weights;
-    if (!a->met.space.records) { /* the answer is the model, not the file that was checked last */
+    /* the answer is the model, not the file that was checked last */
+    if (!mg_space_is_listed(&a->met.space)) {
         mg_witness_facts facts;
         MG_TRY(mg_examine_witness(a->ctx, &a->given, NULL, &a->claim->proof, a->cells, &facts));
         a->last = (mg_primal){a->cells, mg_proof_total(&a->claim->proof), facts.divergence};
@@ -152,9 +153,9 @@ static margent_error check_gap(audit *a)
     MG_TRY(mg_is_best_fit(a->ctx, a->claim->problem, &a->met, a->options.tolerance, a->last,
                           weights, a->claim->proof.multipliers, &holds));
     find(a, holds, "%s: there is no duality gap",
-         weights                ? "the weights are the nearest to the design weights"
-         : a->met.space.records ? "the rows are the nearest to the prior"
-                                : "the model is the fit");
+         weights                             ? "the weights are the nearest to the design weights"
+         : mg_space_is_listed(&a->met.space) ? "the rows are the nearest to the prior"
+                                             : "the model is the fit");
     return MARGENT_OK;
 }
 
@@ -183,7 +184,7 @@ static bool has_the_answer(const audit *a)
     if (task == MARGENT_BOUNDS && !claim->ends && !a->claims->audit) return false;
     if (task == MARGENT_FIT && claim->problem->records.count)
         return claim->rows[MARGENT_PART_WEIGHTS].count;
-    if (task == MARGENT_FIT && !a->given.space.records)
+    if (task == MARGENT_FIT && !mg_space_is_listed(&a->given.space))
         return mg_network_exists(&claim->proof.network);
     return a->witnesses;
 }

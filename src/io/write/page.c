@@ -7,7 +7,6 @@
 
 #include "io/write/documents.h"
 #include "io/write/figures.h"
-#include "io/write/ranges.h"
 #include "io/write/ranking.h"
 
 enum { MOST_NOTES = 100 };

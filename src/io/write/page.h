@@ -18,4 +18,8 @@ margent_error mg_put_graph(margent_context *ctx, mg_writer *writer, const margen
 void mg_put_convergence(mg_writer *writer, const mg_trace *trace);
 void mg_put_histogram(mg_writer *writer, const margent_result *result);
 
+/* A section of the page, if the result has ranges. */
+margent_error mg_put_range_tables(margent_context *ctx, mg_writer *writer,
+                                  const margent_result *result);
+
 #endif

@@ -25,8 +25,5 @@ margent_error mg_fill_ranges(margent_context *ctx, margent_frame *frame,
 
 /* Whole lines of the summary. */
 void mg_put_ranges(mg_writer *writer, const margent_result *result);
-/* A section of the page, if the result has ranges. */
-margent_error mg_put_range_tables(margent_context *ctx, mg_writer *writer,
-                                  const margent_result *result);
 
 #endif

@@ -90,7 +90,7 @@ static inline bool mg_shows_multipliers(const margent_result *result)
 {
     mg_targets targets = mg_problem_targets(result->problem);
     return result->proof.multipliers && result->task == MARGENT_FIT && mg_is_answered(result) &&
-           (targets.space.records || !mg_targets_are_plain(&targets));
+           (mg_space_is_listed(&targets.space) || !mg_targets_are_plain(&targets));
 }
 
 /* The cells after a repair, which are the given ones if they needed none. NULL if none was asked

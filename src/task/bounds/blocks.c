@@ -193,7 +193,8 @@ margent_error mg_blocks_build(margent_context *ctx, const mg_targets *targets, i
     margent_error err = MARGENT_OK;
     builder b = {.ctx = ctx, .targets = targets, .blocks = blocks};
     *blocks = (mg_blocks){.count = 1, .targets = *targets, .asked = asked};
-    if (targets->space.records || layout->features) { /* they tie variables that no table does */
+    /* Records and features tie variables that no table does. */
+    if (mg_space_is_listed(&targets->space) || layout->features) {
         MG_TRY(
             MG_RESERVE(ctx, blocks->pieces, blocks->piece_capacity, (size_t)layout->table_count));
         for (int t = 0; t < layout->table_count; t++) blocks->pieces[t] = (mg_piece){0, -1, t};

@@ -109,7 +109,8 @@ margent_error mg_flow_new(margent_context *ctx, const mg_targets *targets, doubl
     const mg_layout *layout = targets->layout;
     double inside = mg_assignment_count(layout);
     *flow = NULL;
-    if (layout->features || targets->space.records || inside > MOST_ARCS) return MARGENT_OK;
+    if (layout->features || mg_space_is_listed(&targets->space) || inside > MOST_ARCS)
+        return MARGENT_OK;
     mg_flow *f = *flow = calloc(1, sizeof *f);
     if (!f) return mg_out_of_memory(ctx);
     int *kinds = MG_NEW(&f->pool, int, layout->table_count), margins[2] = {NONE, NONE}, sizes[2];

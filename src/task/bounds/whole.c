@@ -8,7 +8,7 @@
 static const double MOST_ASSIGNMENTS = 1e6, NEAR = 1e-6;
 enum { MOST_ITERATIONS = 1000000000 };
 
-typedef struct search {
+typedef struct whole_program {
     margent_context *ctx;
     const mg_asked *asked;
     mg_sparse columns;      /* what each possible assignment adds to the cells, and to the total */
@@ -17,9 +17,9 @@ typedef struct search {
     double *cells, *values; /* scratch, as `ends` */
     int *row, *rows;        /* the row of each of the `ends`, or -1; scratch */
     mg_entry *entries;
-} search;
+} whole_program;
 
-static void add_assignment(search *s, const int *assignment)
+static void add_assignment(whole_program *s, const int *assignment)
 {
     const mg_targets *targets = &s->asked->targets;
     const mg_network *base = targets->space.base;
@@ -37,24 +37,29 @@ static void add_assignment(search *s, const int *assignment)
 }
 
 /* Leaves the size of each cell's largest entry in `cells`. */
-static margent_error list_assignments(search *s, int *assignment)
+static margent_error list_assignments(whole_program *s, int *assignment)
 {
     const mg_targets *targets = &s->asked->targets;
-    const mg_rows *records = targets->space.records;
+    if (mg_space_is_listed(&targets->space)) {
+        mg_rows rows = {.width = targets->layout->variable_count};
+        margent_error err = mg_space_list(s->ctx, &targets->space, &rows);
+        for (size_t r = 0; r < rows.count; r++) add_assignment(s, mg_row(&rows, r));
+        mg_rows_free(&rows);
+        return err ? err : s->columns.err;
+    }
     double count = mg_assignment_count(targets->layout);
-    if (!records && count > MOST_ASSIGNMENTS)
+    if (count > MOST_ASSIGNMENTS)
         return mg_fail(s->ctx, MARGENT_ERROR_TOO_WIDE,
                        "--whole lists every combination of the variables; there are %.3g, and the "
                        "limit is %.0f",
                        count, MOST_ASSIGNMENTS);
-    for (size_t r = 0; records && r < records->count; r++) add_assignment(s, mg_row(records, r));
-    for (bool more = !records; more; more = mg_next_assignment(targets->layout, assignment))
+    for (bool more = true; more; more = mg_next_assignment(targets->layout, assignment))
         add_assignment(s, assignment);
     return s->columns.err;
 }
 
 /* Returns false if a cell has no value left. */
-static bool set_ends(search *s, double people)
+static bool set_ends(whole_program *s, double people)
 {
     const mg_targets *targets = &s->asked->targets;
     const mg_layout *layout = targets->layout;
@@ -74,7 +79,7 @@ static bool set_ends(search *s, double people)
     return possible;
 }
 
-static void build(search *s, mg_integer_program *program, size_t cell, double sign)
+static void build(whole_program *s, mg_integer_program *program, size_t cell, double sign)
 {
     size_t total = s->asked->targets.layout->cell_count;
     for (size_t c = 0; c <= total; c++) {
@@ -100,7 +105,7 @@ static void build(search *s, mg_integer_program *program, size_t cell, double si
                                   &s->row[c], (double[]){-1});
 }
 
-static void record(search *s, const double *solution)
+static void record(whole_program *s, const double *solution)
 {
     for (size_t c = 0; c <= s->asked->targets.layout->cell_count; c++) s->cells[c] = 0;
     for (size_t j = 0; j < (size_t)s->columns.column_count; j++)
@@ -111,14 +116,14 @@ static void record(search *s, const double *solution)
     }
 }
 
-static double best_attained(const search *s, size_t i, double sign)
+static double best_attained(const whole_program *s, size_t i, double sign)
 {
     return sign > 0 ? s->attained[i].low : -s->attained[i].high;
 }
 
 /* Raises *proved, a lower bound on sign times an asked cell; to INFINITY if there is no population.
  * The offset makes the costs small and positive, as the search's relative gaps need. */
-static margent_error minimise(search *s, size_t i, double sign, double *proved)
+static margent_error minimise(whole_program *s, size_t i, double sign, double *proved)
 {
     mg_integer_program *program = NULL;
     const double *solution = NULL;
@@ -135,7 +140,7 @@ static margent_error minimise(search *s, size_t i, double sign, double *proved)
     return err;
 }
 
-static margent_error narrow(search *s, double people, mg_ranges *found)
+static margent_error narrow(whole_program *s, double people, mg_ranges *found)
 {
     const mg_asked *asked = s->asked;
     const mg_layout *layout = asked->targets.layout;
@@ -166,16 +171,16 @@ margent_error mg_narrow_to_whole(margent_context *ctx, const mg_asked *asked, do
     size_t count = layout->cell_count + 1;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
-    search s = {.ctx = ctx,
-                .asked = asked,
-                .columns = {.ctx = ctx},
-                .ends = MG_NEW(&pool, mg_range, count),
-                .attained = MG_NEW(&pool, mg_range, asked->count),
-                .cells = MG_NEW(&pool, double, count),
-                .values = MG_NEW(&pool, double, count),
-                .row = MG_NEW(&pool, int, count),
-                .rows = MG_NEW(&pool, int, count),
-                .entries = MG_NEW(&pool, mg_entry, mg_most_entries(layout) + 1)};
+    whole_program s = {.ctx = ctx,
+                       .asked = asked,
+                       .columns = {.ctx = ctx},
+                       .ends = MG_NEW(&pool, mg_range, count),
+                       .attained = MG_NEW(&pool, mg_range, asked->count),
+                       .cells = MG_NEW(&pool, double, count),
+                       .values = MG_NEW(&pool, double, count),
+                       .row = MG_NEW(&pool, int, count),
+                       .rows = MG_NEW(&pool, int, count),
+                       .entries = MG_NEW(&pool, mg_entry, mg_most_entries(layout) + 1)};
     int *assignment = MG_NEW(&pool, int, layout->variable_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(list_assignments(&s, assignment));

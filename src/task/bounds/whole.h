@@ -3,7 +3,6 @@
 #define MG_TASK_BOUNDS_WHOLE_H
 
 #include "proof/ends.h"
-#include "task/bounds/bounds.h"
 
 /* Narrows `found`, the ranges over fractions. `people` is the nominal total. */
 margent_error mg_narrow_to_whole(margent_context *ctx, const mg_asked *asked, double people,

@@ -28,4 +28,11 @@ static inline mg_range mg_space_bounds(const mg_space *space, double share)
     return (mg_range){share * space->weight_low, share * space->weight_high};
 }
 
+/* ln q of one record in a row of a listed space. They share its q by their design weights. */
+static inline double mg_record_log_measure(const mg_space *space, size_t row, double design_weight)
+{
+    return mg_row_log_measure(space->records, space->base, row) +
+           log(design_weight / space->records->weight[row]);
+}
+
 #endif

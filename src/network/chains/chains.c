@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "base/threads.h"
 
 enum {
@@ -20,7 +21,6 @@ static const double RARE = 2e-3;
 
 /* Nanoseconds of work between two looks at the clock. */
 static const double SLICE = 5e7;
-static const double WORTH_THREADS = 2e5;
 static const double MOST_WAITING = 0x1p22; /* states, per thread */
 
 /* A chain that finds no possible assignment by itself starts where another did. */
@@ -149,7 +149,7 @@ static void sweep_only(void *data, size_t team, int seat)
 
 void mg_chains_sweep(mg_chains *chains, long sweeps)
 {
-    bool heavy = MG_CHAINS * (double)sweeps * chains->sweep_cost > WORTH_THREADS;
+    bool heavy = MG_CHAINS * (double)sweeps * chains->sweep_cost > 2 * MG_THREAD_COST;
     mg_parallel(heavy ? chains->threads : 1, MG_CHAINS / chains->team, sweep_only,
                 &(stretch){chains, .end = (size_t)sweeps});
 }
@@ -189,7 +189,7 @@ void mg_chains_run(margent_context *ctx, mg_chains *chains, size_t length, size_
     if (kept) kept->count = keep * MG_CHAINS;
     do {
         size_t end = done + slice < length ? done + slice : length;
-        bool heavy = cost * (double)(end - done) > WORTH_THREADS;
+        bool heavy = cost * (double)(end - done) > 2 * MG_THREAD_COST;
         mg_parallel(heavy ? chains->threads : 1, MG_CHAINS / chains->team, run_team,
                     &(stretch){chains, done, end, stride, kept});
         done = end;

@@ -3,7 +3,7 @@
 #define MG_NETWORK_CHAINS_CHAINS_H
 
 #include "network/chains/lanes.h"
-#include "task/sampling/tally.h"
+#include "network/chains/tally.h"
 
 enum { MG_CHAINS = 64 };
 

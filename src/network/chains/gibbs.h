@@ -4,8 +4,8 @@
 
 #include "base/incidence.h"
 #include "base/random.h"
+#include "network/chains/pairs.h"
 #include "network/network.h"
-#include "task/sampling/pairs.h"
 
 /* A network laid out for walking; many walkers may share it. A cell of probability 0 becomes a
  * large penalty, so that a walker which starts in one can find its way out. */

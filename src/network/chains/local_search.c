@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cost.h"
 #include "base/features.h"
 #include "base/stop.h"
 #include "base/threads.h"
@@ -11,7 +12,6 @@
 static const double HOTTEST = 0.5, COLDEST = 4;
 static const double FRESH_SHARE = 0.125; /* of the walks, which start anywhere */
 static const double AVERSION = 4;        /* to a shunned cell */
-static const double WORTH_THREADS = 2e5; /* nanoseconds */
 enum { SCATTER_EFFORT = 8, LATER_SCATTER_EFFORT = 3 };
 
 margent_error mg_annealer_init(margent_context *ctx, const mg_layout *layout,
@@ -105,7 +105,7 @@ margent_error mg_anneal(margent_context *ctx, mg_annealer *s, const double *thet
     mg_rows *found = &s->found;
     MG_TRY(mg_rows_reserve(ctx, found, count));
     load(s, theta);
-    bool heavy = (double)count * s->sweeps * s->gibbs.sweep_cost > WORTH_THREADS;
+    bool heavy = (double)count * s->sweeps * s->gibbs.sweep_cost > 2 * MG_THREAD_COST;
     mg_parallel(heavy ? ctx->threads : 1, count, record_walk,
                 &(outing){ctx, s, theta, threshold, starts});
     s->walks += count;

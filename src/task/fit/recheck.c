@@ -2,12 +2,12 @@
 
 #include "space/open.h"
 #include "space/records/rows.h"
+#include "space/witness.h"
 #include "task/fit/fit.h"
 
 /* In nats. A true fit to plain targets leaves only rounding, or the mass off a face. */
 static const double MOST_GAP = 1e-10;
 
-/* Records of one kind share its measure as their design weights say. */
 static double divergence_of(const mg_records *records, const mg_space *space, const double *weights)
 {
     long double sum = 0, mass = 0;
@@ -15,9 +15,8 @@ static double divergence_of(const mg_records *records, const mg_space *space, co
         size_t row = records->row_of[r];
         if (weights[r] == 0) continue;
         if (row == SIZE_MAX) return INFINITY;
-        double share = records->design_weight[r] / space->records->weight[row];
         sum += weights[r] *
-               (log(weights[r] / share) - mg_row_log_measure(space->records, space->base, row));
+               (log(weights[r]) - mg_record_log_measure(space, row, records->design_weight[r]));
         mass += weights[r];
     }
     return (double)(sum / mass - logl(mass));

@@ -7,7 +7,7 @@
 #ifndef MG_TASK_SAMPLING_METRIC_H
 #define MG_TASK_SAMPLING_METRIC_H
 
-#include "task/sampling/pairs.h"
+#include "network/chains/pairs.h"
 
 typedef struct mg_metric {
     mg_pairs pairs;

@@ -3,9 +3,9 @@
 #ifndef MG_TASK_SAMPLING_REWEIGHT_H
 #define MG_TASK_SAMPLING_REWEIGHT_H
 
+#include "network/chains/tally.h"
 #include "proof/targets.h"
 #include "task/sampling/metric.h"
-#include "task/sampling/tally.h"
 
 enum { MG_MOST_MODES = 8 };
 

@@ -1,4 +1,4 @@
-#include "task/sampling/tally.h"
+#include "network/chains/tally.h"
 
 #include <math.h>
 #include <string.h>

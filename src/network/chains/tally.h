@@ -1,9 +1,9 @@
 /* Tabulating and scoring many rows, to single precision: enough beside sampling noise. */
-#ifndef MG_TASK_SAMPLING_TALLY_H
-#define MG_TASK_SAMPLING_TALLY_H
+#ifndef MG_NETWORK_CHAINS_TALLY_H
+#define MG_NETWORK_CHAINS_TALLY_H
 
 #include "base/rows.h"
-#include "task/sampling/pairs.h"
+#include "network/chains/pairs.h"
 
 /* Rows are handled this many at a time. */
 enum { MG_TALLY_BLOCK = 256 };

@@ -1,7 +1,7 @@
 /* Tables over two variables as blocks of one matrix. Where most pairs have a table, a row of that
  * matrix or a BLAS call replaces a walk over the tables. */
-#ifndef MG_TASK_SAMPLING_PAIRS_H
-#define MG_TASK_SAMPLING_PAIRS_H
+#ifndef MG_NETWORK_CHAINS_PAIRS_H
+#define MG_NETWORK_CHAINS_PAIRS_H
 
 #include "base/layout.h"
 #include "base/memory.h"

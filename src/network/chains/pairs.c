@@ -1,4 +1,4 @@
-#include "task/sampling/pairs.h"
+#include "network/chains/pairs.h"
 
 #include <string.h>
 

@@ -8,6 +8,7 @@
 #include "io/write/figures.h"
 #include "io/write/files.h"
 #include "io/write/words.h"
+#include "proof/centres.h"
 #include "proof/face.h"
 #include "proof/maximal.h"
 #include "proof/options.h"
@@ -15,6 +16,7 @@
 #include "task/conflict/irreducible.h"
 #include "task/fit/recheck.h"
 #include "task/job.h"
+#include "task/rounding.h"
 
 enum { MOST_FAULTS = 12 };
 /* Files round their numbers a little. */
@@ -29,7 +31,7 @@ typedef struct audit {
 
     mg_claim *claim; /* the zone at hand */
     mg_targets given, met;
-    double *cells;
+    double *cells, *pinned;
     int witnesses;
     double entropy; /* of the first of them */
     mg_primal last;
@@ -189,6 +191,32 @@ static bool has_the_answer(const audit *a)
     return a->witnesses;
 }
 
+/* A fit of rounded figures is that of the tables nearest to them, which are found again. From here
+ * on it must be the fit of its own such cells. */
+static margent_error check_centres(audit *a)
+{
+    size_t count = a->met.layout->cell_count;
+    const double *printed = a->claim->problem->printed;
+    mg_inquiry box = {.ctx = a->ctx, .targets = a->met, .options = a->options};
+    box.options.norm = MARGENT_NORM_L2;
+    bool found;
+    if (!a->pinned) MG_TRY(mg_doubles(a->ctx, count, &a->pinned));
+    MG_TRY(mg_nearest_to_centres(&box, printed, a->pinned, NULL, &found));
+    if (!found) return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "the repair was cut short");
+    mg_targets centres = {.layout = a->met.layout, .p = printed, .sigma = a->met.sigma};
+    double least = mg_distance(&centres, a->pinned, MARGENT_NORM_L2), slack = 0;
+    for (size_t c = 0; c < count; c++) {
+        if (isnan(printed[c])) continue;
+        slack = hypot(slack, a->options.tolerance / centres.sigma[c]);
+        if (fabs(a->cells[c] - a->pinned[c]) > a->options.tolerance) a->pinned[c] = a->cells[c];
+    }
+    find(a,
+         mg_distance(&centres, a->cells, MARGENT_NORM_L2) <= (1 + 2 * MG_AGREEMENT) * least + slack,
+         "the tables are the nearest to the printed figures");
+    a->met.p = a->pinned;
+    return MARGENT_OK;
+}
+
 static margent_error check_witnesses(audit *a)
 {
     mg_claim *claim = a->claim;
@@ -208,6 +236,7 @@ static margent_error check_witnesses(audit *a)
     if (a->witnesses) compare_figure(a, "entropy", claim->entropy, a->entropy);
     if (a->claims->task == MARGENT_BOUNDS) return check_ranges(a);
     if (a->claims->task != MARGENT_FIT) return MARGENT_OK;
+    if (mg_has_centres(claim->problem)) MG_TRY(check_centres(a));
     /* The factors of a plain model are its multipliers, so it is checked by its form. */
     return network && mg_targets_are_plain(&a->met) ? check_maximal(a) : check_gap(a);
 }
@@ -239,12 +268,31 @@ static margent_error populate_again(audit *a, double distance)
     return MARGENT_OK;
 }
 
+/* Raises the bound to what the certificate proves of repairs within the rounding of shares. */
+static margent_error bound_within_rounding(audit *a, mg_certificate_facts *facts)
+{
+    mg_pool pool = {0};
+    mg_targets box = a->given;
+    const double *centres, *weights = a->claim->proof.certificate;
+    mg_certificate_facts within = {0};
+    mg_widen_shares(a->claim->problem, &pool, &box, &centres);
+    margent_error err = mg_pool_check(a->ctx, &pool);
+    if (!err && find(a, centres && weights && mg_max_error(&box, a->met.p) <= a->options.tolerance,
+                     "the repair stays within the rounding"))
+        err = mg_examine_folded(a->ctx, &box, centres, &a->options, weights, &within);
+    if (within.bound > facts->bound) *facts = within;
+    mg_pool_free(&pool);
+    return err;
+}
+
 static margent_error check_repair(audit *a)
 {
     const double *repaired = a->met.p;
     mg_verdict verdict;
     MG_TRY(mg_verify(a->ctx, &a->given, NULL, &a->options,
                      &(mg_proof){.certificate = a->claim->proof.certificate}, repaired, &verdict));
+    if (a->claim->within_rounding && a->claims->task != MARGENT_POPULATE)
+        MG_TRY(bound_within_rounding(a, &verdict.certificate));
     double distance = verdict.distance, bound = verdict.certificate.bound;
     if (isnan(distance)) {
         find(a, false, "the repaired tables have every known cell, and leave held ones alone");
@@ -426,6 +474,7 @@ margent_error margent_verify(margent_context *ctx, const margent_problem *proble
     if (!err) put_verdict(&writer, &a);
     mg_writer_drop(&a.lines, &writer);
     free(a.cells);
+    free(a.pinned);
     mg_claims_free(&claims);
     err = mg_writer_take(ctx, &writer, err, text);
     *holds = !err && !a.faults;

@@ -21,6 +21,16 @@ typedef struct mg_sheet {
     int banner_column;        /* ... and where it starts */
     size_t titles, footnotes; /* lines left out above and below */
     int numbering;            /* how many leading columns look like row numbers */
+
+    /* A header of several rows: `names` is its last, and `upper` holds those above, top first. A
+     * heading that spans columns is repeated in each. With one row, all this is 0. */
+    int tiers;               /* how many rows `upper` has */
+    const char **upper;      /* tiers x width */
+    const char **tier_names; /* tiers + 1: the variable whose states each row holds, or "" */
+    int stub;                /* how many leading columns hold labels, and are named in `names` */
+
+    const unsigned char *depths; /* how far each row's labels are indented; NULL if none is */
+    size_t repeated, flagged;    /* blank labels filled in, and figures that lost a flag */
 } mg_sheet;
 
 /* `of_numbers` says that every row of the body has a value, which helps to find the header. The

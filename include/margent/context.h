@@ -49,6 +49,14 @@ void margent_context_free(margent_context *ctx);
 /* The cause of the last error, for a person. Valid until the next call with this context. */
 const char *margent_context_message(const margent_context *ctx);
 
+/* How messages, notes and summaries name what a user can type. The default is flags. */
+typedef enum margent_spelling {
+    MARGENT_SPELL_FLAGS,  /* --total 100, --repair */
+    MARGENT_SPELL_PYTHON, /* total=100, repair=True */
+    MARGENT_SPELL_R       /* total = 100, repair = TRUE */
+} margent_spelling;
+void margent_context_set_spelling(margent_context *ctx, margent_spelling spelling);
+
 /* 0 means all cores. */
 void margent_context_set_threads(margent_context *ctx, int threads);
 /* Work stops this many seconds from now, with the best bounds so far. INFINITY lifts the limit.

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
-from margent._native import Progress, lib
+from margent._native import SPELL_PYTHON, Progress, lib
 from margent.errors import FileError, InputError, LimitError, MargentError
 
 _ERRORS = (InputError, InputError, FileError, MemoryError, LimitError, LimitError, MargentError)
@@ -59,6 +59,7 @@ class Context:
         self._handler: Any = None
         if not self._handle:
             raise MemoryError
+        lib.margent_context_set_spelling(self._handle, SPELL_PYTHON)
         for name in ("threads", "memory_limit", "time_limit"):
             value: Any = (limits or {}).get(name)
             if value is None:

@@ -22,6 +22,7 @@ QUESTIONS = ("pr", "mar", "map")
 ALGORITHMS = ("exact", "mf", "bethe", "trw", "level")
 ROOTS = {"none": -1, "maxw": -2, "maxtw": -3, "auto": -4}
 MOST_CROSSED = 64
+SPELL_PYTHON = 1
 
 Texts = POINTER(c_char_p)
 Ints = POINTER(c_int)
@@ -146,6 +147,7 @@ _PLAIN: dict[str, tuple[Any, ...]] = {
     "version": (c_char_p,),
     "context_new": (_ANY,),
     "context_message": (c_char_p, _ANY),
+    "context_set_spelling": (None, _ANY, c_int),
     "context_set_threads": (None, _ANY, c_int),
     "context_set_time_limit": (None, _ANY, c_double),
     "context_set_memory_limit": (None, _ANY, c_size_t),

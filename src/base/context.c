@@ -4,10 +4,10 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/blas_buffers.h"
 #include "base/digits.h"
+#include "base/spelling.h"
 #include "base/threads.h"
 
 static const double PROGRESS_INTERVAL = 0.1;
@@ -55,6 +55,11 @@ const char *margent_context_message(const margent_context *ctx)
     return ctx->message;
 }
 
+void margent_context_set_spelling(margent_context *ctx, margent_spelling spelling)
+{
+    if ((unsigned)spelling <= MARGENT_SPELL_R) ctx->spelling = spelling;
+}
+
 void margent_context_set_threads(margent_context *ctx, int threads)
 {
     ctx->threads = mg_thread_count(threads);
@@ -93,7 +98,7 @@ void mg_set_message(margent_context *ctx, const char *format, ...)
     va_start(arguments, format);
     mg_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
-    memcpy(ctx->message, text, strlen(text) + 1);
+    mg_spell(ctx, text, ctx->message, sizeof ctx->message);
 }
 
 const char *mg_format_bytes(double bytes, char text[static 32])
@@ -194,6 +199,7 @@ bool mg_progress(margent_context *ctx, const char *stage, double lower, double u
 void mg_context_fork(margent_context *parent, margent_context *child)
 {
     *child = (margent_context){.threads = parent->threads,
+                               .spelling = parent->spelling,
                                .budget = parent->budget,
                                .memory_limit = parent->memory_limit,
                                .deadline = parent->deadline,

@@ -20,6 +20,7 @@ typedef struct mg_trace {
 
 struct margent_context {
     int threads;
+    margent_spelling spelling;
     mg_budget *budget;   /* shared with its forks */
     double memory_limit; /* bytes; a fork may have a share of the budget */
     double deadline;     /* on mg_now()'s clock */
@@ -55,6 +56,7 @@ void mg_set_message(margent_context *ctx, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Records a printf-style message and yields the code: `return mg_fail(ctx, code, "...", ...)`.
+ * It names settings as base/spelling.h says.
  * A macro, so that static analysis sees which code comes back. */
 #define mg_fail(ctx, code, ...) (mg_set_message((ctx), __VA_ARGS__), (code))
 #define mg_out_of_memory(ctx) (mg_explain_no_memory(ctx), MARGENT_ERROR_MEMORY)

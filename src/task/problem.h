@@ -5,11 +5,15 @@
 #include "base/memory.h"
 #include "proof/targets.h"
 
+/* Two sources each have states of a variable that the other lacks. Bands are ranges of numbers. */
+typedef enum mg_mismatch { MG_MATCHED, MG_OTHER_LABELS, MG_OTHER_BANDS } mg_mismatch;
+
 /* The first spelling and order seen. The layout says how many states there are. */
 typedef struct mg_variable {
     const char *name;
     const char **states;
     bool of_records; /* its states are the kinds of record, which no JSON document lists */
+    mg_mismatch mismatch;
 } mg_variable;
 
 typedef enum mg_unit {

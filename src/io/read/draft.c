@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "io/read/formula.h"
 
 margent_error mg_draft_open(margent_context *ctx, const mg_settings *settings, mg_draft *draft)
@@ -128,5 +129,7 @@ margent_error mg_draft_note(margent_context *ctx, mg_draft *draft, const char *f
     mg_phrase_vadd(&note, format, arguments);
     va_end(arguments);
     MG_TRY(MG_RESERVE(ctx, draft->notes, draft->note_capacity, draft->note_count + 1));
-    return mg_store_text(ctx, &draft->kept, note.text, &draft->notes[draft->note_count++]);
+    char spelled[MG_MESSAGE_SIZE];
+    mg_spell(ctx, note.text, spelled, sizeof spelled);
+    return mg_store_text(ctx, &draft->kept, spelled, &draft->notes[draft->note_count++]);
 }

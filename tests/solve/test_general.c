@@ -160,8 +160,27 @@ static void test_repairs(void **state)
               repairs_are_the_nearest);
 }
 
+/* One person is in the first of six cells, so the evenest population has six. */
+static void test_a_total_far_from_the_nominal_one(void **state)
+{
+    margent_context *ctx = *state;
+    mg_layout layout;
+    assert_ok(ctx, mg_layout_init(ctx, &layout, 1, (int[]){6}));
+    assert_ok(ctx, mg_layout_add(ctx, &layout, (int[]){0}, 1));
+    margent_problem *problem =
+        problem_of(ctx, &layout, (double[]){1e-6, NAN, NAN, NAN, NAN, NAN}, NULL);
+    problem->totals = (mg_range){1e-6, 2};
+    margent_result *fit = answer(ctx, problem, MARGENT_FIT, NULL, MARGENT_CONSISTENT);
+    assert_close(fit->entropy, log(6), 1e-9);
+    assert_close(mg_proof_total(&fit->proof), 6e-6, 1e-11);
+    margent_result_free(fit);
+    margent_problem_free(problem);
+    mg_layout_free(&layout);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_fits), cmocka_unit_test(test_repairs)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_fits), cmocka_unit_test(test_repairs),
+                                       cmocka_unit_test(test_a_total_far_from_the_nominal_one)};
     return run_tests_with_context(tests);
 }

@@ -126,7 +126,7 @@ static void populations_agree_with_a_list_of_all(void **state)
     (void)state;
     margent_context *ctx = margent_context_new();
     int faults = 0, none = 0, met = 0, repaired = 0;
-    for (int seed = 0; seed < 384; seed++) {
+    for (int seed = 0; seed < 900; seed++) {
         mg_random random = mg_random_new((uint64_t)seed, 2);
         margent_problem *problem = general_problem(ctx, &random, seed % 64);
         problem->total = PEOPLE;
@@ -134,7 +134,8 @@ static void populations_agree_with_a_list_of_all(void **state)
         if (seed / 64 % 2) coarsen(problem);
         mg_targets targets = mg_problem_targets(problem);
         mg_rows space = listed_space(ctx, &targets);
-        if (seed / 128 == 0) plant(&random, &space, PEOPLE - (problem->totals.high > 0), problem);
+        if (seed / 128 % 3 == 0)
+            plant(&random, &space, PEOPLE - (problem->totals.high > 0), problem);
         double *cells = filled(problem->layout.cell_count, 0);
         for (int repair = 0; repair < 2 && space.count <= 18; repair++) {
             margent_options options = margent_options_default();

@@ -96,7 +96,8 @@ void mg_chain_solve(const mg_dual *dual, const mg_chain *chain, const mg_point *
                                                                : curvature(wanted, q[c]) + damping;
             if (dual->penalties && mg_is_free(chain->targets, first + c))
                 weight[c] += point->scale * mg_blurred_give(&dual->penalties[first + c],
-                                                            point->theta[first + c], damping / 10);
+                                                            point->theta[first + c],
+                                                            point->stride * damping / 10);
             values[c] = weight[c] > 0 ? values[c] / weight[c] + (isnan(p[c]) ? 0 : shift) : 0;
         }
         if (link->complete) remove_overlaps(link, cells, weight, values, weight + cells);

@@ -90,6 +90,7 @@ static margent_error try_length(mg_descent *d, double length, double *end_slope)
 static void accept(mg_descent *d, double length)
 {
     mg_lbfgs_add(&d->lbfgs, d->direction, length, d->at.gradient, d->trial.gradient);
+    d->trial.stride = fmin(1, length * mg_largest_size(d->dual->layout->cell_count, d->direction));
     mg_point left = d->at;
     d->at = d->trial;
     d->trial = left;

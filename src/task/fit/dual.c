@@ -23,8 +23,8 @@ mg_point mg_point_new(const mg_dual *dual, mg_pool *pool)
     if (!arrays) return (mg_point){0};
     for (size_t c = 0; c < cells; c++)
         if (mg_is_zero(dual->targets, c)) arrays[c] = -INFINITY;
-    return (mg_point){arrays,     arrays + cells,    arrays + 2 * cells,
-                      .scale = 1, .value = INFINITY, .error = INFINITY};
+    return (mg_point){arrays,      arrays + cells,    arrays + 2 * cells, .scale = 1,
+                      .stride = 1, .value = INFINITY, .error = INFINITY};
 }
 
 void mg_point_copy(const mg_dual *dual, const mg_point *source, mg_point *copy)
@@ -60,6 +60,7 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
         point->gradient[c] = mg_is_free(targets, c) ? gap : 0;
     }
     point->claim = claim;
+    point->claim_size = size;
     point->scale = scaled.z;
     point->value = ln_z - scaled.claim;
     point->noise =

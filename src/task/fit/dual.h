@@ -27,6 +27,8 @@ typedef struct mg_point {
     double *marginals;
     double *gradient;    /* 0 except on free cells */
     double claim, scale; /* the sum of the conjugates, and where `scale` has it */
+    double claim_size;   /* the conjugates in absolute value, which sets the sum's rounding */
+    double stride;       /* how far the potentials moved to come here, but at most 1 */
     double value;
     double noise; /* how far rounding may have moved the value */
     double error; /* the largest in any known cell */

@@ -33,7 +33,8 @@ static bool recentre(mg_penalty *penalty, double weight, double size, double mos
 static bool recentre_all(mg_dual *dual, mg_penalty *penalties, const mg_point *point)
 {
     double tolerance = fmax(dual->tolerance, 1e-12);
-    double s = point->scale, most_give = dual->tolerance * 1e13 * s * s;
+    double s = point->scale,
+           most_give = dual->tolerance * 1e14 * s / fmax(point->claim_size, 0.01 / s);
     bool settled = recentre(&dual->scale, point->claim, s / 100, most_give, tolerance);
     for (size_t c = 0; c < dual->layout->cell_count; c++) {
         double size = mg_is_signed(dual->layout, c) ? 1 : point->marginals[c] + tolerance;

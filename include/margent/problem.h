@@ -102,6 +102,11 @@ margent_error margent_input_add_ranges(margent_context *ctx, margent_input *inpu
  *   weight       the column of the prior or the records that holds the weights
  *   states       those of the variables that only means and sums name, such as "0,1"
  *   mean, sum    a column or product whose mean or sum margent_tabulate() gives; each call adds one
+ *   value        the column of values
+ *   labels       columns that are labels whatever they hold, such as "year,age"
+ *   ignore       columns, and labels of rows, to leave out
+ *   columns      a variable and the columns that are its states, as "sex=f,m"; each call adds one
+ *   total-label  a label that marks a total; each call adds one
  *   encoding     of the files, as iconv names it; UTF-8 by default
  *   separator    ",", ";", "|", "tab" or "space"              } for CSV files that can be
  *   decimal      "." or ","                                   } read in more than one way;

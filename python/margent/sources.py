@@ -52,6 +52,11 @@ class Reading(TypedDict, total=False):
     decimal: str
     layout: str
     totals: str
+    total_label: str | Sequence[str]
+    value: str
+    labels: str | Sequence[str]
+    ignore: str | Sequence[str]
+    columns: Mapping[str, Sequence[str]]
 
 
 def is_path(source: object) -> bool:
@@ -116,6 +121,10 @@ def _add(context: Context, target: Handle, entry: Entry, number: int) -> None:
         raise TypeError(f"cannot read {type(source).__name__} as {role}")
 
 
+def _line(names: Iterable[object]) -> str:
+    return ",".join('"' + str(name).replace('"', '""') + '"' for name in names)
+
+
 def make_input(context: Context, sources: Iterable[Entry], settings: Mapping[str, Any]) -> Handle:
     target = context.make("input", "input_new")
     for number, entry in enumerate(sources, 1):
@@ -127,6 +136,11 @@ def make_input(context: Context, sources: Iterable[Entry], settings: Mapping[str
             value = "true" if value else "false"
         if name == "states" and not isinstance(value, str):
             value = ",".join(map(str, value))
-        for item in value if name in ("hold", "mean", "sum") and not isinstance(value, str) else [value]:
-            context.call("input_set", target, encode(name), encode(item))
+        if name in ("labels", "ignore") and not isinstance(value, str):
+            value = _line(value)
+        if isinstance(value, Mapping):
+            value = [f"{variable}={_line(states)}" for variable, states in value.items()]
+        repeats = name in ("hold", "mean", "sum", "total_label", "columns") and not isinstance(value, str)
+        for item in value if repeats else [value]:
+            context.call("input_set", target, encode(name.replace("_", "-")), encode(item))
     return target

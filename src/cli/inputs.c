@@ -28,13 +28,19 @@ const cli_option cli_problem_options[] = {
     {"layout", "auto|plain|crosstab|stacked", "How the CSV tables are laid out", 0, false},
     {"totals", "auto|margins|states", "What rows and columns called Total, Sum or All are", 0,
      false},
+    {"total-label", "TEXT", "This label marks a total", 0, true},
+    {"value", "COLUMN", "The column of values", 0, false},
+    {"labels", "A,B", "These columns are labels, whatever they hold", 0, true},
+    {"ignore", "A,B", "Leave out these columns, and rows with these labels", 0, true},
+    {"columns", "NAME=a,b,c", "These columns are the states of NAME, and one table", 0, true},
     {0}};
 
 static margent_error pass_on(margent_context *ctx, margent_input *input, const cli_given *given)
 {
-    static const char *const settings[] = {"total",     "hold",    "by",     "weight", "encoding",
-                                           "separator", "decimal", "layout", "totals", "rounded",
-                                           "states",    "mean",    "sum"};
+    static const char *const settings[] = {
+        "total",   "hold",   "by",     "weight",  "encoding", "separator",
+        "decimal", "layout", "totals", "rounded", "states",   "mean",
+        "sum",     "value",  "labels", "ignore",  "columns",  "total-label"};
     static const char *const roles[] = {[MARGENT_PRIOR] = "prior",
                                         [MARGENT_ALLOWED] = "allowed",
                                         [MARGENT_FORBIDDEN] = "forbidden",

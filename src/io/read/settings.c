@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "io/read/caps.h"
+#include "io/read/csv.h"
+#include "io/read/label.h"
 #include "io/read/number.h"
 #include "io/read/phrase.h"
 
@@ -105,6 +107,49 @@ static margent_error add_wanted(margent_context *ctx, mg_settings *settings, mg_
     return MARGENT_OK;
 }
 
+const mg_listed *mg_find_listed(const mg_listed *list, const char *label)
+{
+    while (list && !mg_same_label(list->name, label)) list = list->next;
+    return list;
+}
+
+static margent_error add_listed(margent_context *ctx, mg_store *store, mg_listed **list,
+                                const char *variable, const char *const *names, int count)
+{
+    while (*list) list = &(*list)->next;
+    for (int i = 0; i < count; i++, list = &(*list)->next) {
+        mg_listed *entry;
+        MG_TRY(MG_TAKE(ctx, store, entry, 1));
+        MG_TRY(mg_store_text(ctx, store, names[i], &entry->name));
+        entry->variable = variable;
+        *list = entry;
+    }
+    return MARGENT_OK;
+}
+
+static margent_error add_list(margent_context *ctx, mg_store *store, mg_listed **list,
+                              const char *variable, const char *value)
+{
+    const char **names;
+    int count;
+    MG_TRY(mg_split_list(ctx, value, store->pool, &names, &count));
+    return add_listed(ctx, store, list, variable, names, count);
+}
+
+static margent_error add_columns(margent_context *ctx, mg_settings *settings, mg_store *store,
+                                 const char *value)
+{
+    size_t length = strcspn(value, "=");
+    if (!length || !value[length] || !value[length + 1])
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "--columns takes a variable and its columns, such as sex=f,m, not \"%s\"",
+                       value);
+    char *variable;
+    MG_TRY(MG_TAKE(ctx, store, variable, length + 1));
+    memcpy(variable, value, length);
+    return add_list(ctx, store, &settings->columns, variable, value + length + 1);
+}
+
 margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_store *store,
                               const char *name, const char *value)
 {
@@ -114,6 +159,12 @@ margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_st
     if (strcmp(name, "mean") == 0) return add_wanted(ctx, settings, store, false, value);
     if (strcmp(name, "sum") == 0) return add_wanted(ctx, settings, store, true, value);
     if (strcmp(name, "states") == 0) return mg_store_text(ctx, store, value, &settings->states);
+    if (strcmp(name, "value") == 0) return mg_store_text(ctx, store, value, &settings->value);
+    if (strcmp(name, "labels") == 0) return add_list(ctx, store, &settings->labels, NULL, value);
+    if (strcmp(name, "ignore") == 0) return add_list(ctx, store, &settings->ignored, NULL, value);
+    if (strcmp(name, "columns") == 0) return add_columns(ctx, settings, store, value);
+    if (strcmp(name, "total-label") == 0)
+        return add_listed(ctx, store, &settings->total_labels, NULL, &value, 1);
     if (strcmp(name, "by") == 0) return mg_store_text(ctx, store, value, &settings->by);
     if (strcmp(name, "weight") == 0) return mg_store_text(ctx, store, value, &settings->weight);
     if (strcmp(name, "encoding") == 0) return mg_store_text(ctx, store, value, &settings->encoding);

@@ -27,6 +27,13 @@ typedef struct mg_hold {
     struct mg_hold *next;
 } mg_hold;
 
+/* The names that a setting lists, in order. */
+typedef struct mg_listed {
+    const char *name;
+    const char *variable; /* in `columns`, what it is a state of */
+    struct mg_listed *next;
+} mg_listed;
+
 /* A mean or a sum to tabulate. */
 typedef struct mg_wanted {
     const char *of;
@@ -47,6 +54,8 @@ typedef struct mg_settings {
     char separator, decimal;
     mg_csv_layout layout;
     mg_totals_mode totals;
+    const char *value;
+    mg_listed *labels, *ignored, *columns, *total_labels;
 } mg_settings;
 
 /* Whether a total may have these ends. */
@@ -55,6 +64,9 @@ static inline bool mg_is_total_range(mg_range total)
     return total.low >= 0 && total.low <= total.high && total.high > 0 &&
            (isinf(total.high) ? total.low : total.high) <= MG_MOST_MAGNITUDE;
 }
+
+/* The entry that matches a label, or NULL. */
+const mg_listed *mg_find_listed(const mg_listed *list, const char *label);
 
 /* The store gets a copy of the value. */
 margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_store *store,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/read/caps.h"
+#include "io/read/label.h"
 
 enum { SAMPLE_BYTES = 1 << 15 };
 
@@ -95,6 +96,14 @@ static margent_error guess_separator(margent_context *ctx, const mg_text *text, 
                    rival == '\t' ? "tab" : (char[]){rival, 0});
 }
 
+/* A file without any tab is misnamed. */
+static bool is_tsv(const mg_text *text)
+{
+    for (const char *dot = strchr(text->name, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (mg_is_one_of(dot + 1, "tsv|tsv.gz|")) return strchr(text->data, '\t') != NULL;
+    return false;
+}
+
 margent_error mg_find_separator(margent_context *ctx, const mg_text *text, char *separator,
                                 size_t *skipped)
 {
@@ -103,5 +112,6 @@ margent_error mg_find_separator(margent_context *ctx, const mg_text *text, char 
                   strchr("\r\n", data[5]);
     *skipped = stated ? 5 : 0;
     if (stated && !*separator) *separator = data[4];
+    if (!*separator && is_tsv(text)) *separator = '\t';
     return *separator ? MARGENT_OK : guess_separator(ctx, text, separator);
 }

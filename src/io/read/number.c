@@ -217,3 +217,41 @@ bool mg_is_unknown(const char *text)
     return mg_is_one_of(text, "|na|n/a|n.a.|#n/a|nan|null|-|--|\u2013|\u2014|.|..|...|\u2026|:|"
                               "x|c|*|**|***|[x]|[c]|(x)|(c)|suppressed|");
 }
+
+/* No flag may be a multiplier, such as k, m or bn, or a letter mistyped for a digit. */
+static bool is_flag(const char *at, bool alone)
+{
+    static const char *const signs[] = {"*",      "#",      "\u2020", "\u2021", "\u00b9",
+                                        "\u00b2", "\u00b3", "\u2074", "\u2075", "\u207d",
+                                        "\u207e", "\u1d49", "\u1d31", "\u1d56", "\u02b3"};
+    bool spaced = skip_space(&at);
+    size_t length = strlen(at);
+    if (length > 2 && strchr("([", *at) && strchr(")]", at[length - 1]))
+        return (alone || !mg_is_one_of(at + 1, "k)|m)|bn)|")) && !strchr("0'%-", at[1]) &&
+               !(alone && is_digit(at[1])) && strcspn(at, ")]") == length - 1 &&
+               (length <= 5 || *at == '[');
+    if (alone) return mg_is_one_of(at, "/|np|n.p.|nd|n.d.|") || strcmp(at, "F") == 0;
+    if (length == 1 && strchr(spaced ? "ACDEPR" : "Eepr", *at)) return true;
+    if (spaced && length == 2 && is_digit(*at) && at[1] == ')') return true;
+    if (spaced && length && length <= 3 && strspn(at, "bcdefiprsuz") == length)
+        return strcmp(at, "pc") != 0;
+    for (size_t i = 0; *at && i < sizeof signs / sizeof *signs;)
+        i = skip(&at, signs[i]) ? 0 : i + 1;
+    return length && !*at;
+}
+
+bool mg_is_flagged(const char *text, size_t *length)
+{
+    char figure[48];
+    size_t end = strlen(text);
+    if (!end || end >= sizeof figure || is_digit(text[end - 1]) || mg_is_unknown(text))
+        return false;
+    for (*length = 0; *length < end; ++*length) {
+        memcpy(figure, text, *length);
+        figure[*length] = '\0';
+        if (*length && !is_digit(text[*length - 1]) && !strchr("%:.", text[*length - 1])) continue;
+        if (is_flag(text + *length, !*length) && (mg_is_number(figure) || mg_is_unknown(figure)))
+            return true;
+    }
+    return false;
+}

@@ -3,6 +3,7 @@
 #define MG_IO_READ_NUMBER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "base/range.h"
 
@@ -29,5 +30,9 @@ bool mg_is_number(const char *text);
 
 /* Whether it is empty, NA or a suppression mark. */
 bool mg_is_unknown(const char *text);
+
+/* Whether it is a figure with a flag or footnote mark, as in "123 p", "45(E)" and ": c", or a flag
+ * in place of one. *length is that of the figure alone. */
+bool mg_is_flagged(const char *text, size_t *length);
 
 #endif

@@ -287,12 +287,12 @@ margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *she
     for (int c = 0; c < f.count; c++) f.columns[c] = c;
     *shape = (mg_shape){.labels = f.columns, .sigma = -1, .high = -1, .derived = -1};
     mg_csv_layout layout = draft->settings->layout;
-    int levels = mg_count_header_rows(sheet, &shape->label_count);
-    if (levels == 1) MG_TRY(place_columns(&f, &layout, shape));
+    shape->label_count = sheet->stub;
+    if (!sheet->tiers) MG_TRY(place_columns(&f, &layout, shape));
     if (!shape->values) {
         shape->values = f.columns + shape->label_count;
         shape->value_count = f.count - shape->label_count;
-        MG_TRY(mg_read_across(ctx, f.store, sheet, levels, shape));
+        MG_TRY(mg_read_across(ctx, f.store, sheet, shape));
     }
     shape->stack = layout == MG_LAYOUT_PLAIN ? -1 : find_stack(&f, shape->label_count);
     if (layout == MG_LAYOUT_STACKED && shape->stack < 0 && shape->label_count > 1)

@@ -21,17 +21,13 @@ static inline bool mg_is_crosstab(const mg_shape *shape)
     return shape->across.width > 0;
 }
 
-/* Takes any further header rows out of the sheet's body, and the name of the columns' variable out
+/* Takes the name of the columns' variable out
  * of its corner. Fails if the sheet can be read in two ways. */
 margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *sheet,
                             mg_shape *shape);
 
-/* pandas writes a header row for each variable across, and then a row that names the *labels label
- * columns. Returns the number of the former; that is 1, with *labels 0, for any other sheet. */
-int mg_count_header_rows(const mg_sheet *sheet, int *labels);
-
-/* Sets shape->across from `levels` header rows, and leaves the sheet with a plain header. */
-margent_error mg_read_across(margent_context *ctx, mg_store *store, mg_sheet *sheet, int levels,
+/* Sets shape->across from the header. */
+margent_error mg_read_across(margent_context *ctx, mg_store *store, mg_sheet *sheet,
                              mg_shape *shape);
 
 #endif

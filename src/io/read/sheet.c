@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "io/read/body.h"
+#include "io/read/header.h"
 #include "io/read/titles.h"
 #include "io/read/words.h"
 
@@ -31,31 +33,40 @@ static margent_error check_width(margent_context *ctx, const mg_sheet *sheet, co
         sheet->width, commas ? "; a label or number with a comma must be in quotes" : "");
 }
 
-static bool is_empty_column(const mg_sheet *sheet, const mg_csv_row *body, int column)
+static bool is_empty_column(const mg_csv_row *rows, size_t count, int column)
 {
-    if (*sheet->names[column]) return false;
-    for (size_t r = 0; r < sheet->height; r++)
-        if (column < body[r].count && *body[r].fields[column]) return false;
+    for (size_t r = 0; r < count; r++)
+        if (column < rows[r].count && *rows[r].fields[column]) return false;
     return true;
 }
 
-/* Moves the fields of the columns in use together. They stay in the parser's one array. */
-static margent_error pack(margent_context *ctx, const mg_csv_row *body, mg_store *store,
-                          mg_sheet *sheet)
+/* Moves the fields of the columns in use together. They stay in the parser's one array. The `tiers`
+ * rows of the header, which lack the first `corner` columns, go to *grid. */
+static margent_error pack(margent_context *ctx, const mg_csv_row *header, size_t tiers, int corner,
+                          mg_store *store, mg_sheet *sheet, const char ***grid)
 {
+    const mg_csv_row *body = header + tiers;
+    size_t rows = tiers + sheet->height;
     int *kept, count = 0;
-    while (is_empty_column(sheet, body, sheet->width - 1)) sheet->width--;
+    while (!corner && is_empty_column(header, rows, sheet->width - 1)) sheet->width--;
     for (size_t r = 0; r < sheet->height; r++) MG_TRY(check_width(ctx, sheet, &body[r]));
     MG_TRY(MG_TAKE(ctx, store, kept, (size_t)sheet->width));
     MG_TRY(MG_TAKE(ctx, store, sheet->lines, sheet->height));
     for (int c = 0, banner = sheet->banner_column; c < sheet->width; c++) {
-        if (!is_empty_column(sheet, body, c))
+        if (corner || !is_empty_column(header, rows, c))
             kept[count++] = c;
         else if (c < banner)
             sheet->banner_column--;
     }
-    for (int i = 0; i < count; i++) sheet->names[i] = sheet->names[kept[i]];
-    const char **next = sheet->fields = sheet->height ? body[0].fields : NULL;
+    MG_TRY(MG_TAKE(ctx, store, *grid, (tiers + 1) * (size_t)count));
+    const char **next = *grid;
+    for (size_t r = 0; r <= tiers; r++)
+        for (int i = 0; i < count; i++) {
+            int c = kept[i] - corner;
+            *next++ = c >= 0 && c < header[r % tiers].count ? header[r % tiers].fields[c] : "";
+        }
+    sheet->names = next - count;
+    next = sheet->fields = sheet->height ? body[0].fields : NULL;
     for (size_t r = 0; r < sheet->height; r++, next += count) {
         sheet->lines[r] = body[r].line;
         if (next == body[r].fields && count == sheet->width) continue;
@@ -105,27 +116,35 @@ margent_error mg_sheet_read(margent_context *ctx, const mg_text *text, mg_dialec
     MG_TRY(mg_csv_parse_dialect(ctx, text, dialect, store, &csv));
     if (!csv.row_count) return mg_fail_at(ctx, text->name, 0, "the file is empty");
     size_t header = dialect.every_row ? 0 : mg_find_header(&csv, of_numbers);
-    size_t end = dialect.every_row ? csv.row_count : mg_find_end(&csv, header, of_numbers);
+    size_t body = of_numbers ? mg_find_body(&csv, &header) : header + 1;
+    int width = 0;
+    for (size_t r = header; r < body; r++)
+        if (csv.rows[r].count > width) width = csv.rows[r].count;
+    size_t end = dialect.every_row ? csv.row_count : mg_find_end(&csv, body, width, of_numbers);
     const mg_csv_row *names = &csv.rows[header];
     if (!mg_extent_of(names).filled) return mg_fail_at(ctx, text->name, 1, "no column has a name");
-    int corner = lacks_corner(&csv, text, header, end);
+    int corner = body == header + 1 && lacks_corner(&csv, text, header, end);
     *sheet = (mg_sheet){.path = text->name,
                         .separator = csv.separator,
                         .decimal = dialect.decimal,
                         .may_be_guarded = strchr(text->data, '\'') != NULL,
-                        .width = corner + names->count,
+                        .width = corner + width,
                         .header_line = names->line,
-                        .height = end - header - 1,
+                        .height = end - body,
                         .titles = header,
                         .footnotes = csv.row_count - end};
-    MG_TRY(MG_TAKE(ctx, store, sheet->names, (size_t)sheet->width));
-    sheet->names[0] = "";
-    for (int c = 0; c < names->count; c++) sheet->names[corner + c] = names->fields[c];
+    const char **grid;
+    take_banner(&csv, header, sheet);
+    MG_TRY(pack(ctx, names, body - header, corner, store, sheet, &grid));
     /* NumPy writes the header as a comment. */
     if (strncmp(sheet->names[0], "# ", 2) == 0 && *text->data == '#' && header == 0)
         sheet->names[0] += 2;
-    take_banner(&csv, header, sheet);
-    MG_TRY(pack(ctx, names + 1, store, sheet));
+    if (of_numbers && sheet->height) {
+        if (body > header + 1)
+            MG_TRY(mg_merge_header(ctx, store, grid, (int)(body - header), sheet));
+        MG_TRY(mg_strip_flags(ctx, store, sheet));
+        MG_TRY(mg_restore_labels(ctx, store, text, sheet));
+    }
     mg_sheet_find_numbering(sheet);
     return MARGENT_OK;
 }
@@ -161,6 +180,15 @@ void mg_sheet_describe(const mg_sheet *sheet, mg_phrase *note)
     else if (sheet->separator != ',')
         mg_phrase_add(note, "; separated by \"%c\"", sheet->separator);
     if (sheet->titles) mg_phrase_add(note, "; the header is on line %u", sheet->header_line);
+    if (sheet->unit) mg_phrase_add(note, "; the figures are headed \"%s\"", sheet->unit);
+    if (sheet->shares)
+        mg_phrase_add(note, "; %zu column%s of shares left out", sheet->shares,
+                      mg_plural(sheet->shares));
+    if (sheet->repeated)
+        mg_phrase_add(note, "; %zu blank label%s taken from above", sheet->repeated,
+                      mg_plural(sheet->repeated));
+    if (sheet->flagged)
+        mg_phrase_add(note, "; %zu flag%s left out", sheet->flagged, mg_plural(sheet->flagged));
     if (sheet->footnotes)
         mg_phrase_add(note, "; %zu line%s of notes at the end left out", sheet->footnotes,
                       mg_plural(sheet->footnotes));

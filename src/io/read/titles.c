@@ -1,13 +1,21 @@
 #include "io/read/titles.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/digits.h"
+#include "io/read/caps.h"
 #include "io/read/number.h"
 #include "io/read/words.h"
 
 enum { MOST_TITLES = 100, PROSE_SPACES = 3 };
+
+static bool is_number(const char *text)
+{
+    size_t length;
+    return mg_is_number(text) || (mg_is_flagged(text, &length) && length);
+}
 
 mg_extent mg_extent_of(const mg_csv_row *row)
 {
@@ -17,7 +25,7 @@ mg_extent mg_extent_of(const mg_csv_row *row)
         if (!e.filled++)
             e.first = i;
         else
-            e.numbers = e.numbers || mg_is_number(row->fields[i]);
+            e.numbers = e.numbers || is_number(row->fields[i]);
         e.end = i + 1;
     }
     return e;
@@ -59,6 +67,151 @@ size_t mg_find_header(const mg_csv *csv, bool of_numbers)
     return header;
 }
 
+static bool is_figure(const char *text)
+{
+    size_t length;
+    return *text && (mg_is_number(text) || mg_is_unknown(text) || mg_is_flagged(text, &length) ||
+                     mg_is_range(text));
+}
+
+bool mg_has_figure(const mg_csv_row *row)
+{
+    for (int i = 0; i < row->count; i++)
+        if (is_figure(row->fields[i])) return true;
+    return false;
+}
+
+int mg_stub_of(const mg_csv_row *row)
+{
+    int end = row->count;
+    while (end && !is_figure(row->fields[end - 1])) end--;
+    while (end > 1 && (!*row->fields[end - 1] || is_number(row->fields[end - 1]) ||
+                       (mg_is_unknown(row->fields[end - 1]) &&
+                        !isalpha((unsigned char)*row->fields[end - 1])) ||
+                       (end == row->count && is_figure(row->fields[end - 1]))))
+        end--;
+    return end == 1 && row->count > 1 && !mg_extent_of(row).numbers && is_figure(*row->fields)
+               ? 0
+               : end;
+}
+
+/* The columns over which the figures stand. */
+typedef struct span {
+    int first, end;
+} span;
+
+static const char *field_at(const mg_csv_row *row, int column)
+{
+    return column < row->count ? row->fields[column] : "";
+}
+
+/* What a row has over the figures. */
+typedef struct content {
+    int words, figures, years, blanks;
+    bool labelled, repeats; /* a heading comes again; only the first and neighbours are compared */
+} content;
+
+static content content_of(const mg_csv_row *row, const mg_csv_row *sample, span s)
+{
+    content c = {.labelled = mg_extent_of(row).first < s.first};
+    for (int i = s.first; i < s.end; i++) {
+        const char *text = field_at(row, i);
+        if (!*text) {
+            c.blanks += *field_at(sample, i) != 0;
+            continue;
+        }
+        *(is_figure(text) ? &c.figures : &c.words) += 1;
+        c.years += strlen(text) == 4 && (!strncmp(text, "19", 2) || !strncmp(text, "20", 2));
+        for (int j = s.first; j < i; j = j < s.first + 2 || j == i - 1 ? j + 1 : i - 1)
+            c.repeats = c.repeats || strcmp(text, field_at(row, j)) == 0;
+    }
+    return c;
+}
+
+static bool is_data(const mg_csv *csv, size_t r)
+{
+    const mg_csv_row *row = &csv->rows[r];
+    mg_extent e = mg_extent_of(row);
+    return e.numbers && is_figure(row->fields[e.end - 1]);
+}
+
+/* A row that surely belongs to the body: the second of two with numbers, or else the last one. */
+static const mg_csv_row *find_sample(const mg_csv *csv, size_t header)
+{
+    const mg_csv_row *sample = NULL;
+    for (size_t r = header + 1; r < csv->row_count && r < header + MOST_TITLES; r++) {
+        if (!is_data(csv, r)) continue;
+        if (sample == &csv->rows[r - 1]) return *sample->fields[0] ? sample : sample + 1;
+        sample = &csv->rows[r];
+    }
+    return sample;
+}
+
+/* Pairs of a key and a value, then a gap and a row of headings. */
+static size_t skip_metadata(const mg_csv *csv, size_t header, const mg_csv_row *sample, span s)
+{
+    for (size_t r = header; &csv->rows[r + 1] < sample; r++) {
+        const mg_csv_row *row = &csv->rows[r];
+        mg_extent e = mg_extent_of(row);
+        if (e.filled > 2 || mg_suggests_values(row->fields[e.end - 1])) break;
+        content next = content_of(row + 1, sample, s);
+        if (row[1].after_gap && next.labelled && next.words && !next.figures) header = r + 1;
+    }
+    return header;
+}
+
+/* Rows above belong to the header while it leaves columns alike, or if they head groups of them. */
+static size_t extend_up(const mg_csv *csv, size_t header, size_t body, const mg_csv_row *sample,
+                        span s)
+{
+    bool alike = content_of(&csv->rows[header], sample, s).repeats;
+    for (; header && !csv->rows[header].after_gap && body - header < MG_MOST_HEADER_ROWS;
+         header--) {
+        content c = content_of(&csv->rows[header - 1], sample, s);
+        if (c.words + c.figures < 2 || (c.labelled && !alike)) break;
+        alike = c.repeats;
+    }
+    return header;
+}
+
+/* The header goes on while it leaves columns alike or without a heading, and through rows that have
+ * words over the figures but no label. A row that only names the labels ends it. */
+size_t mg_find_body(const mg_csv *csv, size_t *header)
+{
+    const mg_csv_row *sample = find_sample(csv, *header);
+    if (!sample) return *header + 1;
+    span s = {mg_stub_of(sample), mg_extent_of(sample).end};
+    *header = skip_metadata(csv, *header, sample, s);
+    const mg_csv_row *top = &csv->rows[*header];
+    content first = content_of(top, sample, s), above = first;
+    size_t body = *header + 1;
+    for (size_t r = body; r + 1 < csv->row_count && r - *header < MG_MOST_HEADER_ROWS; r++) {
+        const mg_csv_row *row = &csv->rows[r];
+        content c = content_of(row, sample, s), below = content_of(row + 1, sample, s);
+        bool open = (above.repeats || above.blanks) && s.end - s.first > 1;
+        if (!c.words && !c.figures) {
+            bool staggered = row->count < s.end && first.words + first.figures > 1;
+            bool stacked = r > *header + 1 && above.labelled && !first.blanks;
+            bool cornered = s.first > 1 && !*top->fields[0] && *field_at(top, s.first - 1) &&
+                            !is_number(row->fields[0]) &&
+                            !*field_at(row + 2 < csv->rows + csv->row_count ? row + 2 : row, 0);
+            if (r == body && (staggered || stacked || cornered)) body++;
+            break;
+        }
+        bool years = c.years == c.figures, over_names = !below.words && !below.figures;
+        if (c.words > c.figures
+                ? !c.labelled || open
+                : open && (!c.labelled || over_names || (years && (c.repeats || c.blanks)) ||
+                           (c.words && !mg_extent_of(row).numbers)))
+            body = r + 1;
+        else if (c.words || !years || below.labelled || below.figures)
+            break;
+        above = c;
+    }
+    *header = extend_up(csv, *header, body, sample, s);
+    return body;
+}
+
 static bool opens_note(const char *text)
 {
     static const char *const openings[] = {
@@ -76,31 +229,45 @@ static bool is_prose(const char *text)
            mg_is_one_of(text, "note|notes|source|sources|");
 }
 
-/* The more a row looks like one of the body, the more plainly it must be a note. */
-static bool starts_footnote(const mg_csv_row *row, int width, bool of_numbers)
+static bool is_rule(const char *text)
 {
-    mg_extent e = mg_extent_of(row);
-    const char *text = row->fields[e.first];
-    if (e.numbers) return false;
-    if (opens_note(text)) return of_numbers || row->after_gap || e.filled == 1;
-    bool marked = *text == '*' || *text == '#';
-    if (!row->after_gap) return marked && row->count == 1;
-    if (e.filled > 1 && row->count == width && !is_caption(text)) return false;
-    return marked || is_prose(text);
+    return strlen(text) > 3 && !text[strspn(text, "_-=")];
 }
 
-/* A last row that only lacks its value is no footnote. */
-size_t mg_find_end(const mg_csv *csv, size_t header, bool of_numbers)
+/* The more a row looks like one of the body, the more plainly it must be a note. */
+static bool starts_footnote(const mg_csv_row *row, int width, bool of_numbers, bool over_words)
+{
+    mg_extent e = mg_extent_of(row);
+    const char *text = row->fields[e.first], *last = row->fields[e.end - 1];
+    if (e.numbers) return false;
+    if (opens_note(text)) return of_numbers || row->after_gap || e.filled == 1;
+    bool marked = *text == '*' || *text == '#', lone = of_numbers && e.filled == 1;
+    if (lone && (is_rule(text) || (row->after_gap && over_words))) return true;
+    if (lone && is_prose(text) && !row->after_gap) {
+        bool unlike = strstr(text, ": ") && !strchr(row[-1].fields[0], ':');
+        if (unlike || text[strlen(text) - 1] == '.') return true;
+    }
+    if (!row->after_gap) return marked && row->count == 1;
+    if (e.filled > 1 && row->count == width && !is_caption(text)) return false;
+    return marked || is_prose(text) || (of_numbers && row->count < width && is_prose(last));
+}
+
+/* A last row that only lacks its value is no footnote. Notes may have as many fields as the table,
+ * if they have words where it has figures. */
+size_t mg_find_end(const mg_csv *csv, size_t body, int width, bool of_numbers)
 {
     size_t end = csv->row_count;
-    int width = csv->rows[header].count;
-    for (size_t r = end - 1; r > header + 1 && width > 1; r--) {
+    bool figures_last = of_numbers && body < end && is_data(csv, body), words = false;
+    for (size_t r = end - 1; r > body && width > 1; r--) {
         const mg_csv_row *row = &csv->rows[r];
         mg_extent e = mg_extent_of(row);
-        if (starts_footnote(row, width, of_numbers))
+        if (starts_footnote(row, width, of_numbers, words))
             end = r;
-        else if (e.filled > 1 && !is_caption(row->fields[e.first]) &&
-                 (row->count == width || e.numbers))
+        else if (figures_last && e.filled > 1 && !e.numbers && !is_figure(row->fields[e.end - 1]))
+            words = true;
+        else if (e.filled > 1 && (row->count == width || e.numbers) &&
+                 (!is_caption(row->fields[e.first]) ||
+                  (e.numbers && !row->after_gap && is_data(csv, r - 1))))
             break;
     }
     return end;

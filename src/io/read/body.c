@@ -1,0 +1,248 @@
+#include "io/read/body.h"
+
+#include <limits.h>
+
+#include "io/read/caps.h"
+#include "io/read/number.h"
+#include "io/read/titles.h"
+#include "io/read/words.h"
+
+enum { INDENT_SAMPLE = 200 }; /* an outline shows within so many rows */
+
+static const char **row_of(const mg_sheet *sheet, size_t row)
+{
+    return sheet->fields + row * (size_t)sheet->width;
+}
+
+static mg_csv_row as_row(const mg_sheet *sheet, size_t row)
+{
+    return (mg_csv_row){.fields = row_of(sheet, row), .count = sheet->width};
+}
+
+void mg_keep_columns(mg_sheet *sheet, const int *kept, int count)
+{
+    const char **next = sheet->fields;
+    for (size_t r = 0; r < sheet->height; r++)
+        for (int i = 0; i < count; i++) *next++ = mg_field(sheet, r, kept[i]);
+    for (int i = 0; i < count; i++) sheet->names[i] = sheet->names[kept[i]];
+    sheet->width = count;
+}
+
+static bool is_digits(const char *text)
+{
+    while (*text >= '0' && *text <= '9') text++;
+    return !*text;
+}
+
+/* Labels such as "5 b" look like flagged figures, so a column needs more to show for itself: to be
+ * `sure` from its place or name, or to be mostly bare numbers. */
+static margent_error strip_column(margent_context *ctx, mg_store *store, mg_sheet *sheet,
+                                  int column, bool sure, bool *of_figures)
+{
+    size_t flagged = 0, numbers = 0, words = 0, length;
+    for (size_t r = 0; r < sheet->height && words <= sheet->height / 2; r++) {
+        const char *field = mg_field(sheet, r, column);
+        if (is_digits(field) || mg_is_number(field))
+            numbers += *field != 0;
+        else if (mg_is_flagged(field, &length))
+            flagged++;
+        else
+            words += !mg_is_unknown(field);
+    }
+    *of_figures = words <= numbers + flagged && (sure || flagged <= numbers);
+    for (size_t r = 0; *of_figures && flagged && r < sheet->height; r++) {
+        const char **field = &row_of(sheet, r)[column];
+        char *bare;
+        if (!mg_is_flagged(*field, &length)) continue;
+        MG_TRY(MG_TAKE(ctx, store, bare, length + 1));
+        *field = memcpy(bare, *field, length);
+        sheet->flagged++;
+    }
+    return MARGENT_OK;
+}
+
+margent_error mg_strip_flags(margent_context *ctx, mg_store *store, mg_sheet *sheet)
+{
+    int last = sheet->width - 1, named = last;
+    bool more = true;
+    while (named >= 0 && !(mg_suggests_values(sheet->names[named]) && sheet->names[named][1]) &&
+           !(named == last && mg_is_value_name(sheet->names[named])))
+        named--;
+    if (named >= 0 && !sheet->tiers && (named == last || mg_is_value_name(sheet->names[named])))
+        return strip_column(ctx, store, sheet, named, true, &more);
+    for (int c = last; c > 0 && c >= sheet->stub && more; c--)
+        MG_TRY(strip_column(ctx, store, sheet, c,
+                            c == last || sheet->tiers || mg_is_number(sheet->names[c]), &more));
+    return MARGENT_OK;
+}
+
+static int count_commas(const char *text)
+{
+    int count = 0;
+    for (; (text = strchr(text, ',')); text++) count++;
+    return count;
+}
+
+static margent_error split_first(margent_context *ctx, mg_store *store, const char **from,
+                                 int width, const char **to)
+{
+    char *copy;
+    MG_TRY(MG_TAKE(ctx, store, copy, strlen(*from) + 1));
+    stpcpy(copy, *from);
+    while (copy) *to++ = strsep(&copy, ",");
+    for (int c = 1; c < width; c++) *to++ = from[c];
+    return MARGENT_OK;
+}
+
+/* As in "age,sex,geo\time", where another mark separates the columns. Prose has a space after its
+ * commas. */
+static margent_error unpack(margent_context *ctx, mg_store *store, mg_sheet *sheet)
+{
+    const char *name = sheet->names[0], **names, **fields;
+    int more = count_commas(name);
+    if (!more || sheet->separator == ',' || sheet->tiers || strstr(name, ", ")) return MARGENT_OK;
+    if (sheet->separator != '\t' && !strchr(name, '\\')) return MARGENT_OK;
+    for (size_t r = 0; r < sheet->height; r++)
+        if (count_commas(mg_field(sheet, r, 0)) != more) return MARGENT_OK;
+    size_t width = (size_t)sheet->width + (size_t)more;
+    MG_TRY(MG_TAKE(ctx, store, names, width));
+    MG_TRY(MG_TAKE(ctx, store, fields, width * sheet->height));
+    MG_TRY(split_first(ctx, store, sheet->names, sheet->width, names));
+    for (size_t r = 0; r < sheet->height; r++)
+        MG_TRY(split_first(ctx, store, row_of(sheet, r), sheet->width, fields + r * width));
+    sheet->names = names;
+    sheet->fields = fields;
+    sheet->width += more;
+    sheet->banner_column += more;
+    return MARGENT_OK;
+}
+
+/* A first column that only says, beside the first state, what the second one holds. */
+static margent_error lift_name(margent_context *ctx, mg_store *store, mg_sheet *sheet, int *stub)
+{
+    if (*stub != 2 || *sheet->names[0] || *sheet->names[1] || sheet->height < 2 ||
+        !*mg_field(sheet, 0, 0) || *mg_field(sheet, 1, 0))
+        return MARGENT_OK;
+    for (size_t r = 1; r < sheet->height; r++)
+        if (*mg_field(sheet, r, 0) && *mg_field(sheet, r, 1)) return MARGENT_OK;
+    for (size_t r = 1; r < sheet->height; r++)
+        if (*mg_field(sheet, r, 0)) row_of(sheet, r)[1] = mg_field(sheet, r, 0);
+    int *kept, count = sheet->width - 1;
+    MG_TRY(MG_TAKE(ctx, store, kept, (size_t)count));
+    for (int i = 0; i < count; i++) kept[i] = i + 1;
+    for (size_t i = 0; i < (size_t)sheet->tiers * (size_t)count; i++)
+        sheet->upper[i] = sheet->upper[i + i / (size_t)count + 1];
+    sheet->names[1] = mg_field(sheet, 0, 0);
+    mg_keep_columns(sheet, kept, count);
+    sheet->banner_column--;
+    sheet->stub -= sheet->tiers > 0;
+    --*stub;
+    return MARGENT_OK;
+}
+
+/* A blank may also be a missing label. It stands for the one above only in a column that never
+ * writes a label twice running, and where blanks are the rule. */
+static bool omits_repeats(const mg_sheet *sheet, int column)
+{
+    size_t blanks = 0;
+    const char *first = mg_field(sheet, 0, column);
+    if (!*first || (column && mg_is_number(first) && *mg_field(sheet, 1, 0))) return false;
+    for (size_t r = 1; r < sheet->height; r++) {
+        const char *field = mg_field(sheet, r, column);
+        if (*field && strcmp(field, mg_field(sheet, r - 1, column)) == 0) return false;
+        blanks += !*field;
+    }
+    return sheet->height > 2 && 3 * blanks >= sheet->height;
+}
+
+/* A label carries on only while those to its left do, and only above a finer one. */
+static void fill_down(mg_sheet *sheet, int stub)
+{
+    for (int c = 0; c + 1 < stub && c < MG_MOST_ARITY && sheet->height > 1; c++) {
+        if (mg_is_value_name(sheet->names[c]) || !omits_repeats(sheet, c)) continue;
+        for (size_t r = 1; r < sheet->height; r++) {
+            const char **row = row_of(sheet, r), **above = row_of(sheet, r - 1);
+            int same = 0, finer = c + 1;
+            if (*row[c]) continue;
+            while (same < c && strcmp(row[same], above[same]) == 0) same++;
+            while (finer < stub && !*row[finer]) finer++;
+            if (same < c || finer == stub) continue;
+            row[c] = above[c];
+            sheet->repeated++;
+        }
+    }
+}
+
+/* From the text, since the parser trims what is not in quotes. */
+static unsigned char indent_of(const char *at)
+{
+    unsigned char depth = 0;
+    for (at += *at == '"'; depth < UCHAR_MAX; depth++) {
+        if (*at != ' ' && strncmp(at, "\u00a0", 2) != 0) break;
+        at += *at == ' ' ? 1 : 2;
+    }
+    return depth;
+}
+
+/* Returns whether the first `count` rows differ in depth. */
+static bool measure_depths(const char *at, const mg_sheet *sheet, size_t count,
+                           unsigned char *depths)
+{
+    bool differ = false;
+    unsigned line = 1;
+    for (size_t r = 0; r < count; r++) {
+        for (; line < sheet->lines[r] && *at; line++) {
+            at += strcspn(at, "\r\n");
+            at += *at == '\r';
+            at += *at == '\n';
+        }
+        depths[r] = indent_of(at);
+        differ = differ || depths[r] != depths[0];
+    }
+    return differ;
+}
+
+static margent_error find_depths(margent_context *ctx, mg_store *store, const mg_text *text,
+                                 mg_sheet *sheet)
+{
+    unsigned char sample[INDENT_SAMPLE], *depths;
+    size_t count = sheet->height < INDENT_SAMPLE ? sheet->height : INDENT_SAMPLE;
+    /* Numbers are indented to line them up. */
+    if (mg_is_number(mg_field(sheet, 0, 0)) || !measure_depths(text->data, sheet, count, sample))
+        return MARGENT_OK;
+    MG_TRY(MG_TAKE(ctx, store, depths, sheet->height));
+    measure_depths(text->data, sheet, sheet->height, depths);
+    sheet->depths = depths;
+    return MARGENT_OK;
+}
+
+/* Words among the figures, in a row without a label, head rows that count something else. */
+static margent_error check_one_kind(margent_context *ctx, const mg_sheet *sheet, int stub)
+{
+    for (size_t r = 0; stub && r + 1 < sheet->height; r++) {
+        if (*mg_field(sheet, r, 0)) continue;
+        mg_csv_row row = as_row(sheet, r);
+        mg_extent e = mg_extent_of(&row);
+        if (e.first < stub || mg_has_figure(&row)) continue;
+        return mg_fail_at(ctx, sheet->path, sheet->lines[r],
+                          "\"%s\" heads rows of another kind, from \"%s\" on; remove them, or give "
+                          "them a file of their own",
+                          row.fields[e.first], mg_field(sheet, r + 1, 0));
+    }
+    return MARGENT_OK;
+}
+
+margent_error mg_restore_labels(margent_context *ctx, mg_store *store, const mg_text *text,
+                                mg_sheet *sheet)
+{
+    MG_TRY(unpack(ctx, store, sheet));
+    mg_csv_row first = as_row(sheet, 0);
+    int stub = sheet->tiers ? sheet->stub : mg_stub_of(&first), last = sheet->width - 1;
+    if (sheet->unit || sheet->titles) MG_TRY(check_one_kind(ctx, sheet, stub));
+    MG_TRY(lift_name(ctx, store, sheet, &stub));
+    if (last < sheet->width && !sheet->tiers && mg_is_value_name(sheet->names[last]) &&
+        !mg_is_value_name(sheet->names[last - (last > 0)]))
+        stub = last;
+    fill_down(sheet, stub);
+    return find_depths(ctx, store, text, sheet);
+}

@@ -98,7 +98,7 @@ static margent_error add_hold(margent_context *ctx, mg_settings *settings, mg_st
 static margent_error add_wanted(margent_context *ctx, mg_settings *settings, mg_store *store,
                                 bool is_sum, const char *value)
 {
-    mg_wanted **last = &settings->wanted, *wanted;
+    mg_wanted_moment **last = &settings->wanted, *wanted;
     while (*last) last = &(*last)->next;
     MG_TRY(MG_TAKE(ctx, store, wanted, 1));
     MG_TRY(mg_store_text(ctx, store, value, &wanted->of));

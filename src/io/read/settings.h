@@ -35,11 +35,11 @@ typedef struct mg_listed {
 } mg_listed;
 
 /* A mean or a sum to tabulate. */
-typedef struct mg_wanted {
+typedef struct mg_wanted_moment {
     const char *of;
     bool is_sum;
-    struct mg_wanted *next;
-} mg_wanted;
+    struct mg_wanted_moment *next;
+} mg_wanted_moment;
 
 /* {0} is the defaults. */
 typedef struct mg_settings {
@@ -50,7 +50,7 @@ typedef struct mg_settings {
     mg_hold *holds;
     const char *by, *weight, *encoding;
     const char *states; /* a line of CSV */
-    mg_wanted *wanted;
+    mg_wanted_moment *wanted;
     char separator, decimal;
     mg_csv_layout layout;
     mg_totals_mode totals;

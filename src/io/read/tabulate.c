@@ -49,7 +49,7 @@ static margent_error plan_moments(counting *c)
 {
     mg_draft *draft = c->draft;
     size_t tables = draft->table_count;
-    for (const mg_wanted *w = draft->settings->wanted; w; w = w->next) {
+    for (const mg_wanted_moment *w = draft->settings->wanted; w; w = w->next) {
         mg_unit unit = w->is_sum ? MG_UNIT_SUM : MG_UNIT_MEAN;
         mg_derived *derived;
         MG_TRY(mg_describe_moment(c->ctx, draft, c->sheet.path, 0, unit, w->of, &derived));

@@ -230,3 +230,15 @@ def test_other_weights_with_the_same_tables_are_rejected(bounds: str, shifts: tu
     put(None, "entropy")("out/report.json")
     os.remove("out/joint.csv")
     assert "FALSE  the weights are the nearest" in margent(f"verify {problem} out", 1).stdout
+
+
+@pytest.mark.parametrize("bounds", ["", "--weight-bounds 0.5,2"])
+def test_one_weight_among_many_is_checked(bounds: str) -> None:
+    write("a.csv", "a,count\nx,6000\ny,4000\n")
+    write("people.csv", "a\n" + "x\n" * 5000 + "y\n" * 5000)
+    problem = f"a.csv --prior people.csv {bounds}"
+    margent(f"fit {problem} -o out")
+    margent(f"verify {problem} out")
+    header, _, _, *lines = read("out/weights.csv").splitlines()
+    write("out/weights.csv", "\n".join([header, "x,1.2001", "x,1.1999", *lines, ""]))
+    assert "FALSE  the weights are the nearest" in margent(f"verify {problem} out", 1).stdout

@@ -1,12 +1,17 @@
 #include "task/fit/recheck.h"
 
+#include <stdlib.h>
+
 #include "space/open.h"
 #include "space/records/rows.h"
 #include "space/witness.h"
 #include "task/fit/fit.h"
+#include "task/fit/weights.h"
 
 /* In nats. A true fit to plain targets leaves only rounding, or the mass off a face. */
 static const double MOST_GAP = 1e-10;
+/* Of a weight, or of the mean weight if that is more. */
+static const double MOST_SHIFT = 1e-6;
 
 static double divergence_of(const mg_records *records, const mg_space *space, const double *weights)
 {
@@ -20,6 +25,28 @@ static double divergence_of(const mg_records *records, const mg_space *space, co
         mass += weights[r];
     }
     return (double)(sum / mass - logl(mass));
+}
+
+/* The gap has only the square of a weight's error, times its share, so each is compared too. */
+static margent_error compare_weights(margent_context *ctx, const margent_problem *problem,
+                                     const mg_proof *fit, const double *weights, double slack,
+                                     bool *same)
+{
+    size_t count = problem->records.count;
+    double *best, sum = 0, best_sum = 0;
+    MG_TRY(mg_doubles(ctx, count, &best));
+    margent_error err = mg_record_weights(ctx, problem, fit, best);
+    for (size_t r = 0; !err && r < count; r++) {
+        sum += weights[r];
+        best_sum += best[r];
+    }
+    for (size_t r = 0; !err && r < count; r++) {
+        double share = best[r] / best_sum;
+        *same &=
+            fabs(weights[r] / sum - share) <= MOST_SHIFT * fmax(share, 1 / (double)count) + slack;
+    }
+    free(best);
+    return err;
 }
 
 margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *problem,
@@ -43,14 +70,22 @@ margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *proble
     double most = MOST_GAP + (mg_targets_are_plain(met) ? 0 : 10 * tolerance);
     if (multipliers)
         MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, multipliers, &gap));
-    if (gap > most) {
+    *holds = fabs(gap) <= most;
+    if (*holds && weights) {
+        MG_CHECK(mg_space_witness(ctx, &own.space, oracle, multipliers, &fit.network, &fit.rows));
+        MG_CHECK(compare_weights(ctx, problem, &fit, weights, 0, holds));
+        mg_proof_free(&fit);
+    }
+    if (!*holds) {
         margent_options options = margent_options_default();
         options.tolerance = fmin(tolerance, MOST_GAP / 1000);
         MG_CHECK(mg_fit(ctx, &own, oracle, &options, NULL, &fit));
     }
-    if (fit.multipliers)
+    if (fit.multipliers) {
         MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, fit.multipliers, &gap));
-    *holds = fabs(gap) <= most;
+        *holds = fabs(gap) <= most;
+        if (*holds && weights) MG_CHECK(compare_weights(ctx, problem, &fit, weights, most, holds));
+    }
     if (!*holds && mg_should_stop(ctx))
         err = mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped before the fit was checked");
 done:

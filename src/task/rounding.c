@@ -74,11 +74,13 @@ done:
     return err;
 }
 
-/* If all figures are 0, the nearest tables count nobody, and that is no distribution. */
+/* If all figures are 0 and the total is free, the nearest tables count nobody, and that is no
+ * distribution. */
 bool mg_has_centres(const margent_problem *problem)
 {
     for (size_t c = 0; problem->printed && c < problem->layout.cell_count; c++)
-        if (fabs(problem->printed[c]) > 0) return !problem->user_oracle;
+        if (!isnan(problem->printed[c]) && (problem->printed[c] != 0 || problem->totals.high == 0))
+            return !problem->user_oracle;
     return false;
 }
 

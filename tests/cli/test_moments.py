@@ -152,3 +152,40 @@ def test_tabulated_figures_are_input():
 def test_bad_input_is_named(text, line, message):
     write("t.csv", text)
     assert message in margent(f"check {line}", 2).stderr
+
+
+@pytest.mark.parametrize(("figure", "status"), [("mean\nsize,2.2", 0), ("mean\nsize,2.3", 1), ("sum\nsize,223", 0)])
+def test_a_printed_mean_is_within_its_last_digit(figure, status):
+    write("exact.csv", "size,count\n1,30\n2,32\n3,23.4\n4,14.6\n")  # the sum is 222.6
+    write("m.csv", f"variable,{figure}\n")
+    margent("check exact.csv m.csv", 1)
+    margent("check exact.csv m.csv --hold exact --rounded printed", status)
+    margent("check exact.csv m.csv --hold exact --hold m --rounded printed", 1)
+
+
+def test_a_fit_has_the_printed_moments_if_it_can():
+    write("m.csv", "variable,mean,sd\nx,2.0,1.1\ny,1.5,0.9\n")
+    write("r.csv", ",x,y\nx,1,-0.4\ny,,1\n")
+    solve("fit", "m.csv --correlations r.csv --states 0,1,2,3,4 --rounded printed")
+    joint = rows(read("out/joint.csv"))
+    assert mean(joint, of("x")) == pytest.approx(2)
+    assert mean(joint, lambda row: float(row["y"]) ** 2) == pytest.approx(1.5**2 + 0.9**2)
+    assert mean(joint, lambda row: float(row["x"]) * float(row["y"])) == pytest.approx(3 - 0.4 * 1.1 * 0.9)
+
+
+def test_a_fit_has_the_printed_means_of_groups():
+    write("m.csv", "tenure,mean(size)\nrent,1.9\nown,2.4\n")
+    solve("fit", f"{GROUPS} m.csv --rounded printed")
+    assert mean(rows(read("out/joint.csv")), of("size"), tenure="rent") == pytest.approx(1.9)
+
+
+def test_the_printed_moments_of_real_data_are_consistent():
+    write("xy.csv", "x,y,count\n0,1,3\n1,1,5\n1,2,7\n3,2,2\n3,4,6\n")
+    # The means are 1.565 and 2.174, the sds 1.096 and 1.167, and the correlation is 0.807.
+    write("m.csv", "variable,mean,sd\nx,1.6,1.1\ny,2.2,1.2\n")
+    write("r.csv", ",x,y\nx,1,0.8\ny,0.8,1\n")
+    margent("check xy.csv m.csv --correlations r.csv", 1)
+    for task in ("check", "fit", "support", "populate"):
+        solve(task, "xy.csv m.csv --correlations r.csv --hold xy --rounded printed")
+    write("r.csv", ",x,y\nx,1,0.2\ny,0.2,1\n")
+    margent("check xy.csv m.csv --correlations r.csv --hold xy --rounded printed", 1)

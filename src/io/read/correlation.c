@@ -11,7 +11,7 @@ static bool covers(const mg_layout *layout, int table, const int *scope, int ari
 }
 
 margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone, const int *scope,
-                              int arity, double *shares)
+                              int arity, double *shares, double *reaches)
 {
     const mg_layout *layout = &zone->layout;
     mg_targets targets = mg_problem_targets(zone);
@@ -22,16 +22,18 @@ margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone,
         if (mg_is_moment(zone->tables[t].unit) || !covers(layout, t, scope, arity)) continue;
         mg_pool pool = {0};
         int *map = MG_NEW(&pool, int, table->cell_count);
-        double *sums = MG_NEW(&pool, double, cells);
+        double *sums = MG_NEW(&pool, double, cells), *widths = MG_NEW(&pool, double, cells);
         if (!pool.failed) {
             mg_cell_map(layout->states, mg_scope(layout, t), table->arity, scope, arity, map);
             for (size_t i = 0; i < table->cell_count; i++) {
                 mg_range ends = mg_ends(&targets, table->first_cell + i);
                 sums[map[i]] += (ends.low + ends.high) / 2;
+                widths[map[i]] += ends.high - ends.low;
             }
             for (size_t c = 0; c < cells; c++) {
                 if (!isnan(shares[c]) || !isfinite(sums[c])) continue;
                 shares[c] = sums[c];
+                if (reaches) reaches[c] = widths[c] / 2;
                 open--;
             }
         }
@@ -42,36 +44,74 @@ margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone,
     return MARGENT_OK;
 }
 
-/* The means of a term and of its square, or NaN. */
+/* The means of a term and of its square, or NaN, and how far rounding may have moved them. */
 typedef struct spread {
     double mean, square;
+    double mean_reach, square_reach, sd_reach;
+    mg_range means, sds; /* once completed */
     bool completed;
 } spread;
+
+/* The mean of (X - centre)^power in a table, and how far the shares' reaches can move it. */
+static double table_moment(const mg_term *term, int count, const double *shares, double centre,
+                           int power, double *reach)
+{
+    const double *reaches = shares + count;
+    double mass = 0, least = 0, sum = 0, moved = 0, most = 0;
+    for (int i = 0; i < count; i++) {
+        mass += shares[i];
+        least += shares[i] - reaches[i];
+        sum += shares[i] * pow(term->numbers[i] - centre, power);
+    }
+    for (int i = 0; i < count; i++) {
+        double away = fabs(pow(term->numbers[i] - centre, power) - sum / mass);
+        moved += reaches[i] * away;
+        most = fmax(most, away);
+    }
+    *reach = least > 0 ? fmin(moved / least, most) : most;
+    return sum / mass;
+}
 
 /* Fills in what no file of means gives: from a table of the variable, or as it has two values. */
 static margent_error complete(margent_context *ctx, const margent_problem *zone,
                               const mg_term *term, spread *s)
 {
     int count = zone->layout.states[term->variable];
-    double *shares, mass = 0, sum = 0, squares = 0, low = INFINITY, high = -INFINITY;
+    double *shares, low = INFINITY, high = -INFINITY;
     mg_pool pool = {0};
     s->completed = true;
-    if (!(shares = MG_NEW(&pool, double, (size_t)count))) return mg_out_of_memory(ctx);
-    margent_error err = mg_given_shares(ctx, zone, &term->variable, 1, shares);
+    if (!(shares = MG_NEW(&pool, double, 2 * (size_t)count))) return mg_out_of_memory(ctx);
+    margent_error err = mg_given_shares(ctx, zone, &term->variable, 1, shares, shares + count);
     for (int i = 0; i < count; i++) {
-        double x = term->numbers[i];
-        mass += shares[i];
-        sum += shares[i] * x;
-        squares += shares[i] * x * x;
-        low = fmin(low, x);
-        high = fmax(high, x);
+        low = fmin(low, term->numbers[i]);
+        high = fmax(high, term->numbers[i]);
     }
-    mg_pool_free(&pool);
     bool two = true;
     for (int i = 0; i < count; i++) two &= term->numbers[i] == low || term->numbers[i] == high;
-    if (isnan(s->mean)) s->mean = sum / mass;
-    if (isnan(s->square)) s->square = two ? s->mean * (low + high) - low * high : squares / mass;
+    if (isnan(s->mean)) s->mean = table_moment(term, count, shares, 0, 1, &s->mean_reach);
+    double m = s->mean, g = s->mean_reach, reach = 0; /* of the variance, but for g^2 */
+    if (!isnan(s->square)) {
+        if (s->sd_reach == 0) reach = s->square_reach + 2 * fabs(m) * g;
+    } else if (two) {
+        s->square = m * (low + high) - low * high;
+        reach = g * fabs(low + high - 2 * m);
+    } else {
+        s->square = table_moment(term, count, shares, 0, 2, &reach);
+        table_moment(term, count, shares, m, 2, &reach);
+    }
+    mg_pool_free(&pool);
+    double variance = s->square - m * m;
+    s->means = (mg_range){m - g, m + g};
+    s->sds = (mg_range){fmax(sqrt(fmax(variance - reach - g * g, 0)) - s->sd_reach, 0),
+                        sqrt(fmax(variance + reach, 0)) + s->sd_reach};
     return err;
+}
+
+static mg_range times(mg_range a, mg_range b)
+{
+    double p[] = {a.low * b.low, a.low * b.high, a.high * b.low, a.high * b.high};
+    return (mg_range){fmin(fmin(p[0], p[1]), fmin(p[2], p[3])),
+                      fmax(fmax(p[0], p[1]), fmax(p[2], p[3]))};
 }
 
 static margent_error convert(margent_context *ctx, const mg_plain *table, margent_problem *zone,
@@ -91,16 +131,41 @@ static margent_error convert(margent_context *ctx, const mg_plain *table, margen
         variances *= fmax(s->square - s->mean * s->mean, 0);
     }
     double centre = pair[0]->mean * pair[1]->mean, unit = sqrt(variances);
-    zone->p[cell] = centre + *table->values * unit;
-    if (!table->ranges) return MARGENT_OK;
+    bool rounded = zone->printed && zone->sigma[cell] != 0;
+    double given = table->printed ? *table->printed : *table->values;
+    double value = table->derived->lower_half ? NAN : centre + given * unit;
+    zone->p[cell] = rounded ? NAN : value;
+    if (rounded) zone->printed[cell] = value;
+    if (!table->ranges || (table->printed && !rounded)) return MARGENT_OK;
     mg_range r = *table->ranges;
-    zone->ranges[cell] = (mg_range){isinf(r.low) ? r.low : centre + r.low * unit,
-                                    isinf(r.high) ? r.high : centre + r.high * unit};
+    mg_range centres = rounded ? times(pair[0]->means, pair[1]->means) : (mg_range){centre, centre};
+    mg_range units = rounded ? times(pair[0]->sds, pair[1]->sds) : (mg_range){unit, unit};
+    mg_range covariances = times(r, units);
+    zone->ranges[cell] = (mg_range){isinf(r.low) ? r.low : centres.low + covariances.low,
+                                    isinf(r.high) ? r.high : centres.high + covariances.high};
     if (zone->ranges[cell].low == zone->ranges[cell].high) {
         zone->p[cell] = zone->ranges[cell].low;
         zone->ranges[cell] = MG_ANY_VALUE;
+        if (rounded) zone->printed[cell] = NAN;
     }
     return MARGENT_OK;
+}
+
+/* Takes the mean of a term or of its square from its cell, if that is one number as written. */
+static void note_figure(const margent_problem *zone, const mg_derived *derived, size_t cell,
+                        spread *s)
+{
+    bool rounded = zone->printed && !isnan(zone->printed[cell]);
+    double value = rounded ? zone->printed[cell] : zone->p[cell];
+    double reach = rounded ? derived->reach : 0;
+    if (isnan(value)) return;
+    if (derived->terms->power == 1) {
+        s->mean = value;
+        s->mean_reach = reach;
+    } else if (derived->terms->power == 2) {
+        s->square = value;
+        *(derived->is_sd ? &s->sd_reach : &s->square_reach) = reach;
+    }
 }
 
 margent_error mg_convert_correlations(margent_context *ctx, const mg_draft *draft,
@@ -127,8 +192,8 @@ margent_error mg_convert_correlations(margent_context *ctx, const mg_draft *draf
         size_t cell = layout->tables[t].first_cell;
         if (derived->is_correlation)
             MG_CHECK(convert(ctx, &draft->tables[t], zone, pair, cell));
-        else if (pair[0] && derived->terms->power <= 2 && !isnan(zone->p[cell]))
-            *(derived->terms->power == 1 ? &pair[0]->mean : &pair[0]->square) = zone->p[cell];
+        else if (pair[0])
+            note_figure(zone, derived, cell, pair[0]);
     }
 done:
     mg_index_free(&names);

@@ -5,9 +5,10 @@
 #include "io/read/draft.h"
 
 /* Each cell's share, from the first plain table that settles it; NaN if none does. A range counts
- * as its middle. The plain tables must be on their scale. */
+ * as its middle, and `reaches`, if not NULL, gets how far the share may be from that. The plain
+ * tables must be on their scale. */
 margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone, const int *scope,
-                              int arity, double *shares);
+                              int arity, double *shares, double *reaches);
 
 /* Turns each correlation into the mean of the product, while the zone's means are as written. */
 margent_error mg_convert_correlations(margent_context *ctx, const mg_draft *draft,

@@ -176,7 +176,7 @@ static margent_error make_ratios(builder *b, margent_problem *zone, int t)
     if (!zone->ratios)
         MG_TRY(MG_TAKE(b->ctx, &b->draft->kept, zone->ratios, zone->layout.cell_count));
     MG_TRY(MG_TAKE(b->ctx, &b->draft->scratch, shares, table->cell_count));
-    MG_TRY(mg_given_shares(b->ctx, zone, mg_scope(&zone->layout, t), table->arity, shares));
+    MG_TRY(mg_given_shares(b->ctx, zone, mg_scope(&zone->layout, t), table->arity, shares, NULL));
     mg_targets targets = mg_problem_targets(zone);
     for (size_t i = 0, c = table->first_cell; i < table->cell_count; i++, c++) {
         mg_range ends = mg_ends(&targets, c);
@@ -185,6 +185,9 @@ static margent_error make_ratios(builder *b, margent_problem *zone, int t)
             (mg_ratio){mean, shares[i] > 0 ? shares[i] : 1.0 / (double)table->cell_count};
         zone->sigma[c] *= zone->ratios[c].share;
         zone->p[c] -= mean;
+        /* Without the group's share a centre would pull on the size of the group. */
+        if (zone->printed)
+            zone->printed[c] = shares[i] > 0 ? (zone->printed[c] - mean) * shares[i] : NAN;
         if (zone->ranges && isnan(zone->p[c]))
             zone->ranges[c] = (mg_range){ends.low - mean, ends.high - mean};
     }
@@ -206,6 +209,7 @@ static margent_error scale_table(builder *b, margent_problem *zone, int t)
         bool held = zone->sigma[c] == 0;
         double sigma = zone->sigma[c] = isnan(zone->sigma[c]) ? 1 : zone->sigma[c] / scale;
         zone->p[c] /= scale;
+        if (zone->printed) zone->printed[c] /= scale;
         if (zone->ranges)
             zone->ranges[c] = (mg_range){zone->ranges[c].low / scale, zone->ranges[c].high / scale};
         if (fabs(zone->p[c]) > MG_MOST_MAGNITUDE || sigma > MG_MOST_MAGNITUDE ||

@@ -47,6 +47,8 @@ typedef struct mg_derived {
     mg_term *terms;
     int term_count;
     bool is_correlation; /* the value is Pearson's r of two terms, and the target their mean */
+    bool is_sd;          /* the figures were standard deviations, and the target is the square */
+    double reach;        /* how far rounding may have moved a figure as it was written */
     bool is_share;       /* a table of shares, without terms: see io/read/shares.h */
     int lower_half;      /* if it has only the high ends of another table, that one plus 1 */
 } mg_derived;
@@ -66,6 +68,7 @@ typedef struct mg_plain {
     double *sigma;     /* NULL, or NaN where none is given */
     mg_range *ranges;  /* NULL, or the ends of each value that is NaN; else MG_ANY_VALUE */
     double last_digit; /* what the last printed digit stands for; 0 if the text does not say */
+    double *printed;   /* of rounded means or sums: the values, which have become ranges */
     /* NULL if its cells simply count: see io/read/derived.h. */
     mg_derived *derived;
 } mg_plain;

@@ -6,6 +6,7 @@
 #include "io/read/column.h"
 #include "io/read/number.h"
 #include "io/read/readers.h"
+#include "io/read/rounding.h"
 #include "io/read/terms.h"
 #include "io/read/words.h"
 
@@ -20,6 +21,7 @@ typedef struct moment_file {
     int *groups, group_count;
     int *figures, figure_count; /* means, sums, and counts beside them */
     int variable, sd, sigma;
+    double last_digit; /* of a matrix */
 } moment_file;
 
 /* The unit of a heading such as mean(age), or of `mean` alone if it is to be `bare`. */
@@ -76,9 +78,15 @@ static margent_error add_column(const moment_file *f, const mg_sheet *sheet, int
     return MARGENT_OK;
 }
 
+static mg_range squares_within(double centre, double reach)
+{
+    return (mg_range){pow(fmax(fabs(centre) - reach, 0), 2), pow(fabs(centre) + reach, 2)};
+}
+
 /* Given the mean, a standard deviation is the mean of the square. Its sigma follows from the mean's
  * as it would for a normal variable. */
-static margent_error add_square(const moment_file *f, const mg_sheet *sheet, const char *of)
+static margent_error add_square(const moment_file *f, const mg_sheet *sheet, const char *of,
+                                size_t means)
 {
     mg_draft *draft = f->draft;
     size_t first = draft->table_count, known = 0;
@@ -90,7 +98,10 @@ static margent_error add_square(const moment_file *f, const mg_sheet *sheet, con
     else
         mg_phrase_add(&square, "%s^2", of);
     MG_TRY(add_column(f, sheet, f->sd, MG_UNIT_MEAN, square.text));
-    for (mg_plain *t = draft->tables + first; t < draft->tables + draft->table_count; t++)
+    double mean_reach = mg_moment_reach(draft->settings, &draft->tables[means]);
+    for (mg_plain *t = draft->tables + first; t < draft->tables + draft->table_count; t++) {
+        t->derived->is_sd = true;
+        double reach = t->derived->reach = mg_moment_reach(draft->settings, t);
         for (size_t i = 0, row = 0; i < t->count; i++) {
             while (sheet->lines[row] != t->lines[i]) row++;
             if (mg_is_unknown(mg_field(sheet, row, f->sd))) continue;
@@ -102,7 +113,12 @@ static margent_error add_square(const moment_file *f, const mg_sheet *sheet, con
                                   "that is one number");
             t->values[i] = sd * sd + mean * mean;
             if (t->sigma) t->sigma[i] *= sqrt(4 * mean * mean + 2 * sd * sd);
+            if (reach == 0) continue;
+            mg_range a = squares_within(sd, reach), b = squares_within(mean, mean_reach);
+            MG_TRY(
+                mg_round_figure(f->ctx, draft, t, i, (mg_range){a.low + b.low, a.high + b.high}));
         }
+    }
     return MARGENT_OK;
 }
 
@@ -126,8 +142,9 @@ static margent_error add_figures(const moment_file *f, const mg_sheet *sheet)
             return mg_fail_at(f->ctx, sheet->path, sheet->header_line, "%s, and no other figures",
                               f->sd >= 0 ? "a file with sd needs one column of means"
                                          : "a file with sigma needs one column of means or sums");
+        size_t means = f->draft->table_count;
         MG_TRY(add_column(f, sheet, f->figures[i], unit, of));
-        if (f->sd >= 0 && of) MG_TRY(add_square(f, sheet, of));
+        if (f->sd >= 0 && of) MG_TRY(add_square(f, sheet, of, means));
     }
     return MARGENT_OK;
 }
@@ -244,6 +261,7 @@ static margent_error add_correlation(const moment_file *f, const mg_sheet *sheet
     mg_plain table = {.origin = f->origin,
                       .unit = MG_UNIT_MEAN,
                       .count = 1,
+                      .last_digit = f->last_digit,
                       .values = &pair->value,
                       .ranges = isnan(r.value) ? &pair->range : NULL};
     mg_phrase product = {0};
@@ -276,6 +294,11 @@ margent_error mg_read_correlations(margent_context *ctx, mg_draft *draft, const 
     for (size_t i = 0; i < size; i++) columns[i] = labels + (int)i;
     MG_TRY(mg_find_notation(ctx, sheet, columns, (int)size, true, &notation));
     sheet->decimal = notation.decimal;
+    f.last_digit = 1;
+    for (size_t i = 0; i < size * size; i++)
+        f.last_digit =
+            fmin(f.last_digit,
+                 mg_last_digit(mg_field(sheet, i / size, columns[i % size]), sheet->decimal));
     for (size_t row = 0; row < size; row++) {
         size_t own = labels ? 0 : row;
         const char *name = mg_without_apostrophe(mg_field(sheet, row, 0));

@@ -124,6 +124,7 @@ static margent_error read_all(margent_context *ctx, mg_draft *draft, const marge
     MG_TRY(read_sources(ctx, draft, input, MARGENT_TABLES));
     if (!draft->table_count) return mg_fail(ctx, MARGENT_ERROR_INPUT, "the input has no table");
     MG_TRY(read_sources(ctx, draft, input, MARGENT_CORRELATIONS));
+    MG_TRY(mg_round_moments(ctx, draft));
     MG_TRY(mg_split_ratios(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_ALLOWED));
     MG_TRY(mg_match_variables(ctx, draft));

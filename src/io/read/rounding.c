@@ -34,6 +34,61 @@ static double reach_of(const mg_settings *settings, const mg_table_info *table)
     return whole ? floor(step / 2) : step / 2;
 }
 
+/* A step that suits the counts need not be that of the means beside them. */
+double mg_moment_reach(const mg_settings *settings, const mg_plain *table)
+{
+    double step = table->derived->is_correlation ? 0 : settings->rounding_step;
+    for (size_t r = 0; step && r < table->count; r++)
+        if (!isnan(table->values[r]) && !is_multiple(table->values[r], step)) step = 0;
+    if (!step) return settings->rounding ? find_last_digit(table) / 2 : 0;
+    return settings->rounding == MG_ROUNDED_AT_RANDOM ? step : step / 2;
+}
+
+margent_error mg_round_figure(margent_context *ctx, mg_draft *draft, mg_plain *table, size_t row,
+                              mg_range ends)
+{
+    if (!table->ranges) MG_TRY(mg_open_ranges(ctx, &draft->scratch, table->count, &table->ranges));
+    if (!table->printed) {
+        MG_TRY(MG_TAKE(ctx, &draft->scratch, table->printed, table->count));
+        for (size_t r = 0; r < table->count; r++) table->printed[r] = NAN;
+    }
+    table->printed[row] = table->values[row];
+    table->values[row] = NAN;
+    table->ranges[row] = ends;
+    return MARGENT_OK;
+}
+
+margent_error mg_round_moments(margent_context *ctx, mg_draft *draft)
+{
+    for (size_t t = 0; draft->settings->rounding && t < draft->table_count; t++) {
+        mg_plain *table = &draft->tables[t];
+        if (!mg_is_moment(table->unit) || table->derived->is_sd) continue;
+        double reach = table->derived->reach = mg_moment_reach(draft->settings, table);
+        for (size_t r = 0; r < table->count; r++) {
+            double value = table->values[r];
+            if (isnan(value)) continue;
+            MG_TRY(mg_round_figure(ctx, draft, table, r, (mg_range){value - reach, value + reach}));
+        }
+    }
+    return MARGENT_OK;
+}
+
+/* A figure that has turned out to be held is exact again, and the others get their centres. */
+static void settle_moments(mg_draft *draft, int t)
+{
+    const mg_plain *table = &draft->tables[t];
+    margent_problem *problem = draft->problem;
+    for (size_t r = 0; table->printed && r < table->count; r++) {
+        if (isnan(table->printed[r])) continue;
+        size_t c = problem->layout.tables[t].first_cell +
+                   mg_plain_cell(draft, table, r, problem->layout.cell_count);
+        bool held = problem->sigma[c] == 0;
+        if (held) problem->ranges[c] = MG_ANY_VALUE;
+        if (!table->derived->lower_half)
+            (held ? problem->p : problem->printed)[c] = table->printed[r];
+    }
+}
+
 static margent_error note_stray_figure(margent_context *ctx, mg_draft *draft, int t)
 {
     const mg_plain *table = &draft->tables[t];
@@ -86,6 +141,7 @@ margent_error mg_apply_rounding(margent_context *ctx, mg_draft *draft)
             for (size_t c = 0; c < layout->tables[t].cell_count; c++)
                 settle_cell(problem, z * layout->cell_count + layout->tables[t].first_cell + c,
                             reach, is_moment);
+        settle_moments(draft, t);
     }
     return MARGENT_OK;
 }

@@ -8,7 +8,7 @@ from margent.inference import Inference, infer
 from margent.model import Model
 from margent.result import Result
 from margent.sources import Table
-from margent.tasks import bounds, check, fit, populate, repair, support, tabulate
+from margent.tasks import Tables, bounds, check, fit, populate, read, repair, support, tabulate
 
 __version__: str = _lib.margent_version().decode()
 __all__ = [
@@ -23,12 +23,14 @@ __all__ = [
     "Result",
     "Settings",
     "Table",
+    "Tables",
     "UndecidedError",
     "bounds",
     "check",
     "fit",
     "infer",
     "populate",
+    "read",
     "repair",
     "support",
     "tabulate",

@@ -159,6 +159,8 @@ _PLAIN: dict[str, tuple[Any, ...]] = {
     "frame_column": (POINTER(Column), _ANY, c_int),
     "problem_table_count": (c_int, _ANY),
     "problem_table_name": (c_char_p, _ANY, c_int),
+    "problem_note_count": (c_int, _ANY),
+    "problem_note": (c_char_p, _ANY, c_int),
     "problem_zone_count": (c_size_t, _ANY),
     "problem_zone_label": (c_char_p, _ANY, c_size_t),
     "label_find": (c_int, Texts, c_int, c_char_p),

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Protocol, cast, overload
 import pandas as pd
 from typing_extensions import Unpack
 
-from margent._calls import Context, Limits, check_keywords, listed
+from margent._calls import Context, Handle, Limits, check_keywords, decode, listed
 from margent._frames import to_pandas
 from margent._job import Job, Settings
+from margent._native import lib
 from margent.cluster import ClusterResult, run_on_cluster
 from margent.errors import InconsistentError, UndecidedError, VerdictError
 from margent.result import Result, table_names
-from margent.sources import Reading, Sheet, Sources, entries, make_input
+from margent.sources import Entry, Reading, Sheet, Sources, entries, make_input
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -47,6 +48,11 @@ def _require_answer(result: Result) -> None:
     raise error
 
 
+def _sources(tables: Iterable[Sources], settings: Settings) -> list[Entry]:
+    sources = [entry for group in tables for entry in entries("tables", group)]
+    return sources + [entry for role in _SIDE_INPUTS for entry in entries(role, cast("Sources", settings.get(role)))]
+
+
 def _run(
     task: str,
     tables: Iterable[Sources],
@@ -57,10 +63,8 @@ def _run(
     whole: bool = False,
 ) -> Result | ClusterResult:
     check_keywords(settings, Settings)
-    sources = [entry for group in tables for entry in entries("tables", group)]
-    sources += [entry for role in _SIDE_INPUTS for entry in entries(role, cast("Sources", settings.get(role)))]
     rest = {name: value for name, value in settings.items() if name not in _SIDE_INPUTS and value is not None}
-    job = Job(task, sources, cast("Settings", rest), over, whole)
+    job = Job(task, _sources(tables, settings), cast("Settings", rest), over, whole)
     if client is not None:
         return run_on_cluster(job, client)
     result = job.run()
@@ -111,6 +115,28 @@ def bounds(
     return _run("bounds", tables, client, settings, [over] if isinstance(over, str) else over, whole=whole)
 
 
+class Tables(dict[str, pd.DataFrame]):
+    """Plain tables by name, ready to be input. `notes` says how each source was read."""
+
+    notes: tuple[str, ...] = ()
+
+
+def _tables_of(context: Context, problem: Handle) -> Tables:
+    names = enumerate(table_names(problem))
+    tables = Tables({name: to_pandas(context.make("frame", "problem_table", problem, t)) for t, name in names})
+    notes = range(lib.margent_problem_note_count(problem))
+    tables.notes = tuple(decode(lib.margent_problem_note(problem, note)) for note in notes)
+    return tables
+
+
+def read(*tables: Sources, **settings: Unpack[Settings]) -> Tables:
+    """The tables as a task with these arguments would understand them."""
+    check_keywords(settings, Settings)
+    with Context(settings) as context:
+        source = make_input(context, _sources(tables, settings), settings)
+        return _tables_of(context, context.make("problem", "input_read", source))
+
+
 class TabulateSettings(Reading, Limits, total=False):
     mean: str | Sequence[str]
     sum: str | Sequence[str]
@@ -118,13 +144,11 @@ class TabulateSettings(Reading, Limits, total=False):
 
 def tabulate(
     records: Sheet, *over: str | Sequence[str], all: int = 0, **settings: Unpack[TabulateSettings]
-) -> dict[str, pd.DataFrame]:
+) -> Tables:
     """Counts records: a table for each list of columns in `over`, and one for every `all` columns. `mean` and
     `sum` add those figures within each list."""
     check_keywords(settings, TabulateSettings)
     lists = (ctypes.c_char_p * len(over))(*map(listed, over))
     with Context(settings) as context:
         source = make_input(context, entries("records", records), settings)
-        problem = context.make("problem", "tabulate", source, lists, len(over), all)
-        names = enumerate(table_names(problem))
-        return {name: to_pandas(context.make("frame", "problem_table", problem, t)) for t, name in names}
+        return _tables_of(context, context.make("problem", "tabulate", source, lists, len(over), all))

@@ -7,7 +7,7 @@
 #include "margent/problem.h"
 
 extern const cli_command cli_check, cli_repair, cli_fit, cli_support, cli_populate, cli_bounds;
-extern const cli_command cli_tabulate, cli_query, cli_sample, cli_verify;
+extern const cli_command cli_read, cli_tabulate, cli_query, cli_sample, cli_verify;
 extern const cli_command cli_infer, cli_uproot, cli_reroot;
 
 /* Options on how files are spelled, and on what the tables in them mean. */
@@ -21,6 +21,10 @@ margent_error cli_gather(margent_context *ctx, const cli_arguments *arguments, m
 /* Reads the first `count` inputs as tables. The caller frees *problem. */
 margent_error cli_read_problem(margent_context *ctx, const cli_arguments *arguments, int count,
                                margent_problem **problem);
+
+/* Says the problem's notes, and writes its tables to the folder, or as JSON if that is NULL. */
+margent_error cli_deliver_tables(margent_context *ctx, const margent_problem *problem,
+                                 const char *folder);
 
 /* These read --tol and --weight-bounds, as cli_number would. */
 bool cli_tolerance(const cli_arguments *arguments, margent_options *options);

@@ -1,9 +1,7 @@
 /* tabulate */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "commands.h"
-#include "margent/result.h"
 
 static const cli_option OPTIONS[] = {
     {"over", "A,B", "Make the table of these columns", 0, true},
@@ -12,19 +10,6 @@ static const cli_option OPTIONS[] = {
     {"sum", "X", "Likewise its sum", 0, true},
     {"output", "DIR", "Write a CSV file for each table instead", 'o', false},
     {0}};
-
-static margent_error deliver(margent_context *ctx, const margent_problem *problem,
-                             const char *folder)
-{
-    for (int i = 0; i < margent_problem_note_count(problem); i++)
-        cli_say("%s", margent_problem_note(problem, i));
-    if (folder) return margent_problem_write(ctx, problem, folder);
-    char *text;
-    margent_error err = margent_problem_json(ctx, problem, &text);
-    if (!err) fputs(text, stdout);
-    margent_text_free(text);
-    return err;
-}
 
 static int run(margent_context *ctx, const cli_arguments *arguments)
 {
@@ -42,7 +27,7 @@ static int run(margent_context *ctx, const cli_arguments *arguments)
     margent_problem *problem = NULL;
     margent_error err = cli_gather(ctx, arguments, MARGENT_RECORDS, 1, &input);
     if (!err) err = margent_tabulate(ctx, input, over, over_count, (int)all, &problem);
-    if (!err) err = deliver(ctx, problem, cli_text(arguments, "output"));
+    if (!err) err = cli_deliver_tables(ctx, problem, cli_text(arguments, "output"));
     margent_problem_free(problem);
     margent_input_free(input);
     free((void *)over);

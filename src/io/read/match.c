@@ -13,6 +13,7 @@ typedef struct gathering {
     int count;
     size_t room;
     int axes;
+    bool whole;      /* some source has every state */
     bool as_written; /* some source tells 1 from 1.0 */
 } gathering;
 
@@ -144,6 +145,37 @@ static margent_error note_slips(margent_context *ctx, mg_draft *draft, const gat
                          slips - MOST_STATE_NOTES, mg_plural(slips - MOST_STATE_NOTES));
 }
 
+/* Such as 18-24, 18 to 24 or 65+. */
+static bool is_band(const char *label)
+{
+    static const char digits[] = "0123456789";
+    const char *rest = label + strcspn(label, digits);
+    rest += strspn(rest, "0123456789.,");
+    return *rest == '+' || strpbrk(rest, digits);
+}
+
+/* If no source has every state, then two of them each have one that the other lacks. */
+static margent_error find_mismatches(margent_context *ctx, mg_draft *draft, gathering *variables)
+{
+    for (size_t a = 0; a < draft->axis_count; a++) {
+        const mg_axis *axis = draft->axes[a];
+        gathering *g = &variables[axis->variable];
+        g->whole |= axis->count == g->count && axis->origin->role != MARGENT_FORBIDDEN;
+    }
+    for (gathering *g = variables; g < variables + draft->variable_count; g++) {
+        if (g->whole || !g->count) continue;
+        int bands = 0;
+        for (int s = 0; s < g->count; s++) bands += is_band(g->variable.states[s]);
+        g->variable.mismatch = 2 * bands >= g->count ? MG_OTHER_BANDS : MG_OTHER_LABELS;
+        if (g->variable.mismatch == MG_OTHER_BANDS)
+            MG_TRY(mg_draft_note(ctx, draft,
+                                 "The bands of %s differ between the inputs. Under two names, a "
+                                 "lookup can relate them (`allowed=`).",
+                                 g->variable.name));
+    }
+    return MARGENT_OK;
+}
+
 static margent_error set_variables(margent_context *ctx, mg_draft *draft,
                                    const gathering *variables)
 {
@@ -183,5 +215,6 @@ margent_error mg_match_states(margent_context *ctx, mg_draft *draft)
     mg_index_free(&index);
     MG_TRY(err);
     MG_TRY(note_slips(ctx, draft, variables));
+    MG_TRY(find_mismatches(ctx, draft, variables));
     return set_variables(ctx, draft, variables);
 }

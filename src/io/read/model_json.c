@@ -34,7 +34,7 @@ static margent_error read_document(mg_json *json, margent_model *model)
     mg_store store = {.pool = &model->pool};
     json_t *factors;
     if (json_object_get(json->root, "tables"))
-        return mg_json_fail(json, "this holds tables, not a model; `margent fit -o DIR` makes "
+        return mg_json_fail(json, "this holds tables, not a model; `fit()` makes "
                                   "DIR/model.json from them");
     MG_TRY(mg_json_array(json, json->root, "factors", &factors));
     MG_TRY(mg_json_total(json, &model->total));

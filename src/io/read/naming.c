@@ -5,12 +5,39 @@
 
 #include "io/read/derived.h"
 
-/* The same for axes with the same states, in any order. */
+typedef struct signature {
+    uint64_t states; /* the same for axes with the same states, in any order */
+    uint64_t file;   /* of an unnamed axis of tables: the same for files with the same axes. Else 0. */
+} signature;
+
 static uint64_t signature_of(const mg_axis *axis)
 {
     uint64_t sum = (uint64_t)axis->count;
     for (int i = 0; i < axis->count; i++) sum += mg_label_hash(axis->labels[i]);
     return sum;
+}
+
+/* A file's axes lie side by side. */
+static void sign_axes(const mg_draft *draft, signature *signatures)
+{
+    for (size_t first = 0, end = 0; first < draft->axis_count; first = end) {
+        const mg_origin *origin = draft->axes[first]->origin;
+        uint64_t file = 0;
+        for (; end < draft->axis_count && draft->axes[end]->origin == origin; end++) {
+            const mg_axis *axis = draft->axes[end];
+            signatures[end] = (signature){signature_of(axis), 0};
+            file += axis->name ? mg_label_hash(axis->name) : signatures[end].states;
+        }
+        for (size_t a = first; a < end && origin->role == MARGENT_TABLES; a++)
+            if (!draft->axes[a]->name) signatures[a].file = file;
+    }
+}
+
+/* Unnamed axes that would make two files the same table if they were one variable. */
+static bool are_twins(const signature *signatures, size_t a, size_t b)
+{
+    return a != b && signatures[a].file && signatures[a].file == signatures[b].file &&
+           signatures[a].states == signatures[b].states;
 }
 
 static bool is_named(const mg_axis *axis, const char *name)
@@ -20,20 +47,24 @@ static bool is_named(const mg_axis *axis, const char *name)
 
 /* The other files' name for these states, or NULL. Of several, the file's own name decides. */
 static margent_error find_namesake(margent_context *ctx, const mg_draft *draft,
-                                   const uint64_t *signatures, size_t a, const char **name)
+                                   const signature *signatures, size_t a, const char **name)
 {
     const mg_axis *axis = draft->axes[a];
     const char *rival = NULL;
     *name = NULL;
     for (size_t b = 0; b < draft->axis_count; b++) {
         const mg_axis *other = draft->axes[b];
-        if (signatures[b] != signatures[a] || !other->name || other->origin == axis->origin ||
+        if (signatures[b].states != signatures[a].states || are_twins(signatures, a, b) || !other->name || other->origin == axis->origin ||
             is_named(axis->across, other->name))
             continue;
         if (*name && !is_named(other, *name)) rival = *name;
         *name = other->name;
         if (is_named(other, axis->origin->stem)) return MARGENT_OK;
     }
+    /* A name that a twin's file has is the twin's. */
+    for (size_t b = 0; *name && !rival && b < draft->axis_count; b++)
+        if (are_twins(signatures, a, b) && mg_same_label(draft->axes[b]->origin->stem, *name))
+            *name = NULL;
     if (!rival) return MARGENT_OK;
     return mg_fail_at(ctx, axis->origin->path, 0,
                       "an axis has no name, and both %s and %s have its states; name it in the "
@@ -50,13 +81,13 @@ static margent_error check_crosstab(margent_context *ctx, const mg_draft *draft,
         if (mg_index_find(names, 0, axis->labels[i]) >= 0)
             return mg_fail_at(ctx, axis->origin->path, 0,
                               "\"%s\" may be a state in a cross-tab, or the variable of that name; "
-                              "say which with --layout crosstab or --layout plain",
+                              "say which with `layout=crosstab` or `layout=plain`",
                               axis->labels[i]);
     return MARGENT_OK;
 }
 
 static margent_error name_axis(margent_context *ctx, mg_draft *draft, const mg_index *names,
-                               const uint64_t *signatures, size_t a)
+                               const signature *signatures, size_t a)
 {
     mg_axis *axis = draft->axes[a];
     const char *name, *stem = axis->origin->stem;
@@ -80,11 +111,11 @@ margent_error mg_name_axes(margent_context *ctx, mg_draft *draft)
 
     margent_error err = MARGENT_OK;
     mg_index names = {0};
-    uint64_t *signatures;
+    signature *signatures;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, signatures, draft->axis_count));
+    sign_axes(draft, signatures);
     for (size_t a = 0; a < draft->axis_count; a++) {
         int unused;
-        signatures[a] = signature_of(draft->axes[a]);
         if (draft->axes[a]->name)
             MG_CHECK(mg_index_put(ctx, &names, 0, draft->axes[a]->name, 0, &unused));
     }

@@ -213,7 +213,7 @@ static margent_error note_totals(margent_context *ctx, mg_draft *draft, const wo
         return MARGENT_OK;
     return mg_draft_note(ctx, draft,
                          "The totals run from %.15g (%s) to %.15g (%s). All counts are divided by "
-                         "%.15g, %s; --proportions divides each table by its own.",
+                         "%.15g, %s.",
                          w->sums[least].sum, problem->tables[least].name, w->sums[most].sum,
                          problem->tables[most].name, problem->total, w->rule);
 }

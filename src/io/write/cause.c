@@ -55,8 +55,6 @@ static void put_total_flaw(mg_writer *writer, const margent_result *result, cons
         mg_put(writer, " adds up to ");
     }
     put_end(writer, problem, flaw->table, flaw->allowed, flaw->stated);
-    if (counts && !table->has_sigma && flaw->stated.low == flaw->stated.high)
-        mg_put(writer, ". If only the shares matter, use --proportions");
 }
 
 static void put_margin_flaw(mg_writer *writer, const margent_problem *problem, const mg_flaw *flaw)

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "io/write/view.h"
+
 void mg_json_begin(mg_writer *writer, const char *kind)
 {
     mg_json_begin_version(writer, kind, 1);
@@ -74,15 +76,29 @@ void mg_json_numbers(mg_writer *writer, const double *values, size_t count)
     mg_put(writer, "]");
 }
 
-void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout)
+static void open_variable(mg_writer *writer, size_t index, const char *name)
 {
+    mg_json_line(writer, index);
+    mg_put(writer, "{\"name\": ");
+    mg_json_string(writer, name);
+    mg_json_field(writer, "states");
+}
+
+void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout, const margent_problem *zoned)
+{
+    size_t zones = zoned && mg_has_zones(zoned) ? zoned->zone_count : 0;
     mg_json_member(writer, "variables");
     mg_put(writer, "[");
+    if (zones) {
+        open_variable(writer, 0, zoned->zone_column);
+        for (size_t z = 0; z < zones; z++) {
+            mg_put(writer, z ? ", " : "[");
+            mg_json_string(writer, zoned->zones[z].zone_label);
+        }
+        mg_put(writer, "]}");
+    }
     for (int v = 0; v < layout->variable_count && !variables[v].of_records; v++) {
-        mg_json_line(writer, (size_t)v);
-        mg_put(writer, "{\"name\": ");
-        mg_json_string(writer, variables[v].name);
-        mg_json_field(writer, "states");
+        open_variable(writer, (size_t)v + (zones > 0), variables[v].name);
         mg_json_strings(writer, variables[v].states, (size_t)layout->states[v]);
         mg_put(writer, "}");
     }
@@ -90,8 +106,9 @@ void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg
 }
 
 void mg_json_open_table(mg_writer *writer, const char *name, const mg_variable *variables,
-                        const mg_layout *layout, int table)
+                        const mg_layout *layout, int table, const margent_problem *zoned)
 {
+    bool zones = zoned && mg_has_zones(zoned);
     mg_put(writer, "{");
     if (name) {
         mg_put(writer, "\"name\": ");
@@ -99,8 +116,9 @@ void mg_json_open_table(mg_writer *writer, const char *name, const mg_variable *
         mg_put(writer, ", ");
     }
     mg_put(writer, "\"scope\": [");
+    if (zones) mg_json_string(writer, zoned->zone_column);
     for (int i = 0; i < layout->tables[table].arity; i++) {
-        if (i) mg_put(writer, ", ");
+        if (i || zones) mg_put(writer, ", ");
         mg_json_string(writer, variables[mg_scope(layout, table)[i]].name);
     }
     mg_put(writer, "]");
@@ -113,7 +131,7 @@ void mg_json_factors(mg_writer *writer, const mg_variable *variables, const mg_n
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
         mg_json_line(writer, (size_t)t);
-        mg_json_open_table(writer, NULL, variables, layout, t);
+        mg_json_open_table(writer, NULL, variables, layout, t, NULL);
         mg_json_field(writer, "log");
         mg_json_numbers(writer, network->log + table->first_cell, table->cell_count);
         mg_put(writer, "}");

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/write/advice.h"
 #include "io/write/documents.h"
 #include "io/write/figures.h"
 #include "io/write/ranking.h"
@@ -63,7 +64,7 @@ static void put_lines(mg_writer *writer, mg_writer *text)
     }
 }
 
-static void put_verdict(mg_writer *writer, const margent_result *result)
+static void put_verdict(const margent_context *ctx, mg_writer *writer, const margent_result *result)
 {
     const char *status = margent_status_name(result->status), *task = mg_task_name(result->task);
     mg_writer text = {0};
@@ -74,6 +75,7 @@ static void put_verdict(mg_writer *writer, const margent_result *result)
     mg_put(writer, "</h1>\n");
     text.length = 0;
     mg_put_details(&text, result);
+    mg_put_advice(ctx, &text, result);
     put_lines(writer, &text);
     mg_writer_drop(&text, writer);
 }
@@ -171,7 +173,7 @@ static void put_notes(mg_writer *writer, const margent_problem *problem)
 margent_error mg_put_page(margent_context *ctx, mg_writer *writer, const margent_result *result)
 {
     mg_put(writer, HEAD);
-    put_verdict(writer, result);
+    put_verdict(ctx, writer, result);
     MG_TRY(mg_put_range_tables(ctx, writer, result));
     if (result->zones)
         put_zones(writer, result);

@@ -7,7 +7,7 @@ void mg_put_model(mg_writer *writer, const mg_variable *variables, const mg_netw
                   double total)
 {
     mg_json_begin(writer, "model");
-    mg_json_variables(writer, variables, &network->layout);
+    mg_json_variables(writer, variables, &network->layout, NULL);
     if (!isnan(total)) {
         mg_json_member(writer, "total");
         mg_json_number(writer, total);
@@ -34,7 +34,7 @@ static void put_weights(mg_writer *writer, const margent_problem *problem, const
         const mg_table *table = &layout->tables[t];
         if (!every_table && all_zero(weights + table->first_cell, table->cell_count)) continue;
         mg_json_line(writer, listed++);
-        mg_json_open_table(writer, problem->tables[t].name, problem->variables, layout, t);
+        mg_json_open_table(writer, problem->tables[t].name, problem->variables, layout, t, NULL);
         mg_json_field(writer, "weight");
         mg_json_numbers(writer, weights + table->first_cell, table->cell_count);
         mg_put(writer, "}");
@@ -50,7 +50,7 @@ margent_error mg_put_certificate(margent_context *ctx, mg_writer *writer,
     mg_json_begin(writer, "certificate");
     mg_json_member(writer, "bound");
     mg_json_number(writer, result->lower_bound);
-    mg_json_variables(writer, problem->variables, &problem->layout);
+    mg_json_variables(writer, problem->variables, &problem->layout, NULL);
     mg_json_member(writer, "tables");
     put_weights(writer, problem, result->proof.certificate, true);
     mg_json_end(writer);
@@ -62,7 +62,7 @@ margent_error mg_put_multipliers(margent_context *ctx, mg_writer *writer,
 {
     (void)ctx;
     mg_json_begin(writer, "multipliers");
-    mg_json_variables(writer, result->problem->variables, &result->problem->layout);
+    mg_json_variables(writer, result->problem->variables, &result->problem->layout, NULL);
     mg_json_member(writer, "tables");
     put_weights(writer, result->problem, result->proof.multipliers, false);
     mg_json_end(writer);
@@ -84,7 +84,7 @@ margent_error mg_put_faces(margent_context *ctx, mg_writer *writer, const margen
 {
     (void)ctx;
     mg_json_begin(writer, "faces");
-    mg_json_variables(writer, result->problem->variables, &result->problem->layout);
+    mg_json_variables(writer, result->problem->variables, &result->problem->layout, NULL);
     mg_json_member(writer, "faces");
     put_face_list(writer, result);
     mg_json_end(writer);
@@ -124,13 +124,13 @@ margent_error mg_put_end_proofs(margent_context *ctx, mg_writer *writer,
     const margent_problem *problem = result->problem;
     size_t listed = 0;
     mg_json_begin(writer, "bounds");
-    mg_json_variables(writer, problem->variables, &problem->layout);
+    mg_json_variables(writer, problem->variables, &problem->layout, NULL);
     mg_json_member(writer, "tables");
     mg_put(writer, "[");
     for (int t = 0; t < problem->layout.table_count; t++) {
         mg_json_line(writer, (size_t)t);
         mg_json_open_table(writer, problem->tables[t].name, problem->variables, &problem->layout,
-                           t);
+                           t, NULL);
         mg_put(writer, "}");
     }
     mg_put(writer, "]");
@@ -178,7 +178,7 @@ margent_error mg_put_zone_proofs(margent_context *ctx, mg_writer *writer,
 {
     (void)ctx;
     mg_json_begin(writer, "zones");
-    mg_json_variables(writer, result->problem->variables, &result->problem->layout);
+    mg_json_variables(writer, result->problem->variables, &result->problem->layout, NULL);
     mg_json_member(writer, "zones");
     mg_put(writer, "[");
     for (size_t z = 0; z < mg_zone_count(result); z++) {

@@ -1,4 +1,5 @@
 /* report.json */
+#include "io/write/advice.h"
 #include "io/write/documents.h"
 #include "io/write/figures.h"
 #include "io/write/json.h"
@@ -116,10 +117,24 @@ static void put_question(mg_writer *writer, const margent_result *result)
     put_held(writer, result->problem);
 }
 
+static void put_advice(const margent_context *ctx, mg_writer *writer, const margent_result *result)
+{
+    mg_advice advice;
+    mg_advise(ctx, result, &advice);
+    mg_json_member(writer, "advice");
+    mg_put(writer, "[");
+    for (int i = 0; i < advice.count; i++) {
+        mg_json_line(writer, (size_t)i);
+        mg_putf(writer, "{\"cause\": \"%s\", \"text\": ", advice.steps[i].cause);
+        mg_json_string(writer, advice.steps[i].text);
+        mg_put(writer, "}");
+    }
+    mg_put(writer, "]");
+}
+
 margent_error mg_put_report(margent_context *ctx, mg_writer *writer, const margent_result *result)
 {
     const margent_problem *problem = result->problem;
-    (void)ctx;
     mg_json_begin(writer, "report");
     mg_put_findings(writer, result, mg_json_member);
     if (result->task == MARGENT_FIT && mg_shows_network(result))
@@ -131,6 +146,7 @@ margent_error mg_put_report(margent_context *ctx, mg_writer *writer, const marge
     put_number(writer, "oracle_calls", (double)result->oracle_calls);
     put_number(writer, "seconds", round(1e6 * result->seconds) / 1e6);
     put_text(writer, "margent", margent_version());
+    put_advice(ctx, writer, result);
     mg_json_member(writer, "notes");
     mg_put(writer, "[");
     for (int i = 0; i < problem->note_count; i++) {

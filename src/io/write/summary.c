@@ -1,10 +1,10 @@
 /* The summary for a person: how the input was read, the verdict, its details, and what to do. */
+#include "io/write/advice.h"
 #include "io/write/documents.h"
 #include "io/write/figures.h"
 #include "io/write/ranges.h"
 #include "io/write/words.h"
 #include "proof/options.h"
-#include "task/rounding.h"
 
 enum { MOST_NOTES = 24, MOST_NAMED_ZONES = 20, MOST_EXPLAINED_ZONES = 3 };
 
@@ -171,24 +171,6 @@ static void put_floor(mg_writer *writer, const margent_result *result)
                 MG_LEAST_TOLERANCE, mg_significant(count, 3).text);
 }
 
-/* A few round figures may be chance, which is worth a word only where it changes the answer. */
-static void put_rounding(mg_writer *writer, const margent_result *result)
-{
-    enum { BEYOND_CHANCE = 8 };
-    size_t figures;
-    int step = mg_common_step(result->problem, &figures);
-    bool matters = result->task == MARGENT_BOUNDS || result->status == MARGENT_INCONSISTENT ||
-                   result->status == MARGENT_REPAIRED;
-    if (mg_is_rounding_at_fault(result))
-        mg_put(writer, "  The shares are consistent within their last printed digit; --rounded "
-                       "printed reads them so.\n");
-    else if (step && figures >= (matters ? 2 : BEYOND_CHANCE))
-        mg_putf(writer,
-                "  Every count is a multiple of %d. If they were rounded, add --rounded %d or "
-                "--rounded random:%d.\n",
-                step, step, step);
-}
-
 void mg_put_details(mg_writer *writer, const margent_result *result)
 {
     put_floor(writer, result);
@@ -196,17 +178,15 @@ void mg_put_details(mg_writer *writer, const margent_result *result)
         put_zones(writer, result);
     else
         put_single(writer, result);
-    put_rounding(writer, result);
 }
 
 margent_error mg_put_summary(margent_context *ctx, mg_writer *writer, const margent_result *result)
 {
-    (void)ctx;
     mg_put_notes(writer, result->problem, MOST_NOTES, "");
     if (result->problem->note_count) mg_put(writer, "\n");
     mg_put_verdict(writer, result);
     mg_put(writer, "\n");
     mg_put_details(writer, result);
-    if (*mg_advice(result)) mg_putf(writer, "\n%s\n", mg_advice(result));
+    mg_put_advice(ctx, writer, result);
     return MARGENT_OK;
 }

@@ -193,21 +193,6 @@ margent_error margent_problem_table(margent_context *ctx, const margent_problem 
     return mg_table_frame(ctx, &source, table, frame);
 }
 
-static void put_sigma(mg_writer *writer, const margent_problem *problem, const mg_table *table,
-                      double scale)
-{
-    size_t alike = 1, first = table->first_cell, count = table->cell_count;
-    double common = sigma_of(problem, first, scale);
-    while (alike < count && sigma_of(problem, first + alike, scale) == common) alike++;
-    bool list = alike < count;
-    mg_json_field(writer, "sigma");
-    for (size_t i = 0; i < (list ? count : 1); i++) {
-        mg_put(writer, i ? ", " : list ? "[" : "");
-        mg_json_number(writer, sigma_of(problem, first + i, scale));
-    }
-    if (list) mg_put(writer, "]");
-}
-
 static void put_ends(mg_writer *writer, mg_range ends)
 {
     if (is_range(ends))
@@ -216,28 +201,61 @@ static void put_ends(mg_writer *writer, mg_range ends)
         mg_json_number(writer, ends.low);
 }
 
-/* The format has one total, so a table on any other scale is written as probabilities. */
+/* The format has one total, so a table on any other scale is written as probabilities. Zones have
+ * no common total, and keep their counts. */
+static bool shows_counts(const margent_problem *problem, int t)
+{
+    return problem->tables[t].unit == MG_UNIT_COUNT &&
+           (mg_has_zones(problem) || problem->scale[t] == problem->total);
+}
+
+/* The figures of the table's cell `i`, counting through one zone after another. */
+static mg_range figures_at(const mg_table_source *source, int t, size_t i, double *sigma)
+{
+    const mg_table *table = &source->problem->layout.tables[t];
+    mg_table_source zone = in_zone(*source, i / table->cell_count);
+    size_t cell = table->first_cell + i % table->cell_count;
+    bool scaled = shows_counts(source->problem, t) || source->problem->tables[t].heading;
+    double scale = scaled ? zone.problem->scale[t] : 1;
+    if (sigma) *sigma = sigma_of(zone.problem, cell, scale);
+    return cell_ends(&zone, cell, scale);
+}
+
+static void put_sigma(mg_writer *writer, const mg_table_source *source, int t, size_t count)
+{
+    double common, sigma;
+    bool list = false;
+    figures_at(source, t, 0, &common);
+    for (size_t i = 1; i < count && !list; i++) {
+        figures_at(source, t, i, &sigma);
+        list = sigma != common;
+    }
+    mg_json_field(writer, "sigma");
+    for (size_t i = 0; i < (list ? count : 1); i++) {
+        mg_put(writer, i ? ", " : list ? "[" : "");
+        figures_at(source, t, i, &sigma);
+        mg_json_number(writer, sigma);
+    }
+    if (list) mg_put(writer, "]");
+}
+
 static void put_table(mg_writer *writer, const mg_table_source *source, int t)
 {
     const margent_problem *problem = source->problem;
-    const mg_table *table = &problem->layout.tables[t];
-    bool counts = problem->tables[t].unit == MG_UNIT_COUNT && problem->scale[t] == problem->total;
-    const char *heading = problem->tables[t].heading;
-    double scale = counts || heading ? problem->scale[t] : 1;
-    mg_json_open_table(writer, problem->tables[t].name, problem->variables, &problem->layout, t);
-    if (heading) {
+    const mg_table_info *info = &problem->tables[t];
+    size_t count = problem->layout.tables[t].cell_count * (mg_has_zones(problem) ? problem->zone_count : 1);
+    mg_json_open_table(writer, info->name, problem->variables, &problem->layout, t, problem);
+    if (info->heading) {
         mg_json_field(writer, "of");
-        mg_json_string(writer, problem->tables[t].of);
+        mg_json_string(writer, info->of);
     }
-    mg_json_field(writer, heading  ? mg_moment_name(problem->tables[t].unit)
-                          : counts ? "count"
-                                   : "p");
-    for (size_t i = 0; i < table->cell_count; i++) {
+    mg_json_field(writer, info->heading ? mg_moment_name(info->unit) : shows_counts(problem, t) ? "count" : "p");
+    for (size_t i = 0; i < count; i++) {
         mg_put(writer, i ? ", " : "[");
-        put_ends(writer, cell_ends(source, table->first_cell + i, scale));
+        put_ends(writer, figures_at(source, t, i, NULL));
     }
     mg_put(writer, "]");
-    if (shows_sigma(source, t)) put_sigma(writer, problem, table, scale);
+    if (shows_sigma(source, t)) put_sigma(writer, source, t, count);
     mg_put(writer, "}");
 }
 
@@ -248,8 +266,8 @@ static void put_problem(mg_writer *writer, mg_table_source source)
     for (int t = 0; t < problem->layout.table_count; t++)
         general |= has_ranges(problem, t) || problem->tables[t].heading;
     mg_json_begin_version(writer, "problem", general ? 2 : 1);
-    mg_json_variables(writer, problem->variables, &problem->layout);
-    if (!isnan(problem->total)) {
+    mg_json_variables(writer, problem->variables, &problem->layout, problem);
+    if (!mg_has_zones(problem) && !isnan(problem->total)) {
         mg_json_member(writer, "total");
         put_ends(writer, mg_total_range(problem));
     }
@@ -276,10 +294,6 @@ margent_error margent_problem_json(margent_context *ctx, const margent_problem *
 {
     MG_CHARGE_TO(ctx);
     mg_writer writer = {0};
-    *text = NULL;
-    if (mg_has_zones(problem))
-        return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "a JSON problem cannot hold zones; write the tables to a folder instead");
     put_problem(&writer, mg_given_tables(problem));
     return mg_writer_take(ctx, &writer, MARGENT_OK, text);
 }

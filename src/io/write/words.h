@@ -42,8 +42,6 @@ void mg_put_notes(mg_writer *writer, const margent_problem *problem, int most, c
 
 /* One sentence, with no line end. */
 void mg_put_verdict(mg_writer *writer, const margent_result *result);
-/* What to do next, or "". */
-const char *mg_advice(const margent_result *result);
 
 /* These write whole lines, indented. */
 

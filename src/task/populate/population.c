@@ -364,7 +364,7 @@ static void explain(const margent_context *ctx, job *j)
     else
         mg_format(best->reason, sizeof best->reason,
                   "the search ended before it proved this population the closest%s",
-                  isfinite(ctx->deadline) ? "" : "; with --time-limit it goes on for that long");
+                  isfinite(ctx->deadline) ? "" : "; with a time limit it goes on for that long");
 }
 
 static bool is_sorted(const mg_rows *rows)

@@ -40,7 +40,7 @@ margent_error mg_fit_approximately(mg_inquiry *inquiry, margent_result *result)
         result->reason = "independent chains disagree, so sampling cannot tell this model's cells";
     else if (verdict->max_error > MOST_ERROR * fmax(estimate.standard_error, MG_SAMPLING_PRECISION))
         result->reason =
-            "the sampled fit misses the tables by more than its noise; `margent check` "
+            "the sampled fit misses the tables by more than its noise; a check "
             "tells whether they are consistent";
     else
         verdict->status = MARGENT_APPROXIMATE;

@@ -142,9 +142,7 @@ class TabulateSettings(Reading, Limits, total=False):
     sum: str | Sequence[str]
 
 
-def tabulate(
-    records: Sheet, *over: str | Sequence[str], all: int = 0, **settings: Unpack[TabulateSettings]
-) -> Tables:
+def tabulate(records: Sheet, *over: str | Sequence[str], all: int = 0, **settings: Unpack[TabulateSettings]) -> Tables:
     """Counts records: a table for each list of columns in `over`, and one for every `all` columns. `mean` and
     `sum` add those figures within each list."""
     check_keywords(settings, TabulateSettings)

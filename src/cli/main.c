@@ -12,8 +12,9 @@
 #include "terminal.h"
 
 static const cli_command *const COMMANDS[] = {
-    &cli_check,  &cli_repair,   &cli_fit,   &cli_support, &cli_populate, &cli_bounds, &cli_query,
-    &cli_sample, &cli_read, &cli_tabulate, &cli_infer, &cli_uproot,  &cli_reroot,   &cli_verify, NULL};
+    &cli_check,  &cli_repair, &cli_fit,    &cli_support, &cli_populate,
+    &cli_bounds, &cli_query,  &cli_sample, &cli_read,    &cli_tabulate,
+    &cli_infer,  &cli_uproot, &cli_reroot, &cli_verify,  NULL};
 
 /* Such as 512M, 1.5GiB or 4 GB, all in powers of 1024. NaN for anything else. */
 static double read_size(const char *text)

@@ -33,12 +33,12 @@ margent_error margent_model_query(margent_context *ctx, const margent_model *mod
     mg_question question;
     margent_error err;
     *frame = NULL;
-    if (!query->over) return mg_fail(ctx, MARGENT_ERROR_USAGE, "a query needs variables (--over)");
+    if (!query->over) return mg_fail(ctx, MARGENT_ERROR_USAGE, "a query needs variables (`over=`)");
     MG_CHECK(look_up(ctx, model, query, &question));
     double cells = mg_scope_cells(states, question.over, question.arity);
     if (cells > MOST_CELLS)
         MG_CHECK(mg_fail(ctx, MARGENT_ERROR_TOO_WIDE,
-                         "--over crosses %.3g cells; the limit is %.0f", cells, MOST_CELLS));
+                         "`over=` crosses %.3g cells; the limit is %.0f", cells, MOST_CELLS));
     MG_CHECK(mg_require_memory(ctx, cells * (4.0 * question.arity + 48), "the marginal"));
     MG_CHECK(mg_frame_of_cells(ctx, model->variables, states, question.over, question.arity,
                                columns, frame));

@@ -414,7 +414,7 @@ margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_resul
     margent_error err = run(&inquiry, oracle, result);
     if (err == MARGENT_ERROR_STOPPED) err = give_up(&inquiry, result);
     if (err == MARGENT_ERROR_TOO_WIDE && result->task == MARGENT_FIT && !is_sampled(result))
-        mg_set_message(ctx, "%s; --method sampling gives an approximate fit", ctx->message);
+        mg_set_message(ctx, "%s; `method=sampling` gives an approximate fit", ctx->message);
     result->proof = inquiry.proof;
     if (!result->proof.method) result->proof.method = "none";
     result->oracle_calls = ctx->oracle_calls - calls;

@@ -17,22 +17,22 @@ static margent_error check_over(margent_context *ctx, const margent_problem *pro
     if (options->over_count < 0 || (options->over_count && !options->over))
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`over` must have `over_count` variables");
     if (options->whole && isnan(problem->zone_count ? problem->zones->total : problem->total))
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--whole needs counts, or shares with --total");
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`whole=` needs counts, or shares with `total=`");
     if (options->whole && options->repair)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "--whole does not go with --repair, whose tables need not be whole");
+                       "`whole=` does not go with `repair=true`, whose tables need not be whole");
     for (int i = 0; i < options->over_count; i++) {
         int variable = options->over[i];
         if (variable < 0 || variable >= problem->layout.variable_count)
             return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no variable %d", variable);
         for (int j = 0; j < i; j++)
             if (options->over[j] == variable)
-                return mg_fail(ctx, MARGENT_ERROR_USAGE, "--over names '%s' twice",
+                return mg_fail(ctx, MARGENT_ERROR_USAGE, "`over=` names '%s' twice",
                                problem->variables[variable].name);
     }
     double cells = mg_scope_cells(problem->layout.states, options->over, options->over_count);
     if (cells > MOST_BOUNDED_CELLS)
-        return mg_fail(ctx, MARGENT_ERROR_TOO_WIDE, "--over crosses %.3g cells; the limit is %.0f",
+        return mg_fail(ctx, MARGENT_ERROR_TOO_WIDE, "`over=` crosses %.3g cells; the limit is %.0f",
                        cells, MOST_BOUNDED_CELLS);
     return MARGENT_OK;
 }
@@ -42,12 +42,12 @@ static margent_error check_method(margent_context *ctx, margent_task task,
 {
     bool sampled = options->method == MARGENT_METHOD_SAMPLING;
     if (sampled && task != MARGENT_FIT)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--method sampling applies only to fit");
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`method=sampling` applies only to fit");
     if (options->inference == MARGENT_INFERENCE_BRANCH_AND_CUT && !sampled &&
         (task == MARGENT_FIT || task == MARGENT_POPULATE))
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "branch and cut finds best assignments, which is not enough for a fit; on a "
-                       "wide graph use fit --method sampling");
+                       "wide graph use `fit()` with `method=sampling`");
     return MARGENT_OK;
 }
 
@@ -71,18 +71,19 @@ static margent_error check_weight_bounds(margent_context *ctx, const margent_pro
 {
     if (options->weight_low == 0 && options->weight_high == INFINITY) return MARGENT_OK;
     if (!(options->weight_low >= 0 && options->weight_low <= 1 && options->weight_high >= 1))
-        return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "--weight-bounds LO,HI needs 0 <= LO <= 1 <= HI, because the design weights "
-                       "are scaled to the total");
+        return mg_fail(
+            ctx, MARGENT_ERROR_USAGE,
+            "`weight-bounds=` LO,HI needs 0 <= LO <= 1 <= HI, because the design weights "
+            "are scaled to the total");
     if (!problem->distinct.count)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--weight-bounds needs records as the --prior");
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`weight-bounds=` needs records as the `prior=`");
     if (problem->totals.high > 0)
         return mg_fail(
             ctx, MARGENT_ERROR_USAGE,
-            "--weight-bounds needs an exact total to scale the design weights to; give --total");
+            "`weight-bounds=` needs an exact total to scale the design weights to; give `total=`");
     if (task != MARGENT_CHECK && task != MARGENT_REPAIR && task != MARGENT_FIT)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "--weight-bounds applies to check, repair and fit");
+                       "`weight-bounds=` applies to check, repair and fit");
     return MARGENT_OK;
 }
 

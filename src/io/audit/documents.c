@@ -192,7 +192,8 @@ static margent_error read_report(document *file)
     const json_t *root = file->json.root;
     bool zoned = json_object_get(root, "by") != NULL;
     if (zoned != (claims->problem->zone_count > 0))
-        return mg_json_fail(&file->json, "the result was made %s --by", zoned ? "with" : "without");
+        return mg_json_fail(&file->json, "the result was made %s `by=`",
+                            zoned ? "with" : "without");
     while (!says(root, "task", mg_task_name(claims->task)))
         if (claims->task++ == MARGENT_BOUNDS)
             return mg_json_fail(&file->json, "\"task\" is missing or unknown");

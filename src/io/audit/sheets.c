@@ -62,7 +62,7 @@ static margent_error read_weight(sheet *s)
     for (int c = 0; same && c < records->column_count; c++)
         same = !strcmp(s->fields[c],
                        records->fields[record * (size_t)records->column_count + (size_t)c]);
-    if (!same) return fail_at_row(s, "this is not record %zu of the --prior", record + 1);
+    if (!same) return fail_at_row(s, "this is not record %zu of the `prior=`", record + 1);
     double weight;
     MG_TRY(read_number(s, records->column_count, &weight));
     if (!s->claim->record_weights)

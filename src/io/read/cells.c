@@ -49,7 +49,7 @@ margent_error mg_fail_twice(margent_context *ctx, const mg_plain *table, size_t 
                       "%s is given twice, first on line %u%s",
                       table->arity ? cell.text : "the total", table->lines[earlier],
                       table->origin->role == MARGENT_PRIOR
-                          ? "; if these are records, name their weights with --weight"
+                          ? "; if these are records, name their weights with `weight=`"
                           : "");
 }
 
@@ -70,11 +70,12 @@ static margent_error add_to_layout(margent_context *ctx, mg_draft *draft, const 
     const char *by = draft->settings->by;
     bool for_all_zones = table->derived && table->derived->is_correlation;
     if (by && arity == table->arity && !for_all_zones)
-        return mg_fail_at(ctx, table->origin->path, 0,
-                          "a table has no column \"%s\", which --by needs. To give every zone its "
-                          "pattern, pass the file as --prior. If it is for larger areas, drop --by "
-                          "and give the area of each %s in an --allowed file",
-                          by, by);
+        return mg_fail_at(
+            ctx, table->origin->path, 0,
+            "a table has no column \"%s\", which `by=` needs. To give every zone its "
+            "pattern, pass the file as `prior=`. If it is for larger areas, drop `by=` "
+            "and give the area of each %s in an `allowed=` file",
+            by, by);
     MG_TRY(mg_require_cells(ctx, table,
                             ((double)layout->cell_count + cells) * (double)draft->zone_count));
     return mg_layout_add(ctx, layout, scope, arity);

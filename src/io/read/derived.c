@@ -203,7 +203,7 @@ static margent_error scale_table(builder *b, margent_problem *zone, int t)
     if (isnan(scale))
         return mg_fail_at(b->ctx, source->origin->path, source->derived->line,
                           "%s needs the number that it is summed over; add a table of counts, or "
-                          "give it with --total",
+                          "give it with `total=`",
                           source->derived->heading);
     for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
         bool held = zone->sigma[c] == 0;

@@ -145,7 +145,8 @@ static margent_error convert(margent_context *ctx, const char *encoding, mg_text
         return errno == ENOMEM
                    ? mg_out_of_memory(ctx)
                    : mg_fail(ctx, MARGENT_ERROR_USAGE,
-                             "--encoding: \"%s\" is unknown; `iconv -l` lists the names", encoding);
+                             "`encoding=`: \"%s\" is unknown; `iconv -l` lists the names",
+                             encoding);
     margent_error err = MARGENT_OK;
     mg_text out = {.name = text->name};
     char *from = text->data;
@@ -210,7 +211,7 @@ static margent_error check_text(margent_context *ctx, mg_text *text)
     if (bad < text->length)
         return mg_fail(ctx, MARGENT_ERROR_INPUT,
                        "%s, line %zu: this is not UTF-8 text; name the file's encoding, as in "
-                       "--encoding %s",
+                       "`encoding=%s`",
                        text->name, line_at(text, bad),
                        strlen(text->data) < text->length ? "utf-16" : "windows-1252");
     if (strncmp(text->data, "\xef\xbb\xbf", 3) == 0) {

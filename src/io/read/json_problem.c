@@ -126,7 +126,7 @@ static margent_error read_total(const mg_json *json, mg_draft *draft)
     if (earlier.high && (earlier.low != total.low || earlier.high != total.high))
         return mg_json_fail(json,
                             "the total is %.15g, but an earlier file states %.15g; say which "
-                            "holds with --total",
+                            "holds with `total=`",
                             earlier.low != total.low ? total.low : total.high,
                             earlier.low != total.low ? earlier.low : earlier.high);
     draft->stated_total = total;

@@ -14,12 +14,12 @@ margent_error mg_find_scope(margent_context *ctx, const mg_variable *variables, 
     margent_error err;
     MG_CHECK(mg_split_list(ctx, list, &pool, &names, arity));
     if (*arity < 1 || *arity > most)
-        MG_CHECK(mg_fail(ctx, MARGENT_ERROR_USAGE, "--over needs from 1 to %d variables", most));
+        MG_CHECK(mg_fail(ctx, MARGENT_ERROR_USAGE, "`over=` needs from 1 to %d variables", most));
     for (int i = 0; i < *arity; i++) {
         MG_CHECK(mg_find_variable(ctx, variables, variable_count, names[i], &scope[i]));
         for (int k = 0; k < i; k++)
             if (scope[k] == scope[i])
-                MG_CHECK(mg_fail(ctx, MARGENT_ERROR_USAGE, "--over names '%s' twice", names[i]));
+                MG_CHECK(mg_fail(ctx, MARGENT_ERROR_USAGE, "`over=` names '%s' twice", names[i]));
     }
 done:
     mg_pool_free(&pool);
@@ -40,7 +40,7 @@ static margent_error find_condition(margent_context *ctx, const margent_model *m
 {
     const mg_layout *layout = &model->network.layout;
     margent_error err = mg_fail(ctx, MARGENT_ERROR_USAGE,
-                                "--given needs VARIABLE=STATE, such as sex=f, not '%s'", item);
+                                "`given=` needs VARIABLE=STATE, such as sex=f, not '%s'", item);
     for (char *sign = strchr(item, '='); sign; sign = strchr(sign + 1, '=')) {
         *sign = '\0';
         err = mg_find_variable(ctx, model->variables, layout->variable_count, item, variable);
@@ -68,7 +68,7 @@ margent_error mg_find_given(margent_context *ctx, const margent_model *model, co
         MG_CHECK(mg_pool_check(ctx, &pool));
         MG_CHECK(find_condition(ctx, model, item, &variable, &state));
         if (given[variable] >= 0)
-            MG_CHECK(mg_fail(ctx, MARGENT_ERROR_USAGE, "--given names '%s' twice",
+            MG_CHECK(mg_fail(ctx, MARGENT_ERROR_USAGE, "`given=` names '%s' twice",
                              model->variables[variable].name));
         given[variable] = state;
     }

@@ -199,7 +199,7 @@ margent_error mg_read_figures(margent_context *ctx, mg_draft *draft, const mg_or
         if (draft->settings->layout == MG_LAYOUT_AUTO && is_correlation_matrix(sheet))
             return mg_fail_at(ctx, sheet->path, 0,
                               "this looks like a matrix of correlations; give it with "
-                              "--correlations, or read it as counts with --layout crosstab");
+                              "`correlations=`, or read it as counts with `layout=crosstab`");
         int unused;
         if (sheet->width == 1 && !mg_suggests_values(*sheet->names))
             MG_TRY(mg_index_put(ctx, &draft->names, MG_BARE_NAMES, *sheet->names, (int)first,

@@ -7,7 +7,8 @@
 
 typedef struct signature {
     uint64_t states; /* the same for axes with the same states, in any order */
-    uint64_t file;   /* of an unnamed axis of tables: the same for files with the same axes. Else 0. */
+    uint64_t
+        file; /* of an unnamed axis of tables: the same for files with the same axes. Else 0. */
 } signature;
 
 static uint64_t signature_of(const mg_axis *axis)
@@ -54,8 +55,8 @@ static margent_error find_namesake(margent_context *ctx, const mg_draft *draft,
     *name = NULL;
     for (size_t b = 0; b < draft->axis_count; b++) {
         const mg_axis *other = draft->axes[b];
-        if (signatures[b].states != signatures[a].states || are_twins(signatures, a, b) || !other->name || other->origin == axis->origin ||
-            is_named(axis->across, other->name))
+        if (signatures[b].states != signatures[a].states || are_twins(signatures, a, b) ||
+            !other->name || other->origin == axis->origin || is_named(axis->across, other->name))
             continue;
         if (*name && !is_named(other, *name)) rival = *name;
         *name = other->name;

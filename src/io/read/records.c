@@ -120,7 +120,7 @@ static margent_error read_records(margent_context *ctx, mg_draft *draft, const m
     const mg_settings *settings = draft->settings;
     mg_records *records = &draft->problem->records;
     int weight = -1, count = 0, *columns;
-    if (settings->weight) MG_TRY(mg_sheet_find(ctx, sheet, "--weight", settings->weight, &weight));
+    if (settings->weight) MG_TRY(mg_sheet_find(ctx, sheet, "`weight=`", settings->weight, &weight));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, columns, (size_t)sheet->width));
     for (int c = 0; c < sheet->width; c++)
         if (c != weight && is_variable(draft, sheet, c)) columns[count++] = c;
@@ -130,7 +130,7 @@ static margent_error read_records(margent_context *ctx, mg_draft *draft, const m
     MG_TRY(add_rows(ctx, draft, origin, sheet, columns, count, &note));
     MG_TRY(mg_read_measures(ctx, draft, sheet, &note));
     if (weight < 0)
-        mg_phrase_add(&note, ", all of one weight (--weight names a column of design weights)");
+        mg_phrase_add(&note, ", all of one weight (`weight=` names a column of design weights)");
     else
         mg_phrase_add(&note, ", with the design weights in \"%s\"", mg_column_name(sheet, weight));
     mg_sheet_describe(sheet, &note);

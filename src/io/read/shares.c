@@ -146,7 +146,7 @@ margent_error mg_shares_to_ratios(margent_context *ctx, mg_draft *draft)
         double cells = (double)problem->layout.tables[t].cell_count;
         if (cells * cells > MG_MOST_CELLS)
             return mg_fail_at(ctx, draft->tables[t].origin->path, 0,
-                              "%s has too many shares for a total that is not exact; give --total",
+                              "%s has too many shares for a total that is not exact; give `total=`",
                               tables[t].name);
         MG_TRY(MG_TAKE(ctx, &draft->scratch, draft->tables[t].derived, 1));
         draft->tables[t].derived->is_share = true;

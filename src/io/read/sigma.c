@@ -28,7 +28,7 @@ static margent_error apply_hold(margent_context *ctx, mg_draft *draft, const cha
     if (found) return MARGENT_OK;
     mg_phrase names = {0};
     for (int t = 0; t < count; t++) mg_phrase_list(&names, problem->tables[t].name);
-    return mg_fail(ctx, MARGENT_ERROR_USAGE, "--hold: there is no table \"%s\"; the tables are %s",
+    return mg_fail(ctx, MARGENT_ERROR_USAGE, "`hold=`: there is no table \"%s\"; the tables are %s",
                    name, names.text);
 }
 
@@ -89,7 +89,7 @@ margent_error mg_settle_sigmas(margent_context *ctx, mg_draft *draft)
     const mg_plain *lacking = &draft->tables[without];
     return mg_fail_at(ctx, lacking->origin->path, count_sigmas(lacking).missing_line,
                       "%s%s has no sigma, but %s has some. Give a sigma for every cell, or hold "
-                      "the table with --hold %s",
+                      "the table with `hold=%s`",
                       lacking->sigma ? "a cell of " : "the table ", tables[without].name,
                       tables[with].name, tables[without].name);
 }

@@ -22,8 +22,8 @@ static margent_error check_common(margent_context *ctx, const mg_plain *table)
     for (int i = 0; i < table->arity; i++)
         if (table->axes[i]->variable == MG_ZONE)
             return mg_fail_at(ctx, table->origin->path, 0,
-                              "with --by this file applies to every zone alike, so it cannot have "
-                              "the column %s. Remove that column; or drop --by, which makes it a "
+                              "with `by=` this file applies to every zone alike, so it cannot have "
+                              "the column %s. Remove that column; or drop `by=`, which makes it a "
                               "variable of one problem",
                               table->axes[i]->name);
     for (size_t r = 0; table->values && r < table->count; r++)
@@ -158,7 +158,7 @@ static margent_error complete_rows(margent_context *ctx, mg_draft *draft, const 
     for (int v = 0; v < problem->layout.variable_count; v++)
         if (!known[v])
             return mg_fail_at(ctx, records->origin->path, 0,
-                              "the records have no column \"%s\"; add one, or an --allowed file "
+                              "the records have no column \"%s\"; add one, or an `allowed=` file "
                               "that gives it for each of their values",
                               problem->variables[v].name);
     return MARGENT_OK;

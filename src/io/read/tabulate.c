@@ -70,7 +70,7 @@ static margent_error plan_listed(counting *c, const char *list)
     MG_TRY(mg_split_list(c->ctx, list, &c->draft->scratch_pool, &names, &count));
     MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, places, (size_t)count));
     for (int i = 0, column; i < count; i++) {
-        MG_TRY(mg_sheet_find(c->ctx, &c->sheet, "--over", names[i], &column));
+        MG_TRY(mg_sheet_find(c->ctx, &c->sheet, "`over=`", names[i], &column));
         if (column != c->zone) places[kept++] = use_column(c, column);
     }
     return plan_table(c, places, kept);
@@ -85,7 +85,7 @@ static margent_error plan_all(counting *c, int size)
             !mg_is_term(c->draft, mg_column_name(&c->sheet, column)))
             free_places[count++] = use_column(c, column);
     if (size > count)
-        return mg_fail(c->ctx, MARGENT_ERROR_USAGE, "--all %d: %s has only %d variable%s", size,
+        return mg_fail(c->ctx, MARGENT_ERROR_USAGE, "`all=%d`: %s has only %d variable%s", size,
                        c->sheet.path, count, mg_plural((size_t)count));
     MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, chosen, (size_t)size));
     MG_TRY(MG_TAKE(c->ctx, &c->draft->scratch, places, (size_t)size));
@@ -146,7 +146,7 @@ static size_t cell_of(const counting *c, const mg_plain *table, size_t distinct)
 static margent_error sum_table(counting *c, mg_plain *table)
 {
     const mg_derived *derived = table->derived;
-    const char *option = table->unit == MG_UNIT_SUM ? "--sum" : "--mean";
+    const char *option = table->unit == MG_UNIT_SUM ? "`sum=`" : "`mean=`";
     size_t width = (size_t)derived->term_count;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
@@ -200,8 +200,8 @@ static margent_error count_sheet(counting *c, const char *const *over, int over_
 
     MG_TRY(mg_sheet_require_rows(ctx, &c->sheet));
     if (settings->weight)
-        MG_TRY(mg_sheet_find(ctx, &c->sheet, "--weight", settings->weight, &c->weight));
-    if (settings->by) MG_TRY(mg_sheet_find(ctx, &c->sheet, "--by", settings->by, &c->zone));
+        MG_TRY(mg_sheet_find(ctx, &c->sheet, "`weight=`", settings->weight, &c->weight));
+    if (settings->by) MG_TRY(mg_sheet_find(ctx, &c->sheet, "`by=`", settings->by, &c->zone));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, c->columns, (size_t)c->sheet.width));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, c->place_of, (size_t)c->sheet.width));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, c->axes, (size_t)c->sheet.width));
@@ -225,7 +225,7 @@ margent_error margent_tabulate(margent_context *ctx, const margent_input *input,
     while (first && first->role != MARGENT_RECORDS) first = first->next;
     if (!first || (over_count <= 0 && all <= 0 && !input->settings.wanted))
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "tabulate needs records, and --over, --all, --mean or --sum");
+                       "tabulate needs records, and `over=`, `all=`, `mean=` or `sum=`");
     mg_draft draft;
     counting c = {.ctx = ctx, .draft = &draft, .weight = -1, .zone = -1};
     margent_error err = mg_draft_open(ctx, &input->settings, &draft);

@@ -192,8 +192,8 @@ static margent_error add_variable(margent_context *ctx, mg_draft *draft, const m
                           "%s is neither a column of the records nor a variable of a table", name);
     if (!states)
         return mg_fail_at(ctx, path, table->derived->line,
-                          "no table lists the states of %s; give them with --states, such as "
-                          "--states 0,1, or give records with that column as the --prior",
+                          "no table lists the states of %s; give them with `states=`, such as "
+                          "`states=0,1`, or give records with that column as the `prior=`",
                           name);
     mg_axis *axis;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, axis, 1));
@@ -209,7 +209,7 @@ static margent_error add_variable(margent_context *ctx, mg_draft *draft, const m
     MG_TRY(err);
     if (!distinct)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "--states takes numbers that differ, such as 0,1, not \"%s\"", states);
+                       "`states=` takes numbers that differ, such as 0,1, not \"%s\"", states);
     axis->name = name;
     MG_TRY(mg_draft_add_axes(ctx, draft, table->origin, axis, 1));
     return mg_match_variables(ctx, draft);
@@ -242,7 +242,7 @@ static margent_error resolve(margent_context *ctx, mg_draft *draft, const mg_pla
     int v = term->variable = mg_index_find(&draft->names, 0, term->name);
     if (v < 0)
         return mg_fail_at(ctx, table->origin->path, derived->line,
-                          "%s cannot be of the column that --by names", derived->heading);
+                          "%s cannot be of the column that `by=` names", derived->heading);
     term->numbers = numbers[v];
     if (term->numbers) return MARGENT_OK;
     int count = draft->problem->layout.states[v];

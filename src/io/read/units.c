@@ -152,14 +152,14 @@ static margent_error fail_without_total(margent_context *ctx, const margent_prob
         return mg_fail_at(ctx, path, 0, "the counts of %s add up to %.15g, which is not positive",
                           name, w->sums[t].sum);
     if (w->draft->settings->proportions)
-        return mg_fail_at(ctx, path, 0,
-                          "%s has unknown cells%s, so --proportions cannot find its total; add a "
-                          "Total row%s",
-                          name, problem->ranges ? " or ranges" : "",
-                          problem->printed ? " and hold it" : "");
+        return mg_fail_at(
+            ctx, path, 0,
+            "%s has unknown cells%s, so `proportions=true` cannot find its total; add a "
+            "Total row%s",
+            name, problem->ranges ? " or ranges" : "", problem->printed ? " and hold it" : "");
     return mg_fail_at(ctx, path, 0,
                       "%s has unknown cells, and no complete table gives a total; add a Total row, "
-                      "or give it with --total",
+                      "or give it with `total=`",
                       name);
 }
 
@@ -290,7 +290,8 @@ margent_error mg_apply_units(margent_context *ctx, mg_draft *draft)
     MG_TRY(MG_TAKE(ctx, &draft->kept, problem->scale, tables * draft->zone_count));
     mg_range stated = stated_total(draft);
     if (draft->settings->proportions && stated.low < stated.high)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--proportions needs an exact total, or none");
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "`proportions=true` needs an exact total, or none");
     if (problem->zone_column) return make_zones(ctx, draft, &w);
     sum_tables(problem, w.sums);
     MG_TRY(divide(ctx, problem, &w));

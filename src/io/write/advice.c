@@ -52,9 +52,11 @@ static bool on_misfit(const adviser *a, mg_misfit misfit)
     const margent_problem *problem = a->result->problem;
     const mg_variable *variable = &problem->variables[misfit.variable];
     const char *table = problem->tables[misfit.table].name;
-    const char *warning = a->result->status == MARGENT_REPAIRED ? "Do not trust this repair yet. " : "";
+    const char *warning =
+        a->result->status == MARGENT_REPAIRED ? "Do not trust this repair yet. " : "";
     if (misfit.kind == MG_MISFIT_LABELS)
-        say(a, "labels", "%sThe inputs have different labels for %s. Spell each state alike in all of them.",
+        say(a, "labels",
+            "%sThe inputs have different labels for %s. Spell each state alike in all of them.",
             warning, variable->name);
     else if (misfit.kind == MG_MISFIT_BANDS)
         say(a, "bands",
@@ -63,13 +65,15 @@ static bool on_misfit(const adviser *a, mg_misfit misfit)
             warning, variable->name);
     else if (misfit.kind == MG_MISFIT_SUBTOTAL)
         say(a, "subtotal",
-            "%sThe table %s is too large by just its figure for %s=%s. If that is a subtotal, remove it; "
+            "%sThe table %s is too large by just its figure for %s=%s. If that is a subtotal, "
+            "remove it; "
             "otherwise correct the tables.",
             warning, table, variable->name, variable->states[misfit.state]);
     else if (misfit.kind == MG_MISFIT_UNITS)
         say(a, "units",
             "%sThe totals are too far apart to count the same things. Look for subtotals among the "
-            "states, households beside persons, shares that need the heading percent, or amounts that "
+            "states, households beside persons, shares that need the heading percent, or amounts "
+            "that "
             "need one such as sum(income).",
             warning);
     else
@@ -80,21 +84,26 @@ static bool on_misfit(const adviser *a, mg_misfit misfit)
 static void on_conflict(const adviser *a, mg_misfit misfit)
 {
     const margent_result *result = a->result;
-    const char *repair = result->task == MARGENT_CHECK ? "run `repair()` for" : "add `repair=true` to use";
+    const char *repair =
+        result->task == MARGENT_CHECK ? "run `repair()` for" : "add `repair=true` to use";
     if (result->lower_bound == INFINITY)
-        say(a, "held", "Correct these tables, or hold fewer of them, so that a repair can change them.");
+        say(a, "held",
+            "Correct these tables, or hold fewer of them, so that a repair can change them.");
     else if (misfit.kind == MG_MISFIT_TOTALS)
         say(a, "totals",
             "Correct the tables, or %s the closest consistent ones. If they count the same things "
             "and only the shares matter, use `proportions=true`.",
             repair);
     else if (result->zones && result->task != MARGENT_CHECK)
-        say(a, "figures", "The results leave these zones out. Correct their tables, or add `repair=true`.");
+        say(a, "figures",
+            "The results leave these zones out. Correct their tables, or add `repair=true`.");
     else if (mg_has_weight_bounds(result))
         say(a, "weight-bounds",
-            "Widen `weight-bounds=` or merge rare states, or repair the tables to what is in reach.");
+            "Widen `weight-bounds=` or merge rare states, or repair the tables to what is in "
+            "reach.");
     else if (result->problem->has_prior && result->task != MARGENT_CHECK)
-        say(a, "prior", "Merge states that the prior lacks, correct the tables, or add `repair=true`.");
+        say(a, "prior",
+            "Merge states that the prior lacks, correct the tables, or add `repair=true`.");
     else
         say(a, "figures", "Correct the tables, or %s the closest consistent ones.", repair);
 }
@@ -105,11 +114,14 @@ static void on_undecided(const adviser *a)
     for (size_t z = 0; z < mg_zone_count(a->result); z++)
         faulty |= mg_zone(a->result, z)->problem->zone_fault != NULL;
     if (faulty)
-        say(a, "zones", "The results leave the undecided zones out. Correct what their reasons name.");
+        say(a, "zones",
+            "The results leave the undecided zones out. Correct what their reasons name.");
     else if (a->result->options.method == MARGENT_METHOD_SAMPLING)
-        say(a, "limit", "Allow more time (`time-limit=`), try another `seed=`, or run `check()` first.");
+        say(a, "limit",
+            "Allow more time (`time-limit=`), try another `seed=`, or run `check()` first.");
     else
-        say(a, "limit", "Allow more time or memory (`time-limit=`, `memory-limit=`), or a larger `tol=`.");
+        say(a, "limit",
+            "Allow more time or memory (`time-limit=`, `memory-limit=`), or a larger `tol=`.");
 }
 
 static void on_no_population(const adviser *a)
@@ -119,7 +131,8 @@ static void on_no_population(const adviser *a)
     else if (a->result->options.repair)
         say(a, "whole-numbers", "Hold fewer tables, or run `fit()` for fractional counts.");
     else
-        say(a, "whole-numbers", "Add `repair=true` for the closest population, or run `fit()` for fractions.");
+        say(a, "whole-numbers",
+            "Add `repair=true` for the closest population, or run `fit()` for fractions.");
 }
 
 static void on_answer(const adviser *a)
@@ -127,11 +140,13 @@ static void on_answer(const adviser *a)
     const margent_result *result = a->result;
     bool of_tables = result->task == MARGENT_CHECK || result->task == MARGENT_REPAIR;
     if (of_tables && result->status == MARGENT_REPAIRED)
-        say(a, "figures", "If a change is too large, look for a slip in that cell, or `hold=` its table.");
+        say(a, "figures",
+            "If a change is too large, look for a slip in that cell, or `hold=` its table.");
     else if (of_tables)
         say(a, "none", "`fit()` gives the maximum-entropy distribution with these tables.");
     else if (result->task == MARGENT_FIT && mg_shows_network(result))
-        say(a, "none", "`query()` and `sample()` work on the fitted model, a result folder's model.json.");
+        say(a, "none",
+            "`query()` and `sample()` work on the fitted model, a result folder's model.json.");
     else if (result->task == MARGENT_BOUNDS && mg_is_audit(result))
         say(a, "none", "To ask about another table, give `over=`.");
 }

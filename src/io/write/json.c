@@ -84,7 +84,8 @@ static void open_variable(mg_writer *writer, size_t index, const char *name)
     mg_json_field(writer, "states");
 }
 
-void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout, const margent_problem *zoned)
+void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout,
+                       const margent_problem *zoned)
 {
     size_t zones = zoned && mg_has_zones(zoned) ? zoned->zone_count : 0;
     mg_json_member(writer, "variables");

@@ -24,7 +24,8 @@ void mg_json_number(mg_writer *writer, double x);
 void mg_json_numbers(mg_writer *writer, const double *values, size_t count);
 
 /* The member "variables". Here and below, the zones of `zoned`, if any, are a first variable. */
-void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout, const margent_problem *zoned);
+void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout,
+                       const margent_problem *zoned);
 /* Opens a table's object with its "name", unless that is NULL, and its "scope". */
 void mg_json_open_table(mg_writer *writer, const char *name, const mg_variable *variables,
                         const mg_layout *layout, int table, const margent_problem *zoned);

@@ -129,8 +129,8 @@ margent_error mg_put_end_proofs(margent_context *ctx, mg_writer *writer,
     mg_put(writer, "[");
     for (int t = 0; t < problem->layout.table_count; t++) {
         mg_json_line(writer, (size_t)t);
-        mg_json_open_table(writer, problem->tables[t].name, problem->variables, &problem->layout,
-                           t, NULL);
+        mg_json_open_table(writer, problem->tables[t].name, problem->variables, &problem->layout, t,
+                           NULL);
         mg_put(writer, "}");
     }
     mg_put(writer, "]");

@@ -158,8 +158,7 @@ void mg_put_ranges(mg_writer *writer, const margent_result *result)
     if (!mg_is_audit(result)) {
         mg_putf(writer, "  The tables settle %zu of the %zu cells exactly.", settled, cells);
     } else if (!cells) {
-        mg_put(writer,
-               "  No cell is unknown or a range.\n");
+        mg_put(writer, "  No cell is unknown or a range.\n");
     } else {
         mg_putf(writer, "  The release gives away %s%zu of its %zu unknown or ranged cell%s%s\n",
                 mg_is_answered(result) ? "" : "at least ", settled, cells, mg_plural(cells),

@@ -243,13 +243,16 @@ static void put_table(mg_writer *writer, const mg_table_source *source, int t)
 {
     const margent_problem *problem = source->problem;
     const mg_table_info *info = &problem->tables[t];
-    size_t count = problem->layout.tables[t].cell_count * (mg_has_zones(problem) ? problem->zone_count : 1);
+    size_t count =
+        problem->layout.tables[t].cell_count * (mg_has_zones(problem) ? problem->zone_count : 1);
     mg_json_open_table(writer, info->name, problem->variables, &problem->layout, t, problem);
     if (info->heading) {
         mg_json_field(writer, "of");
         mg_json_string(writer, info->of);
     }
-    mg_json_field(writer, info->heading ? mg_moment_name(info->unit) : shows_counts(problem, t) ? "count" : "p");
+    mg_json_field(writer, info->heading              ? mg_moment_name(info->unit)
+                          : shows_counts(problem, t) ? "count"
+                                                     : "p");
     for (size_t i = 0; i < count; i++) {
         mg_put(writer, i ? ", " : "[");
         put_ends(writer, figures_at(source, t, i, NULL));

@@ -50,7 +50,7 @@ static margent_error list_assignments(whole_program *s, int *assignment)
     double count = mg_assignment_count(targets->layout);
     if (count > MOST_ASSIGNMENTS)
         return mg_fail(s->ctx, MARGENT_ERROR_TOO_WIDE,
-                       "--whole lists every combination of the variables; there are %.3g, and the "
+                       "`whole=` lists every combination of the variables; there are %.3g, and the "
                        "limit is %.0f",
                        count, MOST_ASSIGNMENTS);
     for (bool more = true; more; more = mg_next_assignment(targets->layout, assignment))

@@ -37,12 +37,14 @@ static mg_misfit of_total(const margent_result *result, const mg_flaw *flaw)
     bool above = flaw->stated.low > flaw->allowed.high;
     double high = above ? flaw->stated.low : flaw->allowed.low;
     double low = above ? flaw->allowed.high : flaw->stated.high;
-    mg_misfit misfit = {MG_MISFIT_SUBTOTAL, above ? flaw->table : result->cause->table_with_total, 0, 0};
+    mg_misfit misfit = {MG_MISFIT_SUBTOTAL, above ? flaw->table : result->cause->table_with_total,
+                        0, 0};
     if ((high - low) * problem->scale[flaw->table] > NOISE + 1e-6) {
         if (misfit.table >= 0 && find_subtotal(problem, high - low, &misfit)) return misfit;
         if (high > NEAR_RATIO * low + 1e-9) return (mg_misfit){.kind = MG_MISFIT_UNITS};
     }
-    return (mg_misfit){.kind = flaw->stated.low == flaw->stated.high ? MG_MISFIT_TOTALS : MG_MISFIT_NONE};
+    return (mg_misfit){.kind = flaw->stated.low == flaw->stated.high ? MG_MISFIT_TOTALS
+                                                                     : MG_MISFIT_NONE};
 }
 
 static mg_misfit of_conflict(const margent_result *result)
@@ -53,10 +55,12 @@ static mg_misfit of_conflict(const margent_result *result)
             int v = mg_scope(layout, t)[i];
             mg_mismatch mismatch = result->problem->variables[v].mismatch;
             if (mismatch)
-                return (mg_misfit){mismatch == MG_OTHER_BANDS ? MG_MISFIT_BANDS : MG_MISFIT_LABELS, t, v, 0};
+                return (mg_misfit){mismatch == MG_OTHER_BANDS ? MG_MISFIT_BANDS : MG_MISFIT_LABELS,
+                                   t, v, 0};
         }
     mg_misfit gravest = {0};
-    for (size_t i = 0; result->cause && i < result->cause->flaws.count && i < MG_LISTED_FLAWS; i++) {
+    for (size_t i = 0; result->cause && i < result->cause->flaws.count && i < MG_LISTED_FLAWS;
+         i++) {
         mg_misfit misfit = of_total(result, &result->cause->flaws.listed[i]);
         if (misfit.kind > gravest.kind) gravest = misfit;
     }

@@ -40,7 +40,7 @@ static margent_error check_total(margent_context *ctx, const margent_problem *pr
 {
     if (isnan(problem->total) && !problem->zone_fault)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "the tables do not say how many people there are; give --total");
+                       "the tables do not say how many people there are; give `total=`");
     if (problem->total > MOST_PEOPLE)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "a population has at most %.0f people, not %.6g",
                        MOST_PEOPLE, problem->total);
@@ -54,7 +54,7 @@ margent_error mg_population_check(margent_context *ctx, const margent_problem *p
     for (size_t z = 0; z < problem->zone_count; z++) MG_TRY(check_total(ctx, &problem->zones[z]));
     if (options->repair && options->norm != MARGENT_NORM_L1)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "the closest population is found in the l1 norm only; leave out --norm");
+                       "the closest population is found in the l1 norm only; leave out `norm=`");
     if (problem->user_oracle)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "a population cannot be made over a user's oracle");

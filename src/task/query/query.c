@@ -20,7 +20,7 @@ margent_error mg_question_impossible(margent_context *ctx, const mg_question *qu
 {
     return mg_fail(ctx, MARGENT_ERROR_INPUT, "%s",
                    question->conditioned
-                       ? "the states in --given have probability 0 together in this model"
+                       ? "the states in `given=` have probability 0 together in this model"
                        : "this model gives every assignment probability 0");
 }
 
@@ -33,7 +33,7 @@ margent_error mg_chains_disagree(margent_context *ctx)
 margent_error mg_suggest_sampling(margent_context *ctx, margent_error err)
 {
     if (err != MARGENT_ERROR_TOO_WIDE) return err;
-    return mg_fail(ctx, err, "%s; --method sampling gives an estimate", ctx->message);
+    return mg_fail(ctx, err, "%s; `method=sampling` gives an estimate", ctx->message);
 }
 
 /* The marginal of the variables that the reduction has not settled, over their live states. */

@@ -39,9 +39,8 @@ margent_error mg_fit_approximately(mg_inquiry *inquiry, margent_result *result)
     if (!estimate.chains_agree)
         result->reason = "independent chains disagree, so sampling cannot tell this model's cells";
     else if (verdict->max_error > MOST_ERROR * fmax(estimate.standard_error, MG_SAMPLING_PRECISION))
-        result->reason =
-            "the sampled fit misses the tables by more than its noise; a check "
-            "tells whether they are consistent";
+        result->reason = "the sampled fit misses the tables by more than its noise; a check "
+                         "tells whether they are consistent";
     else
         verdict->status = MARGENT_APPROXIMATE;
     return MARGENT_OK;

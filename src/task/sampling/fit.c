@@ -235,7 +235,7 @@ margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets
                        "sampling does not apply to records or to a user's oracle, whose fit is "
                        "exact: leave the method automatic");
     if (!mg_total_is_fixed(targets))
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "sampling needs an exact total; give --total");
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "sampling needs an exact total; give `total=`");
     margent_error err;
     fitter f = {.targets = targets,
                 .step_share = STEP_SHARE,

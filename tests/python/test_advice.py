@@ -1,0 +1,27 @@
+"""Python's users are told of keywords, never of flags."""
+
+import pandas as pd
+import pytest
+
+import margent
+
+
+def test_advice_names_keywords(votes):
+    with pytest.raises(margent.InconsistentError, match="add repair=True ") as caught:
+        margent.fit(votes)
+    assert "--" not in str(caught.value)
+    assert "repair=True" in caught.value.result.report["advice"][-1]["text"]
+    assert "run repair() " in margent.check(votes).summary
+
+
+def test_messages_name_keywords(votes):
+    with pytest.raises(margent.InputError, match=r'^method="sampling" applies only to fit'):
+        margent.check(votes, method="sampling")
+    with pytest.raises(margent.InputError, match=r"^`weight_bounds` needs records as the `prior`"):
+        margent.check(votes, weight_bounds=(0.5, 2))
+
+
+def test_read():
+    tables = margent.read({"t": pd.DataFrame({"zone\\sex": ["A", "B"], "f": [1, 30], "m": [2, 47]})}, by="zone")
+    assert tables["t"].to_numpy().tolist() == [["A", "f", 1], ["A", "m", 2], ["B", "f", 30], ["B", "m", 47]]
+    assert "cross-tab" in tables.notes[0]

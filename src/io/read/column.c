@@ -208,7 +208,7 @@ static margent_error choose_decimal(margent_context *ctx, const mg_sheet *sheet,
     else if (sheet->separator != ',')
         return mg_fail_at(ctx, sheet->path, s->either.line,
                           "the mark in %s may group thousands or start the decimals; say which "
-                          "starts the decimals with --decimal . or --decimal ,",
+                          "starts the decimals with `decimal=.` or `decimal=,`",
                           s->either.field);
     return MARGENT_OK;
 }
@@ -247,7 +247,7 @@ margent_error mg_read_value(margent_context *ctx, const mg_sheet *sheet, size_t 
                       "\"%s\" in the column \"%s\" is not a number%s", field, name,
                       mg_is_value_name(field) ? "; if another table starts here, give it a file of "
                                                 "its own"
-                      : mg_is_number(field)   ? " with this --decimal"
+                      : mg_is_number(field)   ? " with this `decimal=`"
                                               : "");
 }
 

@@ -91,7 +91,7 @@ static margent_error guess_separator(margent_context *ctx, const mg_text *text, 
     if (!rival || longest < 2) return MARGENT_OK;
     return mg_fail(ctx, MARGENT_ERROR_INPUT,
                    "%s: the columns could be separated by \"%s\" or by \"%s\"; say which with "
-                   "--separator",
+                   "`separator=`",
                    text->name, *separator == '\t' ? "tab" : (char[]){*separator, 0},
                    rival == '\t' ? "tab" : (char[]){rival, 0});
 }

@@ -104,7 +104,7 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
     MG_TRY(mg_match_states(ctx, draft));
     if (!draft->variable_count && !(draft->tabulated && draft->settings->wanted))
         return mg_fail_at(ctx, draft->tables[0].origin->path, 0, "the tables have no variable%s",
-                          draft->settings->by ? " but that of --by" : "");
+                          draft->settings->by ? " but that of `by=`" : "");
     MG_TRY(mg_resolve_terms(ctx, draft));
     MG_TRY(mg_place_tables(ctx, draft));
     MG_TRY(mg_name_tables(ctx, draft));
@@ -120,7 +120,7 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
 static margent_error read_all(margent_context *ctx, mg_draft *draft, const margent_input *input)
 {
     if (draft->settings->wanted)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--mean and --sum are for tabulate");
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`mean=` and `sum=` are for tabulate");
     MG_TRY(read_sources(ctx, draft, input, MARGENT_TABLES));
     if (!draft->table_count) return mg_fail(ctx, MARGENT_ERROR_INPUT, "the input has no table");
     MG_TRY(read_sources(ctx, draft, input, MARGENT_CORRELATIONS));
@@ -130,7 +130,7 @@ static margent_error read_all(margent_context *ctx, mg_draft *draft, const marge
     MG_TRY(mg_match_variables(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_PRIOR));
     if (draft->settings->weight && !draft->problem->has_prior)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "--weight names a column of the --prior file");
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`weight=` names a column of the `prior=` file");
     MG_TRY(mg_match_variables(ctx, draft));
     MG_TRY(mg_add_term_variables(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_FORBIDDEN));

@@ -60,7 +60,7 @@ static margent_error set_total(margent_context *ctx, mg_settings *settings, cons
         total.low = 0;
     if (strchr(value, '%') || !mg_is_total_range(total))
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "--total takes a positive number or a range such as 95-105, not \"%s\"",
+                       "`total=` takes a positive number or a range such as 95-105, not \"%s\"",
                        value);
     settings->total = total;
     return MARGENT_OK;
@@ -75,7 +75,7 @@ static margent_error set_rounded(margent_context *ctx, mg_settings *settings, co
     if (!printed && (!mg_parse_number(random ? value + strlen(RANDOM) : value, '.', &step) ||
                      step <= 0 || step > MG_MOST_MAGNITUDE))
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "--rounded takes a positive number B, random:B or printed, not \"%s\"",
+                       "`rounded=` takes a positive number B, random:B or printed, not \"%s\"",
                        value);
     settings->rounding = printed  ? MG_ROUNDED_AS_PRINTED
                          : random ? MG_ROUNDED_AT_RANDOM
@@ -142,7 +142,7 @@ static margent_error add_columns(margent_context *ctx, mg_settings *settings, mg
     size_t length = strcspn(value, "=");
     if (!length || !value[length] || !value[length + 1])
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "--columns takes a variable and its columns, such as sex=f,m, not \"%s\"",
+                       "`columns=` takes a variable and its columns, such as sex=f,m, not \"%s\"",
                        value);
     char *variable;
     MG_TRY(MG_TAKE(ctx, store, variable, length + 1));

@@ -98,7 +98,7 @@ static margent_error fail_two_ways(const finder *f, int place, const char *remar
 {
     return mg_fail_at(f->ctx, f->sheet->path, f->sheet->header_line,
                       "the column \"%s\" may be a variable, or a state in a cross-tab%s; say which "
-                      "with --layout plain or --layout crosstab",
+                      "with `layout=plain` or `layout=crosstab`",
                       name_at(f, place), remark);
 }
 
@@ -180,8 +180,8 @@ static margent_error check_after_values(const finder *f, int place)
     if (!key) return MARGENT_OK;
     return mg_fail_at(f->ctx, f->sheet->path, f->sheet->header_line,
                       "the numbers under \"%s\" follow the values under \"%s\". Call the column "
-                      "sigma if it holds standard errors, or remove it; --layout plain reads it as "
-                      "a variable, and --layout crosstab as a state",
+                      "sigma if it holds standard errors, or remove it; `layout=plain` reads it as "
+                      "a variable, and `layout=crosstab` as a state",
                       name_at(f, f->count - 1), name_at(f, place));
 }
 
@@ -197,7 +197,7 @@ static margent_error check_header(const finder *f, int place, bool demanded)
     if (plausible) return MARGENT_OK;
     return mg_fail_at(f->ctx, f->sheet->path, f->sheet->header_line,
                       "the header seems to be missing; add one such as age,sex,count, or take %s "
-                      "as a column's name with --layout plain",
+                      "as a column's name with `layout=plain`",
                       name);
 }
 
@@ -229,7 +229,7 @@ static margent_error place_values(finder *f, bool demanded, mg_shape *shape)
     if (!mg_is_value_name(name_at(f, place)) && !is_numeric(f, place) && !of_ranges)
         return mg_fail_at(f->ctx, f->sheet->path, f->sheet->lines[0],
                           "no column holds values: the last one, \"%s\", has \"%s\". A table needs "
-                          "a column such as count or p; `margent tabulate` makes tables of records",
+                          "a column such as count or p; `tabulate()` makes tables of records",
                           name_at(f, place), mg_field(f->sheet, 0, f->columns[place]));
     MG_TRY(check_header(f, place, demanded));
     if (!demanded) MG_TRY(drop_derived(f, &place, &shape->derived));

@@ -71,7 +71,7 @@ static margent_error check_doubtful(margent_context *ctx, const mg_plain *margin
         return MARGENT_OK;
     return mg_fail_at(ctx, margin->origin->path, margin->lines[0],
                       "\"%s\" has %.15g and the other states have %.15g, so it may be a total or a "
-                      "state; say which with --totals margins or --totals states",
+                      "state; say which with `totals=margins` or `totals=states`",
                       word, own, sum);
 }
 

@@ -47,9 +47,9 @@ static margent_error populate(mg_inquiry *inquiry, margent_result *result)
 {
     const double *repaired = changed_cells(inquiry, result);
     mg_population found = {0};
-    margent_error err =
-        mg_populate(inquiry->ctx, result->problem, &inquiry->options, &inquiry->proof, repaired,
-                    repaired ? inquiry->verdict.certificate.bound : 0, &found);
+    margent_error err = mg_populate(
+        inquiry->ctx, result->problem, &inquiry->options, &inquiry->proof, repaired,
+        repaired ? inquiry->verdict.certificate.bound : 0, result->within_rounding, &found);
     result->population = found.rows;
     mg_proof_drop_witness(&inquiry->proof);
     MG_TRY(err);

@@ -189,3 +189,13 @@ def test_the_printed_moments_of_real_data_are_consistent():
         solve(task, "xy.csv m.csv --correlations r.csv --hold xy --rounded printed")
     write("r.csv", ",x,y\nx,1,0.2\ny,0.2,1\n")
     margent("check xy.csv m.csv --correlations r.csv --hold xy --rounded printed", 1)
+
+
+@pytest.mark.parametrize("prior", ["--prior many.csv", "--states 1,2,3,4,5,6,7,8,9"])
+@pytest.mark.parametrize(("figure", "status"), [(4.5, 1), (4.3, 1), (4.4, 0)])
+def test_whole_numbers_have_a_whole_sum(prior, figure, status):
+    write("many.csv", "sex,x\n" + "".join(f"{sex},{x}\n" for sex in "fm" for x in range(1, 10)))
+    write("odd.csv", "sex,count\nf,55\nm,50\n")
+    write("m.csv", f"sex,mean(x)\nf,{figure}\nm,5.5\n")
+    margent(f"populate odd.csv m.csv {prior} -o out", status)
+    margent(f"verify odd.csv m.csv {prior} out")

@@ -149,7 +149,7 @@ def test_shares_that_miss_by_their_rounding() -> None:
 
 
 @pytest.mark.parametrize("seed", range(1, 4))
-@pytest.mark.parametrize("options", ["fit", "fit --norm l2", "support"])
+@pytest.mark.parametrize("options", ["fit", "fit --norm l2", "support", "populate --total 2000"])
 def test_a_repair_of_shares_stays_within_their_rounding(seed: int, options: str) -> None:
     draw = random.Random(seed).random
     truth = np.array([draw() for _ in range(25)])
@@ -162,7 +162,7 @@ def test_a_repair_of_shares_stays_within_their_rounding(seed: int, options: str)
     assert (found["status"], found["within_rounding"]) == ("repaired", True)
     repaired = [float(row["percent"]) for name in ("ab", "a", "b") for row in rows(read(f"out/tables/{name}.csv"))]
     assert np.abs(repaired - printed).max() <= 0.5 + 1e-7
-    margent("verify t out")
+    margent("verify t out --total 2000" if "total" in options else "verify t out")
     if "l2" not in options:
         least = linprog(
             np.r_[np.zeros(25), np.ones(70)],

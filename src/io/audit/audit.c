@@ -255,16 +255,16 @@ static margent_error populate_again(audit *a, double distance)
 {
     margent_options options = a->options;
     margent_result *result;
-    options.repair = a->claim->status == MARGENT_REPAIRED;
+    bool repaired = a->claim->status == MARGENT_REPAIRED;
+    options.repair = repaired && !a->claim->within_rounding;
     MG_TRY(margent_solve(a->ctx, a->claim->problem, MARGENT_POPULATE, &options, &result));
     bool holds = result->status == a->claim->status &&
-                 (!options.repair || distance <= (1 + 2 * MG_AGREEMENT) * result->distance);
+                 (!repaired || distance <= (1 + 2 * MG_AGREEMENT) * result->distance);
     bool stopped = result->status == MARGENT_UNDECIDED;
     margent_result_free(result);
     if (stopped)
         return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "the search for populations was cut short");
-    find(a, holds, "a new search finds no %s population",
-         options.repair ? "closer" : "whole-number");
+    find(a, holds, "a new search finds no %s population", repaired ? "closer" : "whole-number");
     return MARGENT_OK;
 }
 

@@ -75,3 +75,88 @@ margent_error mg_controls_init(margent_context *ctx, mg_pool *pool, const mg_tar
     }
     return MARGENT_OK;
 }
+
+typedef struct lattice {
+    double people, origin, step; /* a step of 0 is none */
+    bool seen, irregular;
+} lattice;
+
+static bool covers(const mg_layout *layout, int outer, int inner)
+{
+    int found = 0;
+    for (int i = 0; i < layout->tables[outer].arity; i++)
+        for (int k = 0; k < layout->tables[inner].arity; k++)
+            found += mg_scope(layout, outer)[i] == mg_scope(layout, inner)[k];
+    return found == layout->tables[inner].arity;
+}
+
+static bool count_groups(const mg_targets *targets, const mg_controls *controls, int table,
+                         int *states, lattice *groups)
+{
+    const mg_layout *layout = targets->layout;
+    for (int t = 0; t < layout->table_count; t++) {
+        if (!covers(layout, t, table) || !mg_table_is_complete(layout, targets->p, t)) continue;
+        for (size_t i = 0; i < layout->tables[t].cell_count; i++) {
+            mg_cell_states(layout, t, i, states);
+            groups[mg_cell_of(layout, table, states) - layout->tables[table].first_cell].people +=
+                controls->cells[layout->tables[t].first_cell + i].nearest.low;
+        }
+        return true;
+    }
+    groups->people = controls->totals.low;
+    return !layout->tables[table].arity && controls->totals.low == controls->totals.high;
+}
+
+/* The first pass finds the steps, and the second checks them. */
+static void find_steps(const mg_targets *targets, int table, int *states, lattice *groups)
+{
+    const mg_layout *layout = targets->layout, *sources = mg_sources(layout);
+    const mg_sparse *matrix = &layout->features->matrix;
+    const mg_rows *records = targets->space.records;
+    int source = layout->features->source_of[table];
+    size_t count = records ? records->count : sources->tables[source].cell_count;
+    for (size_t i = 0; i < 2 * count; i++) {
+        if (!records) mg_cell_states(sources, source, i % count, states);
+        const int *person = records ? mg_row(records, i % count) : states;
+        size_t cell = mg_cell_of(layout, table, person),
+               column = mg_cell_of(sources, source, person);
+        double value = 0;
+        for (const mg_entry *e = mg_column_begin(matrix, column); e < mg_column_end(matrix, column);
+             e++)
+            if ((size_t)e->row == cell) value = e->value;
+        lattice *group = &groups[cell - layout->tables[table].first_cell];
+        if (!group->seen) group->origin = value;
+        group->seen = true;
+        double away = fabs(value - group->origin);
+        if (i >= count)
+            group->irregular |=
+                group->step < FINEST_STEP || fabs(remainder(away, group->step)) > ROUNDING;
+        else if (away > 0)
+            group->step = group->step > 0 ? common_step(group->step, away) : away;
+    }
+}
+
+margent_error mg_find_off_lattice(margent_context *ctx, const mg_targets *targets,
+                                  const mg_controls *controls, int table, size_t *cell, bool *found)
+{
+    const mg_table *own = &targets->layout->tables[table];
+    mg_pool pool = {0};
+    lattice *groups = MG_NEW(&pool, lattice, own->cell_count);
+    int *states = MG_NEW(&pool, int, (size_t)targets->layout->variable_count);
+    margent_error err = mg_pool_check(ctx, &pool);
+    bool counted = !err && count_groups(targets, controls, table, states, groups);
+    if (counted) find_steps(targets, table, states, groups);
+    *found = false;
+    for (size_t i = 0; counted && !*found && i < own->cell_count; i++) {
+        const lattice *group = &groups[i];
+        *cell = own->first_cell + i;
+        const mg_control *control = &controls->cells[*cell];
+        if (!group->seen || group->irregular) continue;
+        double start = group->people * group->origin,
+               slack = control->slack + ROUNDING * group->people;
+        *found = ceil((control->ends.low - slack - start) / group->step) >
+                 floor((control->ends.high + slack - start) / group->step);
+    }
+    mg_pool_free(&pool);
+    return err;
+}

@@ -25,6 +25,13 @@ typedef struct mg_controls {
 margent_error mg_controls_init(margent_context *ctx, mg_pool *pool, const mg_targets *targets,
                                double nominal, double tolerance, mg_controls *controls);
 
+/* Each of n people adds v to a sum, plus a multiple of the step between their values. So the sum is
+ * n v plus such a multiple, which branch and bound never sees. Sets *found if that rules out a cell
+ * of `table`, a sum or a mean within groups whose sizes an exact table or total gives. */
+margent_error mg_find_off_lattice(margent_context *ctx, const mg_targets *targets,
+                                  const mg_controls *controls, int table, size_t *cell,
+                                  bool *found);
+
 static inline double mg_control_miss(const mg_control *control, double value)
 {
     return fabs(value - mg_nearest(control->ends, value));

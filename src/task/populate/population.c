@@ -13,6 +13,7 @@
 #include "task/populate/assemble.h"
 #include "task/populate/mend.h"
 #include "task/populate/program.h"
+#include "task/rounding.h"
 
 static const double MOST_PEOPLE = 1e11; /* beyond this, doubles blur the whole numbers */
 static const double GROWTH = 4, ITERATIONS_PER_EFFORT = 500, BYTES_PER_TERM = 400;
@@ -29,6 +30,7 @@ typedef struct job {
     mg_controls controls;
     double total; /* that rounding aims at */
     bool closest; /* to the given tables, which need not be met */
+    bool boxed;   /* the controls' reach is the rounding of shares, which must be kept */
     mg_goal goal;
     mg_pieces pieces;
     mg_random random;
@@ -135,6 +137,17 @@ static bool plainly_impossible(job *j)
     return find_fraction(j, j->options->repair);
 }
 
+static margent_error find_impossible_sum(margent_context *ctx, job *j, bool *found)
+{
+    for (int t = 0; !*found && !j->closest && t < j->targets.layout->table_count; t++) {
+        size_t cell;
+        if (!mg_is_moment(j->problem->tables[t].unit)) continue;
+        MG_TRY(mg_find_off_lattice(ctx, &j->targets, &j->controls, t, &cell, found));
+        if (*found) name_fraction(j, t, cell);
+    }
+    return MARGENT_OK;
+}
+
 /* The fit's total, moved to where each plain table's whole ranges can add up to it. */
 static double choose_total(const job *j)
 {
@@ -185,6 +198,9 @@ static double distance_of(const job *j, const double *counts)
     double distance = 0;
     for (size_t c = 0; c < j->targets.layout->cell_count; c++) {
         if (mg_control_is_met(&j->controls.cells[c], counts[c])) continue;
+        mg_range reach = j->controls.cells[c].reach;
+        if (j->boxed && j->controls.cells[c].step == 1 && counts[c] != mg_nearest(reach, counts[c]))
+            return INFINITY;
         if (!j->closest || j->targets.sigma[c] == 0) return INFINITY;
         distance += mg_control_miss(&j->controls.cells[c], counts[c]) / j->targets.sigma[c];
     }
@@ -324,7 +340,7 @@ done:
 
 static bool effort_is_spent(const margent_context *ctx, const job *j, double effort)
 {
-    if (!j->closest || !j->best->rows.count || isfinite(ctx->deadline)) return false;
+    if (!j->boxed && (!j->closest || !j->best->rows.count || isfinite(ctx->deadline))) return false;
     double steps = ITERATIONS_PER_EFFORT * effort * mg_program_terms(&j->targets, &j->pieces);
     return effort > CLOSEST_EFFORT || steps > CLOSEST_STEPS;
 }
@@ -342,6 +358,42 @@ static margent_error take_turns(margent_context *ctx, job *j)
              !mg_progress(ctx, "populate", j->closest ? best->lower_bound : NAN,
                           best->rows.count ? best->distance : NAN, NAN));
     return MARGENT_OK;
+}
+
+/* The closest population may move one share past its rounding to spare several others. It then
+ * gives way to the closest within the rounding, if a search of fixed effort finds that. */
+static margent_error keep_within_rounding(margent_context *ctx, job *j)
+{
+    const mg_layout *layout = j->targets.layout;
+    mg_population *closest = j->best;
+    mg_targets box = j->targets;
+    mg_controls rounding;
+    const double *centres;
+    mg_widen_shares(j->problem, &j->pool, &box, &centres);
+    double *counts = MG_NEW(&j->pool, double, layout->cell_count);
+    MG_TRY(
+        mg_controls_init(ctx, &j->pool, &box, j->problem->total, j->options->tolerance, &rounding));
+    if (!centres || !closest->rows.count) return MARGENT_OK;
+    mg_rows_tabulate(&closest->rows, layout, counts);
+    for (size_t c = 0; c < layout->cell_count; c++) {
+        const mg_control *wide = &rounding.cells[c];
+        if (!mg_control_is_met(wide, wide->nearest.low)) return MARGENT_OK; /* too few people */
+    }
+    for (size_t c = 0; c < layout->cell_count; c++) {
+        j->boxed |= !mg_control_is_met(&rounding.cells[c], counts[c]);
+        j->controls.cells[c].reach = rounding.cells[c].nearest;
+    }
+    if (!j->boxed) return MARGENT_OK;
+    mg_population within = {.rows = {.width = layout->variable_count},
+                            .distance = INFINITY,
+                            .lower_bound = closest->lower_bound};
+    j->best = &within;
+    margent_error err = take_turns(ctx, j);
+    j->best = closest;
+    bool found = !err && within.status == MG_POPULATION_FOUND;
+    mg_rows_free(found ? &closest->rows : &within.rows);
+    if (found) *closest = within;
+    return err;
 }
 
 static void explain(const margent_context *ctx, job *j)
@@ -380,7 +432,8 @@ static bool is_sorted(const mg_rows *rows)
 
 margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
                           const margent_options *options, const mg_proof *fit,
-                          const double *repaired, double repair_bound, mg_population *population)
+                          const double *repaired, double repair_bound, bool within_rounding,
+                          mg_population *population)
 {
     margent_error err = MARGENT_OK;
     job j = {.problem = problem,
@@ -394,7 +447,9 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
         (mg_population){.rows = {.width = problem->layout.variable_count}, .distance = INFINITY};
     MG_CHECK(mg_controls_init(ctx, &j.pool, &j.targets, problem->total, options->tolerance,
                               &j.controls));
-    if (plainly_impossible(&j)) {
+    bool impossible = plainly_impossible(&j);
+    MG_CHECK(find_impossible_sum(ctx, &j, &impossible));
+    if (impossible) {
         population->status = MG_POPULATION_NONE;
         goto done;
     }
@@ -406,6 +461,7 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
     MG_CHECK(set_goal(ctx, &j, repaired ? repaired : problem->p));
     MG_CHECK(mg_pieces_build(ctx, &j.targets, fit, false, &j.pieces));
     MG_CHECK(take_turns(ctx, &j));
+    if (within_rounding) MG_CHECK(keep_within_rounding(ctx, &j));
     explain(ctx, &j);
     population->lower_bound = fmin(population->lower_bound, population->distance);
     if (is_sorted(&population->rows)) goto done;

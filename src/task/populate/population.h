@@ -28,13 +28,15 @@ margent_error mg_population_check(margent_context *ctx, const margent_problem *p
                                   const margent_options *options);
 
 /* `fit` is the fit of the problem's cells or, if they were repaired, of `repaired`, and then
- * `repair_bound` is the proved lower bound on their distance; otherwise pass NULL and 0. The result
- * depends on options->seed and the problem's zone label, and not on the number of threads.
+ * `repair_bound` is the proved lower bound on their distance; otherwise pass NULL and 0. With
+ * `within_rounding`, shares stay within their last digit if they can. The result depends on
+ * options->seed and the problem's zone label, and not on the number of threads.
  *
  * The search for an exact population goes on until it is decided or a limit is reached. Without a
  * time limit, the search for the closest one ends after a fixed effort. */
 margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
                           const margent_options *options, const mg_proof *fit,
-                          const double *repaired, double repair_bound, mg_population *population);
+                          const double *repaired, double repair_bound, bool within_rounding,
+                          mg_population *population);
 
 #endif

@@ -12,6 +12,8 @@ static void dressed_forms_give_the_clean_table(void **state)
     static const char *const files[] = {
         "Survey,Census,\nYear,2030,\n\n" HEAD BODY,
         HEAD ",Persons,\n" BODY,
+        "ID,B01,B02\n" HEAD BODY,
+        HEAD BODY "---\nQuery: all\n",
         HEAD ",no.,no.\n" BODY,
         HEAD BODY "_____\nAmt 2030\n",
         HEAD BODY "Champ : France,,\nLecture : rien,,\n",
@@ -34,6 +36,16 @@ static void headers_and_marks_keep_their_meaning(void **state)
 {
     static const char *const cases[][2] = {
         {"Survey,Census\nYear,2030\n\na,Anzahl\nx,1\ny,4\n", "t(a: x y) 1 4"},
+        {"Title,People\nUnits,Persons\na,Anzahl\nx,1\ny,4\n", "t(a: x y) 1 4"},
+        {"Filters:\nSum,Records\n\na,\nx,1,\ny,4,\n", "t(a: x y) 1 4"},
+        {",p,p\nb,u,v\na,,\nx,.25,.75\n", "t(a: x, b: u v) p 0.25 0.75"},
+        {"b,,u,u,v\nc,,0,1,0\na,z,,,\n1,1,1,2,7\n2,1,5,2,4\n",
+         "t(a: 1 2, z: 1, b: u v, c: 0 1) 1 2 7 0 5 2 4 0"},
+        {",u,,v,\na,f,m,f,m\nx,1,2,4,9\n", "t(a: x, t: u v, t_2: f m) 1 2 4 9"},
+        {"a,b,Anzahl\nf,0,5\n,1,6\nm,0,7\n,1,9\n", "t(a: f m, b: 0 1) 5 6 7 9"},
+        {"a,b,Anzahl\nx,5,1\nx,5 b,3\ny,5,4\ny,5 b,9\n", "t(a: x y, b: 5 5 b) 1 3 4 9"},
+        {"a,p\nx,.25\nIn a hostel or the like etc.,\n",
+         "t(a: x In a hostel or the like etc.) p 0.25 ?"},
         {"a,Wert\n,%\nx,40\ny,60\n", "t(a: x y) % 40 60"},
         {"a,p\nx,0.25\ny,: c\nz,(D)\nu,-\n", "t(a: x y z u) p 0.25 ? ? ?"},
         {"s,class,n\nx,5 b,1\nx,5 c,3\n", "t(s: x, class: 5 b 5 c) 1 3"},

@@ -7,7 +7,7 @@
 #include "io/read/titles.h"
 #include "io/read/words.h"
 
-enum { INDENT_SAMPLE = 200 }; /* an outline shows within so many rows */
+enum { SAMPLE = 200 }; /* indentation and blanks show within so many rows */
 
 static const char **row_of(const mg_sheet *sheet, size_t row)
 {
@@ -28,14 +28,23 @@ void mg_keep_columns(mg_sheet *sheet, const int *kept, int count)
     sheet->width = count;
 }
 
+/* Most fields are, and this is much quicker than reading a number. */
 static bool is_digits(const char *text)
 {
-    while (*text >= '0' && *text <= '9') text++;
+    while ((*text >= '0' && *text <= '9') || *text == '.') text++;
     return !*text;
 }
 
+/* Whether the row's first `count` fields are those of the row above. */
+static bool same_labels(const mg_sheet *sheet, size_t row, int count)
+{
+    for (int c = 0; c < count; c++)
+        if (strcmp(mg_field(sheet, row, c), mg_field(sheet, row - 1, c)) != 0) return false;
+    return true;
+}
+
 /* Labels such as "5 b" look like flagged figures, so a column needs more to show for itself: to be
- * `sure` from its place or name, or to be mostly bare numbers. */
+ * `sure` from its place or name, or to be mostly bare numbers that the rows differ without. */
 static margent_error strip_column(margent_context *ctx, mg_store *store, mg_sheet *sheet,
                                   int column, bool sure, bool *of_figures)
 {
@@ -48,8 +57,11 @@ static margent_error strip_column(margent_context *ctx, mg_store *store, mg_shee
             flagged++;
         else
             words += !mg_is_unknown(field);
+        if (!sure && r && column < MG_MOST_ARITY && same_labels(sheet, r, column))
+            words = sheet->height;
     }
-    *of_figures = words <= numbers + flagged && (sure || flagged <= numbers);
+    *of_figures =
+        words < sheet->height && words <= numbers + flagged && (sure || flagged <= numbers);
     for (size_t r = 0; *of_figures && flagged && r < sheet->height; r++) {
         const char **field = &row_of(sheet, r)[column];
         char *bare;
@@ -151,8 +163,19 @@ static bool omits_repeats(const mg_sheet *sheet, int column)
         const char *field = mg_field(sheet, r, column);
         if (*field && strcmp(field, mg_field(sheet, r - 1, column)) == 0) return false;
         blanks += !*field;
+        if (r == SAMPLE && !blanks) return false;
     }
     return sheet->height > 2 && 3 * blanks >= sheet->height;
+}
+
+/* Numbers are labels if they start over with the next group of the column before them. */
+static bool starts_over(const mg_sheet *sheet, int column)
+{
+    if (!column || column + 1 >= sheet->width) return false;
+    size_t r = 1;
+    while (r < sheet->height && !*mg_field(sheet, r, column - 1)) r++;
+    return r > 1 && r < sheet->height &&
+           strcmp(mg_field(sheet, r, column), mg_field(sheet, 0, column)) == 0;
 }
 
 /* A label carries on only while those to its left do, and only above a finer one. */
@@ -162,11 +185,10 @@ static void fill_down(mg_sheet *sheet, int stub)
         if (mg_is_value_name(sheet->names[c]) || !omits_repeats(sheet, c)) continue;
         for (size_t r = 1; r < sheet->height; r++) {
             const char **row = row_of(sheet, r), **above = row_of(sheet, r - 1);
-            int same = 0, finer = c + 1;
+            int finer = c + 1;
             if (*row[c]) continue;
-            while (same < c && strcmp(row[same], above[same]) == 0) same++;
             while (finer < stub && !*row[finer]) finer++;
-            if (same < c || finer == stub) continue;
+            if (finer == stub || !same_labels(sheet, r, c)) continue;
             row[c] = above[c];
             sheet->repeated++;
         }
@@ -205,8 +227,8 @@ static bool measure_depths(const char *at, const mg_sheet *sheet, size_t count,
 static margent_error find_depths(margent_context *ctx, mg_store *store, const mg_text *text,
                                  mg_sheet *sheet)
 {
-    unsigned char sample[INDENT_SAMPLE], *depths;
-    size_t count = sheet->height < INDENT_SAMPLE ? sheet->height : INDENT_SAMPLE;
+    unsigned char sample[SAMPLE], *depths;
+    size_t count = sheet->height < SAMPLE ? sheet->height : SAMPLE;
     /* Numbers are indented to line them up. */
     if (mg_is_number(mg_field(sheet, 0, 0)) || !measure_depths(text->data, sheet, count, sample))
         return MARGENT_OK;
@@ -237,12 +259,9 @@ margent_error mg_restore_labels(margent_context *ctx, mg_store *store, const mg_
 {
     MG_TRY(unpack(ctx, store, sheet));
     mg_csv_row first = as_row(sheet, 0);
-    int stub = sheet->tiers ? sheet->stub : mg_stub_of(&first), last = sheet->width - 1;
+    int stub = sheet->tiers ? sheet->stub : mg_stub_of(&first);
     if (sheet->unit || sheet->titles) MG_TRY(check_one_kind(ctx, sheet, stub));
     MG_TRY(lift_name(ctx, store, sheet, &stub));
-    if (last < sheet->width && !sheet->tiers && mg_is_value_name(sheet->names[last]) &&
-        !mg_is_value_name(sheet->names[last - (last > 0)]))
-        stub = last;
-    fill_down(sheet, stub);
+    fill_down(sheet, stub + starts_over(sheet, stub));
     return find_depths(ctx, store, text, sheet);
 }

@@ -197,6 +197,7 @@ static margent_error find_unit(reading *r, const mg_sheet *sheet)
     if (!mg_is_crosstab(shape) || shape->value_count == 1 ||
         !strcmp(sheet->names[shape->values[0]], sheet->names[shape->values[1]]))
         mg_unit_of(sheet->names[shape->values[0]], &r->unit);
+    if (sheet->unit && r->unit == MG_UNIT_COUNT) mg_unit_of(sheet->unit, &r->unit);
     int *columns, count = shape->value_count;
     MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, columns, (size_t)count + 2));
     memcpy(columns, shape->values, (size_t)count * sizeof *columns);

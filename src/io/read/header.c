@@ -2,6 +2,7 @@
 
 #include "io/read/body.h"
 #include "io/read/caps.h"
+
 #include "io/read/number.h"
 #include "io/read/titles.h"
 #include "io/read/words.h"
@@ -51,7 +52,7 @@ static void find_stub(header *h)
             e.end < width - 1 && !*h->rows[r - 1][e.end - 1])
             h->stub = e.end;
     }
-    if (blank < width && blank > h->stub) h->stub = blank;
+    while (blank < width && h->stub < blank && !mg_is_total(h->rows[0][h->stub])) h->stub++;
     if (!h->stub) h->stub = 1;
 }
 
@@ -162,11 +163,7 @@ static void lower_headings(header *h)
 static margent_error apply_unit(margent_context *ctx, mg_store *store, const header *h)
 {
     mg_sheet *sheet = h->sheet;
-    if (!sheet->unit || !is_percent(sheet->unit)) {
-        if (sheet->unit && is_share(sheet->unit) && h->stub + 1 == sheet->width)
-            sheet->names[h->stub] = sheet->unit;
-        return MARGENT_OK;
-    }
+    if (!sheet->unit || !is_percent(sheet->unit)) return MARGENT_OK;
     for (size_t r = 0; r < sheet->height; r++)
         for (int c = h->stub; c < sheet->width; c++) {
             const char **field = &sheet->fields[r * (size_t)sheet->width + (size_t)c];
@@ -189,7 +186,8 @@ static margent_error set_tiers(margent_context *ctx, mg_store *store, const head
                           "the header has a second row, which may give the columns different "
                           "units; keep the columns of one unit, or remove that row");
     for (int c = h->stub; c < width; c++) sheet->names[c] = h->rows[last][c];
-    sheet->banner = !last && *h->names[0] ? h->names[0] : NULL;
+    if (last || sheet->banner_column != h->stub) sheet->banner = NULL;
+    if (!last && *h->names[0]) sheet->banner = h->names[0];
     sheet->banner_column = h->stub;
     if (!last) return MARGENT_OK;
     sheet->tiers = last;

@@ -87,6 +87,19 @@ static margent_error check_crosstab(margent_context *ctx, const mg_draft *draft,
     return MARGENT_OK;
 }
 
+/* Whether an axis of the same table, with other states, has the name already. */
+static bool is_taken(const mg_draft *draft, size_t a, const char *name)
+{
+    const mg_axis *axis = draft->axes[a];
+    for (size_t b = a > MG_MOST_ARITY ? a - MG_MOST_ARITY : 0; b < a; b++) {
+        const mg_axis *other = draft->axes[b];
+        if (other->origin == axis->origin && is_named(other, name) && other->count && axis->count &&
+            !mg_same_label(other->labels[0], axis->labels[0]))
+            return true;
+    }
+    return false;
+}
+
 static margent_error name_axis(margent_context *ctx, mg_draft *draft, const mg_index *names,
                                const signature *signatures, size_t a)
 {
@@ -97,6 +110,10 @@ static margent_error name_axis(margent_context *ctx, mg_draft *draft, const mg_i
     mg_phrase made = {0}, states = {0};
     mg_phrase_add(&made, "%s%s", name ? name : stem,
                   !name && is_named(axis->across, stem) ? "_column" : "");
+    for (int n = 2; !name && is_taken(draft, a, made.text); n++) {
+        made = (mg_phrase){0};
+        mg_phrase_add(&made, "%s_%d", stem, n);
+    }
     MG_TRY(mg_store_text(ctx, &draft->scratch, made.text, &axis->name));
     for (int i = 0; i < axis->count; i++) mg_phrase_list(&states, axis->labels[i]);
     return mg_draft_note(ctx, draft, "%s: the axis %s has no name, and is called %s %s.",

@@ -230,7 +230,7 @@ static bool is_flag(const char *at, bool alone)
         return (alone || !mg_is_one_of(at + 1, "k)|m)|bn)|")) && !strchr("0'%-", at[1]) &&
                !(alone && is_digit(at[1])) && strcspn(at, ")]") == length - 1 &&
                (length <= 5 || *at == '[');
-    if (alone) return mg_is_one_of(at, "/|np|n.p.|nd|n.d.|") || strcmp(at, "F") == 0;
+    if (alone) return mg_is_one_of(at, "/|np|n.p.|nd|n.d.|") || (length == 1 && strchr("Fs", *at));
     if (length == 1 && strchr(spaced ? "ACDEPR" : "Eepr", *at)) return true;
     if (spaced && length == 2 && is_digit(*at) && at[1] == ')') return true;
     if (spaced && length && length <= 3 && strspn(at, "bcdefiprsuz") == length)

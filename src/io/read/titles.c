@@ -9,7 +9,7 @@
 #include "io/read/number.h"
 #include "io/read/words.h"
 
-enum { MOST_TITLES = 100, PROSE_SPACES = 3 };
+enum { MOST_TITLES = 100, PROSE_SPACES = 3, SENTENCE = 60 };
 
 static bool is_number(const char *text)
 {
@@ -33,7 +33,7 @@ mg_extent mg_extent_of(const mg_csv_row *row)
 
 static bool is_caption(const char *text)
 {
-    return text[strlen(text) - 1] == ':';
+    return *text && text[strlen(text) - 1] == ':';
 }
 
 /* Whether the row is a title, judged by a row further down. That is either data, which only the
@@ -147,31 +147,71 @@ static const mg_csv_row *find_sample(const mg_csv *csv, size_t header)
     return sample;
 }
 
-/* Pairs of a key and a value, then a gap and a row of headings. */
+/* Metadata may be as wide as the table. The header is then the last of several rows that each give
+ * every column a word of its own, or what follows pairs of a key and a value after a gap. */
 static size_t skip_metadata(const mg_csv *csv, size_t header, const mg_csv_row *sample, span s)
 {
+    size_t first = header;
+    bool pairs = true;
     for (size_t r = header; &csv->rows[r + 1] < sample; r++) {
         const mg_csv_row *row = &csv->rows[r];
         mg_extent e = mg_extent_of(row);
-        if (e.filled > 2 || mg_suggests_values(row->fields[e.end - 1])) break;
-        content next = content_of(row + 1, sample, s);
-        if (row[1].after_gap && next.labelled && next.words && !next.figures) header = r + 1;
+        content c = content_of(row, sample, s), next = content_of(row + 1, sample, s);
+        pairs = pairs && e.filled <= 2;
+        const char *last = row->fields[e.end - 1];
+        if (c.repeats || mg_is_value_name(last) ||
+            (mg_suggests_values(last) && next.figures > next.years))
+            break;
+        if (!next.labelled || next.figures) continue;
+        bool captioned = r && !row->after_gap && is_caption(row[-1].fields[0]);
+        bool alike = strcmp(field_at(row, s.end - 1), field_at(row + 1, s.end - 1)) == 0;
+        bool full = c.labelled && !c.blanks && !next.blanks && !next.repeats && !alike &&
+                    is_data(csv, r + 2) && (next.words > 1 || r > first);
+        if (full || (pairs && row[1].after_gap && (next.words || captioned))) header = r + 1;
     }
     return header;
 }
 
-/* Rows above belong to the header while it leaves columns alike, or if they head groups of them. */
+/* Rows above belong to the header while it leaves columns alike or unnamed, or gives only their
+ * units; or if they head groups of columns. */
 static size_t extend_up(const mg_csv *csv, size_t header, size_t body, const mg_csv_row *sample,
                         span s)
 {
-    bool alike = content_of(&csv->rows[header], sample, s).repeats;
+    content top = content_of(&csv->rows[header], sample, s);
+    bool units = !top.labelled && strcmp(field_at(&csv->rows[header], s.end - 1), "%") == 0;
+    bool open = top.repeats || units || (top.blanks && !top.labelled);
     for (; header && !csv->rows[header].after_gap && body - header < MG_MOST_HEADER_ROWS;
          header--) {
         content c = content_of(&csv->rows[header - 1], sample, s);
-        if (c.words + c.figures < 2 || (c.labelled && !alike)) break;
-        alike = c.repeats;
+        if (c.words + c.figures < 2 - units || (c.labelled && !open)) break;
+        open = c.repeats;
+        units = false;
     }
     return header;
+}
+
+/* Labels may be numbers. A row that names them ends where the header's first row has a blank. */
+static span find_span(const mg_csv_row *top, const mg_csv_row *sample)
+{
+    span s = {mg_stub_of(sample), mg_extent_of(sample).end};
+    for (const mg_csv_row *row = top + 1; row < sample; row++) {
+        mg_extent e = mg_extent_of(row);
+        if (e.filled == e.end && !e.numbers && e.end > s.first && e.end + 1 < s.end &&
+            !*field_at(top, e.end - 1))
+            s.first = e.end;
+    }
+    return s;
+}
+
+/* Whether a row with nothing over the figures names the labels, and is no row of unknown cells. */
+static bool names_labels(const mg_csv_row *top, const mg_csv_row *row, const mg_csv_row *sample,
+                         span s)
+{
+    content first = content_of(top, sample, s);
+    if (row->count < s.end) return first.words + first.figures > 1;
+    if (row > top + 1) return mg_extent_of(row - 1).first < s.first && !first.blanks;
+    return s.first > 1 && !*top->fields[0] && *field_at(top, s.first - 1) &&
+           !is_number(row->fields[0]);
 }
 
 /* The header goes on while it leaves columns alike or without a heading, and through rows that have
@@ -180,22 +220,17 @@ size_t mg_find_body(const mg_csv *csv, size_t *header)
 {
     const mg_csv_row *sample = find_sample(csv, *header);
     if (!sample) return *header + 1;
-    span s = {mg_stub_of(sample), mg_extent_of(sample).end};
+    span s = find_span(&csv->rows[*header], sample);
     *header = skip_metadata(csv, *header, sample, s);
     const mg_csv_row *top = &csv->rows[*header];
-    content first = content_of(top, sample, s), above = first;
+    content above = content_of(top, sample, s);
     size_t body = *header + 1;
     for (size_t r = body; r + 1 < csv->row_count && r - *header < MG_MOST_HEADER_ROWS; r++) {
         const mg_csv_row *row = &csv->rows[r];
         content c = content_of(row, sample, s), below = content_of(row + 1, sample, s);
         bool open = (above.repeats || above.blanks) && s.end - s.first > 1;
         if (!c.words && !c.figures) {
-            bool staggered = row->count < s.end && first.words + first.figures > 1;
-            bool stacked = r > *header + 1 && above.labelled && !first.blanks;
-            bool cornered = s.first > 1 && !*top->fields[0] && *field_at(top, s.first - 1) &&
-                            !is_number(row->fields[0]) &&
-                            !*field_at(row + 2 < csv->rows + csv->row_count ? row + 2 : row, 0);
-            if (r == body && (staggered || stacked || cornered)) body++;
+            body += r == body && names_labels(top, row, sample, s);
             break;
         }
         bool years = c.years == c.figures, over_names = !below.words && !below.figures;
@@ -231,7 +266,7 @@ static bool is_prose(const char *text)
 
 static bool is_rule(const char *text)
 {
-    return strlen(text) > 3 && !text[strspn(text, "_-=")];
+    return strlen(text) > 2 && !text[strspn(text, "_-=")];
 }
 
 /* The more a row looks like one of the body, the more plainly it must be a note. */
@@ -244,8 +279,10 @@ static bool starts_footnote(const mg_csv_row *row, int width, bool of_numbers, b
     bool marked = *text == '*' || *text == '#', lone = of_numbers && e.filled == 1;
     if (lone && (is_rule(text) || (row->after_gap && over_words))) return true;
     if (lone && is_prose(text) && !row->after_gap) {
-        bool unlike = strstr(text, ": ") && !strchr(row[-1].fields[0], ':');
-        if (unlike || text[strlen(text) - 1] == '.') return true;
+        bool keyed = strstr(text, ": ") && !strchr(row[-1].fields[0], ':');
+        bool sentence = text[strlen(text) - 1] == '.' &&
+                        (strlen(text) > SENTENCE || !isalpha((unsigned char)*text));
+        if (sentence || (keyed && (width > 2 || row->count == 1))) return true;
     }
     if (!row->after_gap) return marked && row->count == 1;
     if (e.filled > 1 && row->count == width && !is_caption(text)) return false;

@@ -185,3 +185,9 @@ def test_shares_scale_with_a_total_that_is_not_exact(shares: str) -> None:
     margent("repair t.csv sex.csv --hold t -o out")
     assert rows(read("out/tables/sex.csv"))[0]["percent"].startswith("19.6078")
     margent("verify t.csv sex.csv --hold t out")
+
+
+def test_an_audit_is_not_read_as_a_table() -> None:
+    write("t.csv", "sex,count\nf,<5\nm,1-9\n")
+    margent("bounds t.csv --total 10 -o out")
+    assert "cells of an audit" in margent("check t.csv out/bounds.csv", 2).stderr

@@ -187,6 +187,16 @@ static bool is_correlation_matrix(const mg_sheet *sheet)
     return fraction;
 }
 
+/* Its rows are cells of several tables, so as one table they would count people many times. */
+static bool is_audit(const mg_sheet *sheet)
+{
+    static const char *const names[] = {"table|", "cell|", "min|", "max|"};
+    int first = sheet->width - 4;
+    for (int i = 0; i < 4; i++)
+        if (first < 0 || !mg_is_one_of(sheet->names[first + i], names[i])) return false;
+    return true;
+}
+
 margent_error mg_read_figures(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
                               mg_sheet *sheet)
 {
@@ -200,6 +210,10 @@ margent_error mg_read_figures(margent_context *ctx, mg_draft *draft, const mg_or
             return mg_fail_at(ctx, sheet->path, 0,
                               "this looks like a matrix of correlations; give it with "
                               "`correlations=`, or read it as counts with `layout=crosstab`");
+        if (draft->settings->layout == MG_LAYOUT_AUTO && is_audit(sheet))
+            return mg_fail_at(ctx, sheet->path, sheet->header_line,
+                              "this lists the cells of an audit, and is no table; bounds --over "
+                              "gives ranges that can be input");
         int unused;
         if (sheet->width == 1 && !mg_suggests_values(*sheet->names))
             MG_TRY(mg_index_put(ctx, &draft->names, MG_BARE_NAMES, *sheet->names, (int)first,

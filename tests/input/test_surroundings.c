@@ -15,6 +15,7 @@ static void dressed_forms_give_the_clean_table(void **state)
         "ID,B01,B02\n" HEAD BODY,
         HEAD BODY "---\nQuery: all\n",
         HEAD ",no.,no.\n" BODY,
+        HEAD ",-,-\n" BODY,
         HEAD BODY "_____\nAmt 2030\n",
         HEAD BODY "Champ : France,,\nLecture : rien,,\n",
         HEAD BODY "\nSpecial value,,\n:,not available,\n",

@@ -234,10 +234,11 @@ size_t mg_find_body(const mg_csv *csv, size_t *header)
             break;
         }
         bool years = c.years == c.figures, over_names = !below.words && !below.figures;
-        if (c.words > c.figures
-                ? !c.labelled || open
-                : open && (!c.labelled || over_names || (years && (c.repeats || c.blanks)) ||
-                           (c.words && !mg_extent_of(row).numbers)))
+        mg_extent e = mg_extent_of(row);
+        bool worded = c.words > c.figures || (c.words && !e.numbers);
+        bool dashes = !c.labelled && !e.numbers && mg_is_unknown(row->fields[e.first]);
+        bool numeric_states = !c.labelled || over_names || (years && (c.repeats || c.blanks));
+        if (dashes || (worded ? open || !c.labelled : open && numeric_states))
             body = r + 1;
         else if (c.words || !years || below.labelled || below.figures)
             break;
@@ -266,7 +267,7 @@ static bool is_prose(const char *text)
 
 static bool is_rule(const char *text)
 {
-    return strlen(text) > 2 && !text[strspn(text, "_-=")];
+    return strlen(text) > 2 && !text[strspn(text, "_-=`")];
 }
 
 /* The more a row looks like one of the body, the more plainly it must be a note. */

@@ -228,7 +228,12 @@ static margent_error solve(mg_range_program *m)
 {
     mg_lp_outcome outcome;
     MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
-    if (outcome == MG_LP_INFEASIBLE) { /* by rounding, on a face of the polytope */
+    if (outcome == MG_LP_INFEASIBLE && m->target < 0) {
+        /* Free slacks make the start feasible, so this is a basis that the tolerance is too fine
+         * for. To hold the slacks up, as below, would keep their miss. */
+        MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){0}, &outcome));
+        MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
+    } else if (outcome == MG_LP_INFEASIBLE) { /* by rounding, on a face of the polytope */
         for (int j = 0; j < slack_count(m); j++) {
             mg_lp_set_cost(m->lp, j, STEEP);
             mg_lp_set_column_bounds(m->lp, j, mg_lp_value(m->lp, j), INFINITY);

@@ -139,6 +139,12 @@ static margent_error decide_by_distance(mg_inquiry *inquiry, const mg_targets *t
     return mg_inquiry_verify(inquiry, NULL);
 }
 
+static bool lacks_room(const mg_inquiry *inquiry, double room)
+{
+    return !settled(inquiry) || (room > 0 && inquiry->verdict.status == MARGENT_CONSISTENT &&
+                                 inquiry->options.tolerance - inquiry->verdict.max_error < room);
+}
+
 margent_error mg_inquiry_settle(mg_inquiry *inquiry, mg_wanted wanted)
 {
     margent_error err = MARGENT_OK;
@@ -151,21 +157,26 @@ margent_error mg_inquiry_settle(mg_inquiry *inquiry, mg_wanted wanted)
     mg_range *widened = MG_NEW(&pool, mg_range, count);
     MG_CHECK(mg_pool_check(inquiry->ctx, &pool));
     for (size_t c = 0; c < count; c++) {
-        mg_range ends = mg_ends(&targets, c);
-        widened[c] = (mg_range){ends.low - tolerance, ends.high + tolerance};
         unknown[c] = NAN;
         ones[c] = 1;
     }
     targets.sigma = ones;
     MG_CHECK(decide_by_distance(inquiry, &targets, tolerance, cells));
     /* That decides all but tables that miss by about the tolerance in each of many cells. They are
-     * consistent if they are so as ranges, whose centre also leaves a fit the most room. */
-    bool cramped = wanted == MG_MAXIMUM_ENTROPY && inquiry->verdict.status == MARGENT_CONSISTENT &&
-                   tolerance - inquiry->verdict.max_error < fmin(tolerance / 2, ROOM_TO_FIT);
+     * consistent if they are so as ranges. Narrower ones come first, which leave a fit room. */
     targets.p = unknown;
     targets.ranges = widened;
-    if ((!settled(inquiry) || cramped) && !mg_should_stop(inquiry->ctx))
+    double spare = wanted == MG_MAXIMUM_ENTROPY ? fmin(tolerance / 2, ROOM_TO_FIT) : 0;
+    while (lacks_room(inquiry, spare) && !mg_should_stop(inquiry->ctx)) {
+        spare = spare > DBL_EPSILON ? spare / 8 : 0;
+        double width = tolerance - 2 * spare;
+        for (size_t c = 0; c < count; c++) {
+            mg_range ends = mg_ends(&inquiry->targets, c);
+            widened[c] = (mg_range){ends.low - width, ends.high + width};
+        }
         MG_CHECK(decide_by_distance(inquiry, &targets, DBL_EPSILON, cells));
+        if (spare == 0) break;
+    }
     if (wanted == MG_ANY_WITNESS || inquiry->verdict.status != MARGENT_CONSISTENT) goto done;
     /* The given cells lie a hair outside. The witness's lie inside, and leave the fit some room. */
     free(inquiry->proof.certificate);

@@ -140,9 +140,10 @@ margent_error mg_lazy_lp_solve(margent_context *ctx, mg_lazy_lp *program, double
                                bool *stopped)
 {
     mg_lp_outcome outcome;
-    MG_TRY(mg_lp_solve(ctx, program->lp,
-                       (mg_lp_settings){.dual = true, .tolerance = program->finely ? 1e-13 : 1e-9},
-                       &outcome));
+    mg_lp_settings settings = {.dual = true, .tolerance = program->finely ? 1e-15 : 1e-9};
+    /* So finely, rounding alone can make it cycle. Any prices give a bound. */
+    if (program->finely) settings.most_iterations = 100 + program->column_count;
+    MG_TRY(mg_lp_solve(ctx, program->lp, settings, &outcome));
     *stopped |= outcome == MG_LP_STOPPED;
     *bound = outcome == MG_LP_INFEASIBLE ? -INFINITY : dual_bound(program);
     for (int c = 0; c < program->column_count; c++)

@@ -102,6 +102,13 @@ static void add_exactly(double term, double *sum, double *tail)
     *tail += (before - (*sum - taken)) + (term - taken);
 }
 
+void mg_qp_add_to_b(mg_qp *qp, const mg_sparse *matrix, size_t column, double times)
+{
+    const mg_entry *end = mg_column_end(matrix, column);
+    for (const mg_entry *e = mg_column_begin(matrix, column); e < end; e++)
+        add_exactly(e->value * times, &qp->b[e->row], &qp->b_tail[e->row]);
+}
+
 /* b - A x in twice the working precision. Steps are corrections that are only as large as this
  * error, so the point can resolve changes that are far smaller than the probabilities. */
 static void find_error(mg_interior *s)
@@ -109,7 +116,7 @@ static void find_error(mg_interior *s)
     const mg_qp *qp = s->qp;
     double *tails = s->scratch;
     memcpy(s->error, qp->b, (size_t)qp->row_count * sizeof *s->error);
-    memset(tails, 0, (size_t)qp->row_count * sizeof *tails);
+    memcpy(tails, qp->b_tail, (size_t)qp->row_count * sizeof *tails);
     for (size_t j = 0; j < columns_of(s); j++) {
         double x = qp->amounts[j].x, tail = qp->amounts[j].tail;
         const mg_entry *end = mg_column_end(&qp->matrix, j);
@@ -330,6 +337,7 @@ void mg_interior_step(mg_interior *s, double least_gap)
     double keep = 1 - fmax(LEAST_MARGIN, fmin(MOST_MARGIN, target * s->signed_count / s->gap));
     double primal = fmin(1, keep * s->direction.primal), dual = fmin(1, keep * s->direction.dual);
     if (s->qp->curved) primal = dual = fmin(primal, dual);
+    double before = s->suboptimality;
     advance(s, primal, dual);
     measure(s);
     s->steps++;
@@ -338,5 +346,6 @@ void mg_interior_step(mg_interior *s, double least_gap)
         s->suboptimality_to_halve = s->suboptimality;
         s->idle_steps = 0;
     }
-    s->stalled = s->idle_steps >= (s->gap < 1e-3 * s->suboptimality ? 12 : 30);
+    bool recovering = s->suboptimality < before / 2; /* from a step with a low cap */
+    s->stalled = !recovering && s->idle_steps >= (s->gap < 1e-3 * s->suboptimality ? 12 : 30);
 }

@@ -20,9 +20,10 @@ typedef struct mg_qp {
     mg_amount *amounts; /* per column */
     size_t capacity;
     int row_count;
-    bool curved;   /* some column is */
-    double grain;  /* an error in A x = b that is not worth removing */
-    double *b, *y; /* per row, borrowed */
+    bool curved;    /* some column is */
+    double grain;   /* an error in A x = b that is not worth removing */
+    double *b, *y;  /* per row, borrowed */
+    double *b_tail; /* likewise; what rounding has taken from b */
 } mg_qp;
 
 /* Ends the matrix's open column. A failure is remembered in the matrix. */
@@ -32,6 +33,8 @@ void mg_qp_close_column(mg_qp *qp, mg_amount amount);
 void mg_qp_close_box(mg_qp *qp, mg_amount amount, double room, double product);
 /* Raises a column's x, though no further than to the middle of its box. */
 void mg_qp_raise(mg_qp *qp, int column, double x);
+/* Adds a multiple of a column to b, and loses no digit in the sums. */
+void mg_qp_add_to_b(mg_qp *qp, const mg_sparse *matrix, size_t column, double times);
 void mg_qp_free(mg_qp *qp);
 
 typedef struct mg_direction {

@@ -395,19 +395,25 @@ static double census_distance(margent_context *ctx, int seed, double total, offe
 
 /* No kind of person runs out, so the same errors in counts are as far off in a town as in a world.
  */
-static void the_distance_in_counts_is_the_same_at_any_total(void **state)
+static void compare_totals(margent_context *ctx, int seed)
 {
     margent_options options = usual_options();
-    for (int seed = first_seed(); seed < last_seed(40); seed++)
-        for (options.norm = 0; options.norm <= MARGENT_NORM_L2; options.norm++) {
-            double slack, rounding;
-            double wanted = census_distance(*state, seed, 1e4, WHOLE_SPACE, options, &slack);
-            for (offering kind = 0; kind < OFFERING_COUNT; kind++) {
-                double total = pow(100, 3 + (seed / 8 + (int)kind) % 4);
-                double got = census_distance(*state, seed, total, kind, options, &rounding);
-                assert_close(got, wanted, 2e-6 * wanted + slack + rounding);
-            }
+    for (options.norm = 0; options.norm <= MARGENT_NORM_L2; options.norm++) {
+        double slack, rounding;
+        double wanted = census_distance(ctx, seed, 1e4, WHOLE_SPACE, options, &slack);
+        for (offering kind = 0; kind < OFFERING_COUNT; kind++) {
+            double total = pow(100, 3 + (seed / 8 + (int)kind) % 4);
+            double got = census_distance(ctx, seed, total, kind, options, &rounding);
+            assert_close(got, wanted, 2e-6 * wanted + slack + rounding);
         }
+    }
+}
+
+static void the_distance_in_counts_is_the_same_at_any_total(void **state)
+{
+    static const int hard[] = {423, 467, 878, 933, 7119};
+    for (size_t i = 0; i < sizeof hard / sizeof *hard; i++) compare_totals(*state, hard[i]);
+    for (int seed = first_seed(); seed < last_seed(40); seed++) compare_totals(*state, seed);
 }
 
 /* On a ring the cycle inequalities are all that agreement lacks, so the relaxation must succeed. */

@@ -7,6 +7,9 @@
 
 static const double EQUALLY_CLOSE = 1e-9, STILL_PROVED = 2e-7; /* relative */
 static const double ROUNDING_USED = 0.75;                      /* of what a verdict allows */
+/* Bounds compete less this share of their rounding. Less all of it, the light weights of a program
+ * that is half solved would beat the optimal ones, and never meet the distance. */
+static const double USUAL_ROUNDING = 0.125;
 static const double CELL_NOISE = 1e-15, USUAL_GRAIN = 3e-14;
 
 margent_error mg_bracket_init(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
@@ -45,9 +48,10 @@ margent_error mg_offer_weights(mg_bracket *bracket, const double *weights, doubl
     double size = mg_dual_norm(bracket->targets, weights, bracket->norm);
     double bound =
         (mg_claimed(bracket->targets, weights) - mg_reach(bracket->targets, reach)) / size;
-    if (!(bound > bracket->lower - bracket->rounding) || isinf(bound)) return MARGENT_OK;
+    double to_beat = bracket->lower - USUAL_ROUNDING * bracket->rounding;
+    if (!(bound > to_beat) || isinf(bound)) return MARGENT_OK;
     double rounding = MG_ROUNDING * mg_claim_terms(bracket->targets, weights) / size;
-    if (!(bound - rounding > bracket->lower - bracket->rounding)) return MARGENT_OK;
+    if (!(bound > rounding && bound - USUAL_ROUNDING * rounding > to_beat)) return MARGENT_OK;
     double **certificate = &bracket->proof->certificate;
     if (!*certificate) MG_TRY(mg_doubles(bracket->ctx, count, certificate));
     memcpy(*certificate, weights, count * sizeof *weights);

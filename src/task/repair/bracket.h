@@ -23,6 +23,7 @@ typedef struct mg_bracket {
     double precision;  /* the gap, relative to the cost, at which a route stops */
     double grain;      /* an error in a cell that a route need not remove */
     double negligible; /* a cost at which every cell is well within the tolerance */
+    double shortfall;  /* about how far above its least cost, relatively, the last route ended */
 
     mg_proof *proof;
     double lower;      /* what the certificate proves; 0 if there is none */

@@ -164,9 +164,10 @@ static margent_error generate(generation *g)
 {
     mg_bracket *bracket = g->bracket;
     MG_TRY(begin(g));
-    double gap = INFINITY;
+    double gap = INFINITY, upper = INFINITY; /* the least so far, as rounding makes it waver */
     for (int idle = 0; g->columns->count && idle < PATIENCE; idle++) {
-        double lower = bracket->lower, upper = bracket->upper;
+        double lower = bracket->lower;
+        upper = fmin(upper, bracket->upper);
         if (!g->open) {
             mg_interior_free(&g->solver);
             MG_TRY(mg_interior_open(bracket->ctx, &g->equations.qp, INFINITY, &g->solver));
@@ -187,6 +188,7 @@ static margent_error generate(generation *g)
         if (complete) continue;
         MG_TRY(add_found(g, level, excess));
         if (!g->found.count && solved) break;
+        bracket->shortfall = INFINITY;
         if (bracket->lower > lower || bracket->upper < upper) idle = 0;
     }
     return MARGENT_OK;

@@ -4,6 +4,8 @@
 
 #include "task/fit/basis.h"
 
+enum { CREEPING = 6 }; /* steps that do not halve the suboptimality */
+
 /* Each cell names an event, and has a row for it. The first cell to name an event ties it to the
  * probabilities, and each later one to the cell before. */
 typedef struct event_rows {
@@ -94,6 +96,7 @@ static margent_error make_rows(mg_equations *e, mg_form form, int own_rows, mg_p
         }
     e->qp.row_count = e->cell_rows + own_rows;
     e->qp.b = MG_NEW(&e->pool, double, (size_t)e->qp.row_count);
+    e->qp.b_tail = MG_NEW(&e->pool, double, (size_t)e->qp.row_count);
     e->qp.y = MG_NEW(&e->pool, double, (size_t)e->qp.row_count);
     e->constants = MG_NEW(&e->pool, double, (size_t)e->qp.row_count);
     e->weights = MG_NEW(&e->pool, double, layout->cell_count);
@@ -122,7 +125,7 @@ static void add_changes(mg_equations *e, size_t cell, double typical)
     }
     bool from_low = isfinite(penalty.ends.low);
     double width = penalty.ends.high - penalty.ends.low;
-    mg_column_add(&e->changes, cell, from_low ? penalty.ends.low : penalty.ends.high, e->qp.b);
+    mg_qp_add_to_b(&e->qp, &e->changes, cell, from_low ? penalty.ends.low : penalty.ends.high);
     if (width > 0) { /* the place within the range, at no cost */
         mg_sparse_put_column(&e->qp.matrix, &e->changes, cell, from_low ? -1 : 1);
         mg_qp_close_box(&e->qp, (mg_amount){.x = fmin(typical, width / 2)}, width, e->product);
@@ -230,11 +233,21 @@ double mg_final_gap(const mg_bracket *bracket, const mg_interior *solver)
     return consistent ? bracket->negligible : bracket->precision * solver->objective;
 }
 
-void mg_approach(const mg_bracket *bracket, mg_interior *solver, double gap)
+/* Where the weights are capped, a point that is held at one gap only creeps to the central path,
+ * and its dual errors stay far above that gap. They fall with it. */
+void mg_approach(mg_bracket *bracket, mg_interior *solver, double gap)
 {
-    do mg_interior_step(solver, gap / 2);
-    while (!solver->stalled && !mg_bracket_progress(bracket) &&
-           solver->suboptimality > fmax(gap, mg_final_gap(bracket, solver)));
+    double least_gap = gap / 2;
+    bool arrived;
+    do {
+        mg_interior_step(solver, least_gap);
+        if (solver->idle_steps >= CREEPING && solver->gap <= gap) least_gap /= 10;
+        arrived = solver->suboptimality <= fmax(gap, mg_final_gap(bracket, solver));
+    } while (!solver->stalled && !mg_bracket_progress(bracket) && !arrived);
+    /* Steps at the limit of precision spoil the prices, but leave the probabilities as they were.
+     */
+    double reached = fmin(solver->suboptimality, fmax(solver->suboptimality_to_halve, solver->gap));
+    bracket->shortfall = arrived || reached <= solver->noise ? 0 : reached / solver->objective;
 }
 
 double mg_settled_share(const mg_qp *qp, const mg_amount *amount)

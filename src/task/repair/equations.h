@@ -56,8 +56,9 @@ double mg_equations_weigh(mg_equations *equations);
 
 /* The gap at which the solver has done all that the bracket asks. */
 double mg_final_gap(const mg_bracket *bracket, const mg_interior *solver);
-/* Steps until the gap is at most `gap` or the final gap, or until the solver stalls. */
-void mg_approach(const mg_bracket *bracket, mg_interior *solver, double gap);
+/* Steps until the gap is at most `gap` or the final gap, or until the solver stalls. Sets the
+ * bracket's shortfall. */
+void mg_approach(mg_bracket *bracket, mg_interior *solver, double gap);
 
 /* A probability, or 0 if it is only the trace that an interior point leaves. */
 double mg_settled_share(const mg_qp *qp, const mg_amount *amount);

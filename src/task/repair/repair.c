@@ -10,6 +10,7 @@
 static const double CLOSED = 1e-7; /* a tenth of what a verdict allows */
 static const double FIRST_STRENGTH = 1e-4, FALL = 100, FAR_STRONGER = 1e6, LEAST_CHANGE = 1e-13;
 static const double FIRST_RISE = 3, RISE = 6, FINE_GRAIN = 2e-16;
+static const double EVEN_ENOUGH = 1e-4; /* the share of the unevenness that a stall may leave */
 static const double NEARLY_CONSISTENT = 1e-5;
 enum { MOST_RISES = 16, MOST_FALLS = 7 };
 
@@ -152,12 +153,14 @@ static margent_error spread_ties(repair *r)
     double strength = fitting_strength(b), steepness = 2 * mg_proved_steepness(b);
     for (int attempt = 0; attempt < MOST_FALLS && b->proof->ties_unsettled; attempt++) {
         b->took_latest = false;
+        b->shortfall = 0;
         mg_penalise_distance(b, steepness);
         mg_penalise_unevenness(b, strength);
         MG_TRY(minimise(r));
         if (mg_should_stop(b->ctx)) break;
         bool weak = !attempt && b->took_latest && fitting_strength(b) > FAR_STRONGER * strength;
-        b->proof->ties_unsettled = weak || !b->took_latest;
+        bool stalled = b->shortfall > EVEN_ENOUGH * strength * mg_relative_change(b);
+        b->proof->ties_unsettled = weak || stalled || !b->took_latest;
         strength = weak ? fitting_strength(b) : strength / FALL;
         if (attempt) take_care(r);
     }

@@ -244,8 +244,7 @@ void mg_approach(mg_bracket *bracket, mg_interior *solver, double gap)
         if (solver->idle_steps >= CREEPING && solver->gap <= gap) least_gap /= 10;
         arrived = solver->suboptimality <= fmax(gap, mg_final_gap(bracket, solver));
     } while (!solver->stalled && !mg_bracket_progress(bracket) && !arrived);
-    /* Steps at the limit of precision spoil the prices, but leave the probabilities as they were.
-     */
+    /* Steps at the limit of precision spoil the prices, but not the probabilities. */
     double reached = fmin(solver->suboptimality, fmax(solver->suboptimality_to_halve, solver->gap));
     bracket->shortfall = arrived || reached <= solver->noise ? 0 : reached / solver->objective;
 }

@@ -132,9 +132,9 @@ static void two_readings_name_the_option_that_settles_them(void **state)
         {"a\tn\nx\t1,234\n", "--decimal", ",", "t(a: x) 1.234"},
         {"a,b;n\nx,y;1\n", "--separator", ";", "t(a,b: x,y) 1"},
         {"q,Y,N\na,1,2\nb,3,4\n", "--layout", "crosstab", "t(q: a b, t: Y N) 1 2 3 4"},
-        {"z,year,v\na,2021,1\nb,2021,2\nc,2021,3\n", "--layout", "plain",
-         "t(z: a b c, year: 2021) 1 2 3"},
-        {"a,count,moe\nx,1,2\ny,3,2\n", "--layout", "plain", "t(a: x y, moe: 2) 1 3"},
+        {"z,wave,v\na,2021,1\nb,2021,2\nc,2021,3\n", "--layout", "plain",
+         "t(z: a b c, wave: 2021) 1 2 3"},
+        {"a,count,err\nx,1,2\ny,3,2\n", "--layout", "plain", "t(a: x y, err: 2) 1 3"},
         {"a,n\nnone,5\nsome,9\nall,3\n", "--totals", "states", "t(a: none some all) 5 9 3"},
         {"a,10\nx,20\n", "--layout", "plain", "t(a: x) 20"},
     };

@@ -41,7 +41,7 @@ static void headers_and_marks_keep_their_meaning(void **state)
         {"Filters:\nSum,Records\n\na,\nx,1,\ny,4,\n", "t(a: x y) 1 4"},
         {",p,p\nb,u,v\na,,\nx,.25,.75\n", "t(a: x, b: u v) p 0.25 0.75"},
         {"b,,u,u,v\nc,,0,1,0\na,z,,,\n1,1,1,2,7\n2,1,5,2,4\n",
-         "t(a: 1 2, z: 1, b: u v, c: 0 1) 1 2 7 0 5 2 4 0"},
+         "t(a: 1 2, b: u v, c: 0 1) 1 2 7 0 5 2 4 0"},
         {",u,,v,\na,f,m,f,m\nx,1,2,4,9\n", "t(a: x, t: u v, t_2: f m) 1 2 4 9"},
         {"a,b,Anzahl\nf,0,5\n,1,6\nm,0,7\n,1,9\n", "t(a: f m, b: 0 1) 5 6 7 9"},
         {"a,b,Anzahl\nx,5,1\nx,5 b,3\ny,5,4\ny,5 b,9\n", "t(a: x y, b: 5 5 b) 1 3 4 9"},

@@ -8,6 +8,9 @@
 #include "io/read/totals.h"
 #include "io/read/words.h"
 
+/* A margin of error is taken at 90%, as the US Census Bureau publishes it. */
+static const double SIGMAS_IN_MARGIN = 1.645;
+
 /* One file's tables while they are read. */
 typedef struct reading {
     margent_context *ctx;
@@ -16,7 +19,8 @@ typedef struct reading {
     mg_shape shape;
     mg_unit unit;
     char decimal;
-    size_t unknown, ranged, margins;
+    size_t unknown, ranged;
+    mg_found found;
     mg_phrase variables;
 } reading;
 
@@ -78,6 +82,16 @@ static margent_error read_cell(reading *r, const mg_sheet *sheet, size_t row, in
     return MARGENT_OK;
 }
 
+/* Stars mark an estimate that is controlled, and so has no error. */
+static double sigma_of_margin(const reading *r, const mg_sheet *sheet, size_t row, int column)
+{
+    const char *field = column ? mg_field(sheet, row, column) : "";
+    double margin;
+    if (mg_parse_number(field + strspn(field, "+/-\xc2\xb1 "), r->decimal, &margin))
+        return margin / SIGMAS_IN_MARGIN;
+    return strcmp(field, "*****") == 0 ? 0 : NAN;
+}
+
 static margent_error read_cells(reading *r, const mg_sheet *sheet, const side *down,
                                 const side *across, mg_plain *table)
 {
@@ -87,7 +101,7 @@ static margent_error read_cells(reading *r, const mg_sheet *sheet, const side *d
     MG_TRY(MG_TAKE(r->ctx, store, table->labels, count * (size_t)table->arity));
     MG_TRY(MG_TAKE(r->ctx, store, table->lines, count));
     MG_TRY(MG_TAKE(r->ctx, store, table->values, count));
-    if (shape->sigma >= 0) MG_TRY(MG_TAKE(r->ctx, store, table->sigma, count));
+    if (shape->sigma >= 0 || shape->errors) MG_TRY(MG_TAKE(r->ctx, store, table->sigma, count));
     int *labels = table->labels;
     for (size_t row = 0; row < sheet->height; row++)
         for (int v = 0; v < shape->value_count; v++) {
@@ -95,7 +109,9 @@ static margent_error read_cells(reading *r, const mg_sheet *sheet, const side *d
             labels = copy_codes(copy_codes(labels, down, row), across, (size_t)v);
             table->lines[c] = sheet->lines[row];
             MG_TRY(read_cell(r, sheet, row, shape->values[v], table, c));
-            if (table->sigma)
+            if (shape->errors)
+                table->sigma[c] = sigma_of_margin(r, sheet, row, shape->errors[shape->values[v]]);
+            else if (table->sigma)
                 MG_TRY(
                     mg_read_value(r->ctx, sheet, row, shape->sigma, r->decimal, &table->sigma[c]));
         }
@@ -109,7 +125,8 @@ static margent_error read_table(reading *r, const mg_sheet *sheet, const int *co
     if (arity > MG_MOST_ARITY)
         return mg_fail_at(r->ctx, sheet->path, sheet->header_line,
                           "the table has more variables than the limit of %d", MG_MOST_ARITY);
-    mg_plain table = {.origin = r->origin, .of_several = r->shape.stack >= 0, .unit = r->unit};
+    mg_plain table = {
+        .origin = r->origin, .of_several = r->shape.stack >= 0 || r->shape.groups, .unit = r->unit};
     mg_axis *axes;
     side down, across = {0};
     MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, axes, (size_t)arity));
@@ -121,15 +138,14 @@ static margent_error read_table(reading *r, const mg_sheet *sheet, const int *co
         axes[count].across = &axes[count - 1];
     }
     MG_TRY(mg_plain_use_axes(r->ctx, r->draft, &table, axes, arity));
-    MG_TRY(mg_draft_add_axes(r->ctx, r->draft, r->origin, axes, arity));
     MG_TRY(read_cells(r, sheet, &down, &across, &table));
     for (int i = 0; i < arity && !table.of_several; i++)
         mg_phrase_add(&r->variables, "%s%s", i ? " x " : "",
                       axes[i].name ? axes[i].name
                       : i < count  ? "the rows"
                                    : "the columns");
-    return mg_add_with_totals(r->ctx, r->draft, &table,
-                              down.doubtful ? down.doubtful : across.doubtful, &r->margins);
+    r->found.doubtful = down.doubtful ? down.doubtful : across.doubtful;
+    return mg_add_with_totals(r->ctx, r->draft, &table, &r->found);
 }
 
 margent_error mg_read_column(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
@@ -190,6 +206,42 @@ static margent_error read_stacked(reading *r, mg_sheet *sheet)
     return MARGENT_OK;
 }
 
+/* Reads each run of columns that belongs to one variable as a table. */
+static margent_error read_groups(reading *r, const mg_sheet *sheet)
+{
+    const mg_shape all = r->shape;
+    mg_sheet *across = &r->shape.across;
+    across->width = 1;
+    MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, across->fields, (size_t)all.value_count));
+    for (int first = 0, end = 0; first < all.value_count; first = end) {
+        for (; end < all.value_count && !strcmp(all.groups[first], all.groups[end]); end++)
+            across->fields[end - first] = sheet->names[all.values[end]];
+        across->names = &all.groups[first];
+        r->shape.values = all.values + first;
+        r->shape.value_count = end - first;
+        across->height = (size_t)(end - first);
+        MG_TRY(read_table(r, sheet, all.labels, all.label_count));
+        mg_phrase_list(&r->variables, *all.groups[first] ? all.groups[first] : "the other columns");
+    }
+    r->shape = all;
+    return MARGENT_OK;
+}
+
+static void drop_ignored_rows(const mg_listed *ignored, mg_sheet *sheet, const mg_shape *shape)
+{
+    size_t kept = 0, width = (size_t)sheet->width;
+    for (size_t row = 0; row < sheet->height; row++) {
+        bool drop = false;
+        for (int i = 0; i < shape->label_count; i++)
+            drop |= mg_find_listed(ignored, mg_field(sheet, row, shape->labels[i])) != NULL;
+        if (drop) continue;
+        for (size_t c = 0; c < width; c++)
+            sheet->fields[kept * width + c] = sheet->fields[row * width + c];
+        sheet->lines[kept++] = sheet->lines[row];
+    }
+    sheet->height = kept;
+}
+
 static margent_error find_unit(reading *r, const mg_sheet *sheet)
 {
     const mg_shape *shape = &r->shape;
@@ -220,6 +272,7 @@ static margent_error add_note(const reading *r, const mg_sheet *sheet)
     mg_phrase note = {0};
     mg_phrase_add(&note, "%s%s%s", r->origin->role == MARGENT_PRIOR ? "the prior, " : "",
                   shape->stack >= 0       ? "stacked tables of "
+                  : shape->groups         ? "tables side by side of "
                   : mg_is_crosstab(shape) ? "a cross-tab of "
                                           : "",
                   units[r->unit]);
@@ -229,11 +282,22 @@ static margent_error add_note(const reading *r, const mg_sheet *sheet)
     if (shape->sigma >= 0) mg_phrase_add(&note, ", with sigmas");
     if (r->unknown) mg_phrase_add(&note, "; %zu unknown cell%s", r->unknown, mg_plural(r->unknown));
     if (r->ranged) mg_phrase_add(&note, "; %zu range%s", r->ranged, mg_plural(r->ranged));
-    if (r->margins)
-        mg_phrase_add(&note, "; its totals give %zu more table%s", r->margins,
-                      mg_plural(r->margins));
-    if (shape->derived >= 0)
-        mg_phrase_add(&note, "; the column \"%s\" left out", sheet->names[shape->derived]);
+    if (shape->errors)
+        mg_phrase_add(&note, "; margins of error taken at 90%% confidence, as sigmas");
+    const mg_found *found = &r->found;
+    if (found->blocks)
+        mg_phrase_add(&note, "; %zu groups of states with the same sum are separate tables",
+                      found->blocks);
+    if (found->totals.length) mg_phrase_add(&note, "; taken as totals: %s", found->totals.text);
+    if (found->subtotals.length)
+        mg_phrase_add(&note, "; taken as subtotals: %s", found->subtotals.text);
+    if (found->unused.length) mg_phrase_add(&note, " (not checked: %s)", found->unused.text);
+    if (found->margins)
+        mg_phrase_add(&note, "; its totals give %zu more table%s", found->margins,
+                      mg_plural(found->margins));
+    if (shape->left_out.length)
+        mg_phrase_add(&note, "; the column%s \"%s\" left out",
+                      mg_plural((size_t)shape->left_out.items), shape->left_out.text);
     if (shape->numbered) mg_phrase_add(&note, "; row numbers left out");
     if (r->decimal == ',') mg_phrase_add(&note, "; decimal commas");
     mg_sheet_describe(sheet, &note);
@@ -243,12 +307,16 @@ static margent_error add_note(const reading *r, const mg_sheet *sheet)
 margent_error mg_read_tables(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
                              mg_sheet *sheet)
 {
-    reading r = {.ctx = ctx, .draft = draft, .origin = origin};
+    reading r = {.ctx = ctx, .draft = draft, .origin = origin, .found.by_figures = true};
     MG_TRY(mg_sheet_require_rows(ctx, sheet));
     MG_TRY(mg_find_shape(ctx, draft, sheet, &r.shape));
+    if (draft->settings->ignored) drop_ignored_rows(draft->settings->ignored, sheet, &r.shape);
+    MG_TRY(mg_sheet_require_rows(ctx, sheet));
     MG_TRY(find_unit(&r, sheet));
     if (r.shape.stack >= 0)
         MG_TRY(read_stacked(&r, sheet));
+    else if (r.shape.groups)
+        MG_TRY(read_groups(&r, sheet));
     else
         MG_TRY(read_table(&r, sheet, r.shape.labels, r.shape.label_count));
     return add_note(&r, sheet);

@@ -34,6 +34,7 @@ typedef struct mg_axis {
 typedef struct mg_term {
     const char *name;
     int power;
+    const char *states;    /* as a|b}, if the factor is 1 in these and 0 in the others; or NULL */
     int variable;          /* set by mg_resolve_terms(), as is ... */
     const double *numbers; /* ... the factor's value in each state of that variable */
 } mg_term;
@@ -46,6 +47,7 @@ typedef struct mg_derived {
     unsigned line;
     mg_term *terms;
     int term_count;
+    const mg_axis *axis; /* of a subtotal, whose `of` lacks the name until that is settled */
     bool is_correlation; /* the value is Pearson's r of two terms, and the target their mean */
     bool is_sd;          /* the figures were standard deviations, and the target is the square */
     double reach;        /* how far rounding may have moved a figure as it was written */

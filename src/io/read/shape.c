@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/read/number.h"
+#include "io/read/sift.h"
 #include "io/read/words.h"
 
 /* The columns that are still to be placed, in order. */
@@ -10,7 +11,9 @@ typedef struct finder {
     margent_context *ctx;
     mg_store *store;
     const mg_sheet *sheet;
+    const mg_settings *settings;
     int *columns, count;
+    bool *is_label; /* per column of the sheet: it holds labels, even if they are numbers */
 } finder;
 
 static const char *name_at(const finder *f, int place)
@@ -26,8 +29,14 @@ static int take(finder *f, int place)
     return column;
 }
 
+static void leave_out(finder *f, int place, mg_shape *shape)
+{
+    mg_phrase_list(&shape->left_out, mg_column_name(f->sheet, take(f, place)));
+}
+
 static bool is_numeric(const finder *f, int place)
 {
+    if (f->is_label[f->columns[place]]) return false;
     if (place == f->count - 1 && mg_is_value_name(name_at(f, place)))
         return mg_holds_figures(f->sheet, f->columns[place]);
     return mg_is_numeric(f->sheet, f->columns[place]);
@@ -80,7 +89,7 @@ static int first_of_last_numeric(const finder *f)
 static margent_error drop_numbering(finder *f, mg_csv_layout layout, bool *dropped)
 {
     int first = f->sheet->numbering;
-    if (!first || f->count - first < 2) return MARGENT_OK;
+    if (!first || f->columns[0] || f->count - first < 2) return MARGENT_OK;
     *dropped = layout == MG_LAYOUT_PLAIN || first_of_last_numeric(f) > first;
     if (!*dropped && layout != MG_LAYOUT_CROSSTAB) {
         size_t distinct;
@@ -96,10 +105,13 @@ static margent_error drop_numbering(finder *f, mg_csv_layout layout, bool *dropp
 
 static margent_error fail_two_ways(const finder *f, int place, const char *remark)
 {
+    mg_phrase labels = {0};
+    for (int i = 0; i <= place; i++) mg_phrase_add(&labels, "%s%s", i ? "," : "", name_at(f, i));
     return mg_fail_at(f->ctx, f->sheet->path, f->sheet->header_line,
                       "the column \"%s\" may be a variable, or a state in a cross-tab%s; say which "
-                      "with `layout=plain` or `layout=crosstab`",
-                      name_at(f, place), remark);
+                      "with `layout=plain` or `layout=crosstab`, or name all columns of labels, as "
+                      "in `labels=%s`",
+                      name_at(f, place), remark, labels.text);
 }
 
 /* The number of label columns if the header itself shows a cross-tab, or 0. */
@@ -158,7 +170,7 @@ static margent_error is_key(const finder *f, int length, bool *key)
 }
 
 /* Of counts with their shares beside them, the counts are read. */
-static margent_error drop_derived(finder *f, int *place, int *derived)
+static margent_error drop_derived(finder *f, int *place, mg_shape *shape)
 {
     mg_unit before, unit;
     if (*place < 2 || *place != f->count - 1 || !holds_values(f, *place - 1)) return MARGENT_OK;
@@ -167,7 +179,7 @@ static margent_error drop_derived(finder *f, int *place, int *derived)
     bool key = false;
     if (before != unit) MG_TRY(is_key(f, *place - 1, &key));
     if (!key) return MARGENT_OK;
-    *derived = take(f, unit < before ? *place - 1 : *place);
+    leave_out(f, unit < before ? *place - 1 : *place, shape);
     --*place;
     return MARGENT_OK;
 }
@@ -180,9 +192,10 @@ static margent_error check_after_values(const finder *f, int place)
     if (!key) return MARGENT_OK;
     return mg_fail_at(f->ctx, f->sheet->path, f->sheet->header_line,
                       "the numbers under \"%s\" follow the values under \"%s\". Call the column "
-                      "sigma if it holds standard errors, or remove it; `layout=plain` reads it as "
+                      "sigma if it holds standard errors, or leave it out with `ignore=%s`; "
+                      "`layout=plain` reads it as "
                       "a variable, and `layout=crosstab` as a state",
-                      name_at(f, f->count - 1), name_at(f, place));
+                      name_at(f, f->count - 1), name_at(f, place), name_at(f, f->count - 1));
 }
 
 /* pandas calls a column without a name 0, and a year is a common name. */
@@ -232,7 +245,7 @@ static margent_error place_values(finder *f, bool demanded, mg_shape *shape)
                           "a column such as count or p; `tabulate()` makes tables of records",
                           name_at(f, place), mg_field(f->sheet, 0, f->columns[place]));
     MG_TRY(check_header(f, place, demanded));
-    if (!demanded) MG_TRY(drop_derived(f, &place, &shape->derived));
+    if (!demanded) MG_TRY(drop_derived(f, &place, shape));
     if (!demanded) MG_TRY(check_after_values(f, place));
     take_values(f, place, shape);
     return MARGENT_OK;
@@ -264,10 +277,124 @@ static bool may_be_crosstab(const finder *f, mg_csv_layout layout)
     return f->count > 1;
 }
 
+static bool is_margin_of_error(const char *name)
+{
+    return mg_has_word(name, "moe|") ||
+           (mg_has_word(name, "margin|") && mg_has_word(name, "error|"));
+}
+
+/* Whether a column has words, and is mostly empty. */
+static bool holds_remarks(const mg_sheet *sheet, int column)
+{
+    size_t blanks = 0, words = 0;
+    for (size_t r = 0; r < sheet->height; r++) {
+        const char *field = mg_field(sheet, r, column);
+        if (mg_is_number(field) || mg_is_range(field)) return false;
+        blanks += !*field;
+        words += !mg_is_unknown(field);
+    }
+    return words && 2 * blanks >= sheet->height;
+}
+
+/* Whether a column holds nothing but years, or the high ends of bands that start to its left. */
+static bool holds_years_or_ends(const mg_sheet *sheet, int column)
+{
+    bool years = mg_has_word(sheet->names[column], "year|date|time|jahr|");
+    bool ends = column > 0 && sheet->height > 2;
+    for (size_t r = 0; r + 1 < sheet->height && ends; r++) {
+        double high, next;
+        ends = mg_parse_number(mg_field(sheet, r, column), '.', &high) &&
+               mg_parse_number(mg_field(sheet, r + 1, column - 1), '.', &next) && next == high + 1;
+    }
+    for (size_t r = 0; r < sheet->height && years; r++) {
+        double year;
+        years =
+            mg_parse_number(mg_field(sheet, r, column), '.', &year) && year >= 1800 && year <= 2200;
+    }
+    return years || ends;
+}
+
+/* Takes out the columns that are ignored, margins of error and remarks, and marks the labels. */
+static margent_error choose_columns(finder *f, mg_shape *shape)
+{
+    const mg_sheet *sheet = f->sheet;
+    const mg_settings *settings = f->settings;
+    bool after_figures = false;
+    for (int c = 0; c < sheet->width; c++) {
+        const char *name = mg_column_name(sheet, c);
+        bool told = mg_find_listed(settings->labels, name) ||
+                    (settings->by && mg_same_label(settings->by, name));
+        if (mg_find_listed(settings->ignored, name) ||
+            (!told && after_figures && holds_remarks(sheet, c))) {
+            mg_phrase_list(&shape->left_out, name);
+        } else if (!told && after_figures && is_margin_of_error(name)) {
+            if (!shape->errors)
+                MG_TRY(MG_TAKE(f->ctx, f->store, shape->errors, (size_t)sheet->width));
+            shape->errors[f->columns[f->count - 1]] = c;
+        } else {
+            f->is_label[c] =
+                told || (c + 1 < sheet->width && !mg_find_listed(settings->columns, name) &&
+                         ((c && mg_is_code_name(name)) || holds_years_or_ends(sheet, c)));
+            after_figures = c && !f->is_label[c] && mg_is_numeric(sheet, c);
+            f->columns[f->count++] = c;
+        }
+    }
+    if (f->count > sheet->stub) return MARGENT_OK;
+    return mg_fail_at(f->ctx, sheet->path, sheet->header_line, "no column of values is left");
+}
+
+/* The place of the values if the user names them, or if an export does and more columns follow;
+ * otherwise -1. */
+static int find_named_values(const finder *f)
+{
+    int found = -1;
+    for (int i = 0; f->settings->value && i < f->count; i++)
+        if (mg_same_label(f->settings->value, name_at(f, i))) return i;
+    for (int i = 0; i < f->count; i++) {
+        if (holds_values(f, i)) return -1;
+        if (i && mg_is_one_of(name_at(f, i), "value|obs_value|observation|estimate|") &&
+            is_numeric(f, i))
+            found = i;
+    }
+    return f->settings->layout || mg_suggests_values(name_at(f, f->count - 1)) ? -1 : found;
+}
+
+/* Labels may follow the figures, if they tell the rows apart. */
+static margent_error bring_labels_forward(finder *f)
+{
+    int text = f->count, figures = f->count;
+    for (int i = 0; i < f->count; i++)
+        if (holds_values(f, i)) return MARGENT_OK;
+    while (text > 0 && !is_numeric(f, text - 1) && !mg_suggests_values(name_at(f, text - 1)))
+        text--;
+    for (figures = text; figures > 0 && is_numeric(f, figures - 1);) figures--;
+    if (text == f->count || figures == text) return MARGENT_OK;
+    int *order, count = 0, *before = f->columns;
+    MG_TRY(MG_TAKE(f->ctx, f->store, order, (size_t)f->count));
+    for (int i = 0; i < f->count; i++)
+        if (i < figures || i >= text) order[count++] = f->columns[i];
+    memcpy(order + count, f->columns + figures, (size_t)(text - figures) * sizeof *order);
+    bool key;
+    f->columns = order;
+    MG_TRY(is_key(f, count, &key));
+    f->columns = key ? memcpy(before, order, (size_t)f->count * sizeof *order) : before;
+    return MARGENT_OK;
+}
+
 /* For a sheet with one header row. Sets label_count if it is a cross-tab, and all else if not. */
 static margent_error place_columns(finder *f, mg_csv_layout *layout, mg_shape *shape)
 {
     shape->sigma = take_sigma(f);
+    int named = find_named_values(f);
+    if (named >= 0) {
+        take_values(f, named, shape);
+        return MARGENT_OK;
+    }
+    MG_TRY(bring_labels_forward(f));
+    for (int i = f->count - 1; i > 0; i--)
+        if (mg_find_listed(f->settings->columns, name_at(f, i))) shape->label_count = i;
+    while (shape->label_count > 1 && is_numeric(f, shape->label_count - 1)) shape->label_count--;
+    if (shape->label_count) return MARGENT_OK;
     *layout = demanded_layout(f, *layout);
     MG_TRY(drop_numbering(f, *layout, &shape->numbered));
     if (*layout != MG_LAYOUT_CROSSTAB && has_ends(f)) {
@@ -282,20 +409,24 @@ static margent_error place_columns(finder *f, mg_csv_layout *layout, mg_shape *s
 
 margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *sheet, mg_shape *shape)
 {
-    finder f = {ctx, &draft->scratch, sheet, NULL, sheet->width};
-    MG_TRY(MG_TAKE(ctx, f.store, f.columns, (size_t)f.count));
-    for (int c = 0; c < f.count; c++) f.columns[c] = c;
-    *shape = (mg_shape){.labels = f.columns, .sigma = -1, .high = -1, .derived = -1};
+    finder f = {ctx, &draft->scratch, sheet, draft->settings, NULL, 0, NULL};
+    MG_TRY(MG_TAKE(ctx, f.store, f.columns, (size_t)sheet->width));
+    MG_TRY(MG_TAKE(ctx, f.store, f.is_label, (size_t)sheet->width));
+    *shape = (mg_shape){.labels = f.columns, .sigma = -1, .high = -1};
+    MG_TRY(choose_columns(&f, shape));
     mg_csv_layout layout = draft->settings->layout;
-    shape->label_count = sheet->stub;
+    while (f.columns[shape->label_count] < sheet->stub) shape->label_count++;
+    if (sheet->tiers && !shape->label_count)
+        return mg_fail_at(ctx, sheet->path, sheet->header_line, "no column of labels is left");
     if (!sheet->tiers) MG_TRY(place_columns(&f, &layout, shape));
     if (!shape->values) {
         shape->values = f.columns + shape->label_count;
         shape->value_count = f.count - shape->label_count;
         MG_TRY(mg_read_across(ctx, f.store, sheet, shape));
+        MG_TRY(mg_group_columns(ctx, draft, sheet, shape));
     }
     shape->stack = layout == MG_LAYOUT_PLAIN ? -1 : find_stack(&f, shape->label_count);
-    if (layout == MG_LAYOUT_STACKED && shape->stack < 0 && shape->label_count > 1)
+    if (layout == MG_LAYOUT_STACKED && shape->stack < 0 && shape->label_count > 1 && !shape->groups)
         shape->stack = shape->label_count - 2;
-    return MARGENT_OK;
+    return mg_sift_labels(ctx, draft, sheet, shape);
 }

@@ -10,7 +10,9 @@ typedef struct mg_shape {
     int *values, value_count; /* several only in a cross-tab */
     int sigma;                /* a column, or -1 */
     int high;                 /* the column of high ends if the values are low ends, or -1 */
-    int derived;              /* a column that repeats the values in another unit, or -1 */
+    int *errors;              /* NULL, or for each column that of its margins of error, or 0 */
+    const char **groups;      /* NULL, or for each column of values the variable of its table */
+    mg_phrase left_out;       /* the names of columns */
     bool numbered;            /* row numbers are left out */
     int stack;                /* where `variable,level` start among the labels, or -1 */
     mg_sheet across; /* in a cross-tab: a row for each value column, with its states as fields */

@@ -56,6 +56,12 @@ margent_error mg_describe_moment(margent_context *ctx, mg_draft *draft, const ch
     made->heading = heading;
     made->line = line;
     memcpy(rest, of, length + 1);
+    char *set = strstr(rest, "={");
+    if (set && of[length - 1] == '}') {
+        *set = '\0';
+        made->terms[made->term_count++] = (mg_term){.name = rest, .power = 1, .states = set + 2};
+        rest = NULL;
+    }
     while (rest)
         if (!add_term(made, strsep(&rest, "*")))
             return mg_fail_at(ctx, path, line,
@@ -215,8 +221,22 @@ static margent_error add_variable(margent_context *ctx, mg_draft *draft, const m
     return mg_match_variables(ctx, draft);
 }
 
+static margent_error describe_subtotal(margent_context *ctx, mg_draft *draft, const mg_plain *table)
+{
+    mg_derived *made;
+    mg_phrase of = {0};
+    mg_phrase_add(&of, "%s={%s}", table->derived->axis->name, table->derived->of);
+    MG_TRY(mg_describe_moment(ctx, draft, table->origin->path, table->derived->line, MG_UNIT_SUM,
+                              of.text, &made));
+    made->reach = table->derived->reach;
+    *table->derived = *made;
+    return MARGENT_OK;
+}
+
 margent_error mg_add_term_variables(margent_context *ctx, mg_draft *draft)
 {
+    for (const mg_plain *t = draft->tables; t < draft->tables + draft->table_count; t++)
+        if (t->derived && t->derived->axis) MG_TRY(describe_subtotal(ctx, draft, t));
     for (const mg_plain *t = draft->tables; t < draft->tables + draft->table_count; t++)
         for (int i = 0; t->derived && i < t->derived->term_count; i++) {
             const char *name = t->derived->terms[i].name;
@@ -227,12 +247,32 @@ margent_error mg_add_term_variables(margent_context *ctx, mg_draft *draft)
     return MARGENT_OK;
 }
 
+static margent_error indicate(margent_context *ctx, mg_draft *draft, mg_term *term)
+{
+    int count = draft->problem->layout.states[term->variable];
+    size_t length = strlen(term->states);
+    double *numbers;
+    char *rest;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, numbers, (size_t)count));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, rest, length));
+    memcpy(rest, term->states, length - 1);
+    for (int state; rest; numbers[state] = 1)
+        MG_TRY(mg_find_state(ctx, &draft->problem->variables[term->variable], count,
+                             strsep(&rest, "|"), &state));
+    term->numbers = numbers;
+    return MARGENT_OK;
+}
+
 /* `numbers` keeps, per variable, those of its states. */
 static margent_error resolve(margent_context *ctx, mg_draft *draft, const mg_plain *table,
                              mg_term *term, double **numbers)
 {
     const mg_derived *derived = table->derived;
     int column = mg_index_find(&draft->names, MG_MEASURE_NAMES, term->name);
+    if (column >= 0 && term->states)
+        return mg_fail_at(ctx, table->origin->path, derived->line,
+                          "%s needs a table that lists the states of %s", derived->heading,
+                          term->name);
     if (column >= 0) {
         const mg_measures *m = draft->measures;
         term->variable = m->axis.variable;
@@ -243,6 +283,7 @@ static margent_error resolve(margent_context *ctx, mg_draft *draft, const mg_pla
     if (v < 0)
         return mg_fail_at(ctx, table->origin->path, derived->line,
                           "%s cannot be of the column that `by=` names", derived->heading);
+    if (term->states) return indicate(ctx, draft, term);
     term->numbers = numbers[v];
     if (term->numbers) return MARGENT_OK;
     int count = draft->problem->layout.states[v];

@@ -4,10 +4,17 @@
 
 #include "io/read/draft.h"
 
-/* Adds a table whose labels may be MG_TOTAL to the draft: first its own cells, and then a margin
- * for each set of variables that is summed over. `doubtful` is a word such as All that marks its
- * totals but may also be a state, or NULL. *margins grows by the number of margins. */
-margent_error mg_add_with_totals(margent_context *ctx, mg_draft *draft, const mg_plain *table,
-                                 const char *doubtful, size_t *margins);
+/* What a file's totals came to. */
+typedef struct mg_found {
+    const char *doubtful; /* a word such as All that marks totals but may be a state, or NULL */
+    bool by_figures;      /* whether to look for totals under other names */
+    size_t margins, blocks;
+    mg_phrase totals, subtotals, unused;
+} mg_found;
+
+/* Adds a table whose labels may be MG_TOTAL to the draft, with its axes: first its own cells, then
+ * a margin for each set of variables that is summed over, and then its subtotals. */
+margent_error mg_add_with_totals(margent_context *ctx, mg_draft *draft, mg_plain *table,
+                                 mg_found *found);
 
 #endif

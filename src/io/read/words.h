@@ -35,6 +35,29 @@ static inline bool mg_is_level_name(const char *name)
     return mg_is_one_of(name, "level|levels|category|state|value|label|code|response|");
 }
 
+/* Whether one of the `words`, as in mg_is_one_of(), stands in the text between other than letters.
+ */
+bool mg_has_word(const char *text, const char *words);
+
+static inline bool mg_is_code_name(const char *name)
+{
+    return mg_has_word(name, "code|id|geoid|mnemonic|");
+}
+
+/* How much a label sounds like a total. Only the figures, or the user, settle it. */
+typedef enum mg_sound {
+    MG_IS_STATE = -1,
+    MG_SILENT,
+    MG_HINTS_TOTAL,
+    MG_SAYS_TOTAL,
+    MG_IS_TOTAL
+} mg_sound;
+
+mg_sound mg_sound_of(const char *label);
+
+/* Rounding and noise do not move a true total further than this from the sum of its parts. */
+#define MG_MOST_DRIFT 0.1
+
 /* What programs call a column that had no name. */
 static inline bool mg_is_no_name(const char *name)
 {

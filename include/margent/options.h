@@ -38,6 +38,13 @@ typedef enum margent_norm { MARGENT_NORM_L1, MARGENT_NORM_L2 } margent_norm;
 /* Which of several equally close l1 repairs to give. */
 typedef enum margent_ties { MARGENT_TIES_SPREAD, MARGENT_TIES_ANY } margent_ties;
 
+/* Deville and Sarndal's distances of fitted weights from design weights. Logit needs bounds. */
+typedef enum margent_distance {
+    MARGENT_DISTANCE_RAKING,
+    MARGENT_DISTANCE_LINEAR,
+    MARGENT_DISTANCE_LOGIT
+} margent_distance;
+
 typedef struct margent_options {
     margent_method method;
     margent_inference inference;
@@ -53,9 +60,13 @@ typedef struct margent_options {
     const int *over; /* for MARGENT_BOUNDS: the variables to cross, by index */
     int over_count;  /* 0 audits the tables' own unknown and ranged cells */
     bool whole;      /* for MARGENT_BOUNDS: only whole numbers of people count */
+    margent_distance distance;
+    double weight_min; /* limits on each record's fitted weight itself */
+    double weight_max;
 } margent_options;
 
-/* Automatic method and inference, l1, spread ties, tolerance 0, seed 0, weights 0 to INFINITY. */
+/* Automatic method and inference, l1, spread ties, tolerance 0, seed 0, raking, and weights and
+ * their multiples from 0 to INFINITY. */
 margent_options margent_options_default(void);
 
 #ifdef __cplusplus

@@ -100,6 +100,7 @@ margent_error margent_input_add_ranges(margent_context *ctx, margent_input *inpu
  *   hold         a table that a repair may not change; each call adds one
  *   by           the column that has a problem for each of its values
  *   weight       the column of the prior or the records that holds the weights
+ *   replicates   a pattern, such as rep*, for the prior's columns of replicate weights
  *   states       those of the variables that only means and sums name, such as "0,1"
  *   mean, sum    a column or product whose mean or sum margent_tabulate() gives; each call adds one
  *   value        the column of values

@@ -23,6 +23,8 @@ class Settings(Reading, Limits, total=False):
     allowed: Sheet | Sequence[Sheet]
     forbidden: Sheet | Sequence[Sheet]
     weight_bounds: tuple[float, float]
+    weight_limits: tuple[float, float]
+    distance: Literal["raking", "linear", "logit"]
     repair: bool
     norm: Literal["l1", "l2"]
     ties: Literal["spread", "any"]
@@ -48,6 +50,7 @@ class Job:
             "inference": _native.INFERENCES,
             "norm": _native.NORMS,
             "ties": _native.TIES,
+            "distance": _native.DISTANCES,
         }
         for name in enums.keys() & settings.keys():
             setattr(options, name, choice(name, settings.get(name), enums[name]))
@@ -56,6 +59,8 @@ class Job:
         options.seed = settings.get("seed", 0)
         if "weight_bounds" in settings:
             options.weight_low, options.weight_high = settings["weight_bounds"]
+        if "weight_limits" in settings:
+            options.weight_min, options.weight_max = settings["weight_limits"]
         options.whole = self.whole
         if self.over:
             count = ctypes.c_int()

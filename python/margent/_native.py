@@ -12,6 +12,7 @@ TASKS = ("check", "repair", "fit", "support", "populate", "bounds")
 METHODS = ("auto", "ellipsoid", "newton", "accelerated", "sampling")
 INFERENCES = ("auto", "enumerate", "junction-tree", "branch-and-cut")
 NORMS = ("l1", "l2")
+DISTANCES = ("raking", "linear", "logit")
 TIES = ("spread", "any")
 ROLES = ("tables", "prior", "allowed", "forbidden", "records", "correlations")
 UNITS = ("count", "p", "percent")
@@ -68,6 +69,9 @@ class Options(ctypes.Structure):
         ("over", Ints),
         ("over_count", c_int),
         ("whole", c_bool),
+        ("distance", c_int),
+        ("weight_min", c_double),
+        ("weight_max", c_double),
     )
 
 

@@ -26,8 +26,8 @@ margent_error cli_read_problem(margent_context *ctx, const cli_arguments *argume
 margent_error cli_deliver_tables(margent_context *ctx, const margent_problem *problem,
                                  const char *folder);
 
-/* These read --tol and --weight-bounds, as cli_number would. */
+/* These read --tol and the options on fitted weights, as cli_number would. */
 bool cli_tolerance(const cli_arguments *arguments, margent_options *options);
-bool cli_weight_bounds(const cli_arguments *arguments, margent_options *options);
+bool cli_weighting(const cli_arguments *arguments, margent_options *options);
 
 #endif

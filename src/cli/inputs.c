@@ -23,6 +23,9 @@ const cli_option cli_problem_options[] = {
     {"prior", "FILE", "Stay closest to this seed table or these records", 0, false},
     {"weight-bounds", "LO,HI", "Keep weights within these multiples of the design weights", 0,
      false},
+    {"weight-limits", "LO,HI", "Keep the weights themselves within these limits", 0, false},
+    {"distance", "raking|linear|logit", "How nearness to the design weights is measured", 0, false},
+    {"replicates", "PATTERN", "Also calibrate the columns of weights that match: 'rep*'", 0, false},
     {"allowed", "FILE", "The only possible combinations of some variables", 0, true},
     {"forbidden", "FILE", "Impossible combinations of some variables", 0, true},
     {"layout", "auto|plain|crosstab|stacked", "How the CSV tables are laid out", 0, false},
@@ -38,9 +41,9 @@ const cli_option cli_problem_options[] = {
 static margent_error pass_on(margent_context *ctx, margent_input *input, const cli_given *given)
 {
     static const char *const settings[] = {
-        "total",   "hold",   "by",     "weight",  "encoding", "separator",
-        "decimal", "layout", "totals", "rounded", "states",   "mean",
-        "sum",     "value",  "labels", "ignore",  "columns",  "total-label"};
+        "total",  "hold",   "by",      "weight",      "encoding",  "separator", "decimal",
+        "layout", "totals", "rounded", "states",      "mean",      "sum",       "value",
+        "labels", "ignore", "columns", "total-label", "replicates"};
     static const char *const roles[] = {[MARGENT_PRIOR] = "prior",
                                         [MARGENT_ALLOWED] = "allowed",
                                         [MARGENT_FORBIDDEN] = "forbidden",
@@ -83,20 +86,29 @@ bool cli_tolerance(const cli_arguments *arguments, margent_options *options)
     return cli_number(arguments, "tol", 1e-14, 0.1, &options->tolerance);
 }
 
-bool cli_weight_bounds(const cli_arguments *arguments, margent_options *options)
+static bool read_ends(const cli_arguments *arguments, const char *name, double *least, double *most)
 {
-    const char *text = cli_text(arguments, "weight-bounds");
+    const char *text = cli_text(arguments, name);
     if (!text) return true;
     char *comma, *end = NULL;
     double low = strtod(text, &comma);
     double high = comma != text && *comma == ',' ? strtod(comma + 1, &end) : NAN;
     if (!end || *end || !(low >= 0 && isfinite(low) && high >= low && high > 0)) {
         cli_misuse(arguments->command,
-                   "--weight-bounds needs LO,HI with 0 <= LO <= HI, such as 0.5,3, not \"%s\"",
-                   text);
+                   "--%s needs LO,HI with 0 <= LO <= HI, such as 0.5,3, not \"%s\"", name, text);
         return false;
     }
-    options->weight_low = low;
-    options->weight_high = high;
+    *least = low;
+    *most = high;
     return true;
+}
+
+bool cli_weighting(const cli_arguments *arguments, margent_options *options)
+{
+    int distance = options->distance;
+    bool valid = cli_choice(arguments, "distance", &distance);
+    options->distance = (margent_distance)distance;
+    return valid &&
+           read_ends(arguments, "weight-bounds", &options->weight_low, &options->weight_high) &&
+           read_ends(arguments, "weight-limits", &options->weight_min, &options->weight_max);
 }

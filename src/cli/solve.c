@@ -43,7 +43,7 @@ static bool read_options(const cli_arguments *arguments, margent_options *option
                  cli_choice(arguments, "inference", &inference) &&
                  cli_tolerance(arguments, options) &&
                  cli_whole(arguments, "seed", 0, UINT64_MAX, &options->seed) &&
-                 cli_weight_bounds(arguments, options);
+                 cli_weighting(arguments, options);
     options->norm = (margent_norm)norm;
     options->ties = (margent_ties)ties;
     options->method = (margent_method)method;

@@ -12,7 +12,7 @@ static const cli_option OPTIONS[] = {
 static int run(margent_context *ctx, const cli_arguments *arguments)
 {
     margent_options options = margent_options_default();
-    if (!cli_tolerance(arguments, &options) || !cli_weight_bounds(arguments, &options))
+    if (!cli_tolerance(arguments, &options) || !cli_weighting(arguments, &options))
         return EXIT_BAD_INPUT;
     int count = arguments->input_count - 1;
     margent_problem *problem;

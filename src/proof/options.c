@@ -4,7 +4,7 @@
 
 margent_options margent_options_default(void)
 {
-    return (margent_options){.weight_high = INFINITY};
+    return (margent_options){.weight_high = INFINITY, .weight_max = INFINITY};
 }
 
 double mg_tolerance(const margent_options *options, double total)

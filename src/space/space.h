@@ -2,10 +2,20 @@
 #ifndef MG_SPACE_SPACE_H
 #define MG_SPACE_SPACE_H
 
+#include "base/range.h"
 #include "base/rows.h"
+#include "margent/options.h"
 #include "network/network.h"
 
 struct margent_oracle;
+
+/* Limits on the weight of each single record, of which a row may stand for several. */
+typedef struct mg_limits {
+    mg_range weight;
+    size_t count;         /* of records; 0 if there are no limits */
+    const size_t *row_of; /* SIZE_MAX for a record that gets no weight */
+    const double *design;
+} mg_limits;
 
 /* {0} is every assignment, each with q = 1. */
 typedef struct mg_space {
@@ -18,6 +28,12 @@ typedef struct mg_space {
     double weight_low, weight_high;
     /* If set, the user's callbacks define the assignments and q. */
     const struct margent_oracle *user;
+    /* Limits, and distances other than raking, need weight_high > 0. It may be INFINITY. */
+    margent_distance distance;
+    mg_limits limits;
+    double total; /* the nominal total in the unit of the weights, or NaN for their own sum */
+    /* Nothing states the total, so a fit is nearest to q itself, and not to its shares. */
+    bool own_scale;
 } mg_space;
 
 /* Whether every assignment is possible and has q = 1. */

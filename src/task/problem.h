@@ -68,6 +68,7 @@ struct margent_problem {
     double *scale;        /* per table: p times this is the value in the input's unit */
     double total;         /* NaN if unknown */
     bool total_inferred;  /* from the tables' own totals, as the user stated none */
+    bool own_scale;       /* as in mg_space; `totals` is then wide, and only certificates feel it */
 
     mg_network base;    /* exists only with allowed or forbidden combinations, or a seed table */
     mg_rows distinct;   /* the distinct rows of a prior, if it is kept as rows */
@@ -98,7 +99,9 @@ static inline mg_targets mg_problem_targets(const margent_problem *problem)
 {
     mg_space space = {.base = mg_network_exists(&problem->base) ? &problem->base : NULL,
                       .records = problem->distinct.count ? &problem->distinct : NULL,
-                      .user = problem->user_oracle};
+                      .user = problem->user_oracle,
+                      .total = problem->total,
+                      .own_scale = problem->own_scale};
     return (mg_targets){&problem->layout, problem->p,     problem->sigma, space,
                         problem->ranges,  problem->totals};
 }
@@ -117,15 +120,34 @@ static inline mg_range mg_given_ends(const margent_problem *problem, size_t cell
     return (mg_range){ends.low + mean, ends.high + mean};
 }
 
-/* The targets with the options' bounds on the records' weights. */
+static inline bool mg_has_limits(const margent_options *options)
+{
+    return options->weight_min != 0 || options->weight_max != INFINITY;
+}
+
+/* Whether the options ask for more than plain raking. */
+static inline bool mg_calibrates(const margent_options *options)
+{
+    return options->weight_low != 0 || options->weight_high != INFINITY || mg_has_limits(options) ||
+           options->distance != MARGENT_DISTANCE_RAKING;
+}
+
+/* The targets with what the options say of the records' weights. */
 static inline mg_targets mg_targets_for(const margent_problem *problem,
                                         const margent_options *options)
 {
     mg_targets targets = mg_problem_targets(problem);
-    if (options->weight_low > 0 || isfinite(options->weight_high)) {
+    if (mg_calibrates(options)) {
         targets.space.weight_low = options->weight_low;
         targets.space.weight_high = options->weight_high;
+        targets.space.distance = options->distance;
     }
+    const mg_records *records = &problem->records;
+    if (mg_has_limits(options))
+        targets.space.limits = (mg_limits){{options->weight_min, options->weight_max},
+                                           records->count,
+                                           records->row_of,
+                                           records->design_weight};
     return targets;
 }
 

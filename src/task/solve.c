@@ -66,24 +66,33 @@ static margent_error check_callbacks(margent_context *ctx, const margent_oracle 
     return MARGENT_OK;
 }
 
-static margent_error check_weight_bounds(margent_context *ctx, const margent_problem *problem,
-                                         margent_task task, const margent_options *options)
+static margent_error check_weighting(margent_context *ctx, const margent_problem *problem,
+                                     margent_task task, const margent_options *options)
 {
-    if (options->weight_low == 0 && options->weight_high == INFINITY) return MARGENT_OK;
-    if (!(options->weight_low >= 0 && options->weight_low <= 1 && options->weight_high >= 1))
+    if (!mg_calibrates(options)) return MARGENT_OK;
+    double low = options->weight_low, high = options->weight_high;
+    const char *name = mg_has_limits(options) ? "weight-limits"
+                       : options->distance    ? "distance"
+                                              : "weight-bounds";
+    if (!(low >= 0 && low <= 1 && high >= 1))
         return mg_fail(
             ctx, MARGENT_ERROR_USAGE,
             "`weight-bounds=` LO,HI needs 0 <= LO <= 1 <= HI, because the design weights "
             "are scaled to the total");
-    if (!problem->distinct.count)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`weight-bounds=` needs records as the `prior=`");
-    if (problem->totals.high > 0)
-        return mg_fail(
-            ctx, MARGENT_ERROR_USAGE,
-            "`weight-bounds=` needs an exact total to scale the design weights to; give `total=`");
-    if (task != MARGENT_CHECK && task != MARGENT_REPAIR && task != MARGENT_FIT)
+    if (!(options->weight_min >= 0 && isfinite(options->weight_min) &&
+          options->weight_min <= options->weight_max))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`weight-limits=` LO,HI needs 0 <= LO <= HI");
+    if (options->distance == MARGENT_DISTANCE_LOGIT && !(low < 1 && high > 1 && isfinite(high)))
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "`weight-bounds=` applies to check, repair and fit");
+                       "`distance=logit` needs `weight-bounds=` LO,HI with LO < 1 < HI");
+    if (!problem->distinct.count || (mg_has_limits(options) && !problem->records.count))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`%s=` needs records as the `prior=`", name);
+    if (problem->totals.high > 0)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "`%s=` needs an exact total to scale the design weights to; give `total=`",
+                       name);
+    if (task != MARGENT_CHECK && task != MARGENT_REPAIR && task != MARGENT_FIT)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`%s=` applies to check, repair and fit", name);
     return MARGENT_OK;
 }
 
@@ -92,15 +101,17 @@ margent_error mg_check_options(margent_context *ctx, const margent_problem *prob
 {
     if ((unsigned)task > MARGENT_BOUNDS || (unsigned)options->method > MARGENT_METHOD_SAMPLING ||
         (unsigned)options->inference > MARGENT_INFERENCE_BRANCH_AND_CUT ||
-        (unsigned)options->norm > MARGENT_NORM_L2 || (unsigned)options->ties > MARGENT_TIES_ANY)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "unknown task, method, inference, norm or ties");
+        (unsigned)options->norm > MARGENT_NORM_L2 || (unsigned)options->ties > MARGENT_TIES_ANY ||
+        (unsigned)options->distance > MARGENT_DISTANCE_LOGIT)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "unknown task, method, inference, norm, ties or distance");
     double tolerance = mg_tolerance(options, problem->total);
     if (!(tolerance >= MG_LEAST_TOLERANCE && tolerance <= MOST_TOLERANCE))
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "the tolerance must lie between %g and %g",
                        MG_LEAST_TOLERANCE, MOST_TOLERANCE);
     MG_TRY(check_method(ctx, task, options));
     MG_TRY(check_callbacks(ctx, problem->user_oracle, task, options));
-    return check_weight_bounds(ctx, problem, task, options);
+    return check_weighting(ctx, problem, task, options);
 }
 
 static margent_error check_request(margent_context *ctx, const margent_problem *problem,

@@ -167,6 +167,8 @@ margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_st
         return add_listed(ctx, store, &settings->total_labels, NULL, &value, 1);
     if (strcmp(name, "by") == 0) return mg_store_text(ctx, store, value, &settings->by);
     if (strcmp(name, "weight") == 0) return mg_store_text(ctx, store, value, &settings->weight);
+    if (strcmp(name, "replicates") == 0)
+        return mg_store_text(ctx, store, value, &settings->replicates);
     if (strcmp(name, "encoding") == 0) return mg_store_text(ctx, store, value, &settings->encoding);
     return set_choice(ctx, settings, name, value);
 }

@@ -49,7 +49,8 @@ typedef struct mg_settings {
     bool proportions;
     mg_hold *holds;
     const char *by, *weight, *encoding;
-    const char *states; /* a line of CSV */
+    const char *replicates; /* a pattern for the columns of replicate weights */
+    const char *states;     /* a line of CSV */
     mg_wanted_moment *wanted;
     char separator, decimal;
     mg_csv_layout layout;

@@ -97,6 +97,11 @@ def test_a_subtotal_is_a_target() -> None:
     margent("check again.json", 1)
 
 
+def test_a_state_is_no_subtotal_of_one_that_is_merely_like_it() -> None:
+    text = "place,m,f\nNorth,331,348\nA,120,131\nB,211,217\nSouth,205,222\nD,142,150\nE,63,72\n"
+    assert understood(text)["variables"][0]["states"] == ["A", "B", "D", "E"]
+
+
 def test_tables_side_by_side() -> None:
     text = "zone,young,old,f,m\nA,41,63,51,53\nB,127,88,94,121\nC,311,172,262,221\n"
     for options in ("", "--columns age=young,old --columns sex=f,m"):

@@ -146,6 +146,7 @@ static evidence find_parts(const grid *g, int state, rigour standard, int *first
         if (standard == ALONE && !g->sounds[state]) e.bits -= log2(g->states);
         if (!g->sounds[state]) e.bits -= log2(parts);
         bool enough = standard == ALONE ? e.bits >= THIN_ALONE : e.exact || e.bits > 0;
+        if (parts == 1) enough = e.exact;
         if (!e.equalities || !enough || (best.equalities && e.bits <= best.bits)) continue;
         if (parts == 1) e = (evidence){0, 1, e.exact};
         best = e;

@@ -52,6 +52,9 @@ typedef struct mg_records {
     int column_count;
     const char **column_names;
     const char **fields; /* count x column_count, as read */
+    int replicate_count;
+    const char **replicate_names;
+    double *replicates; /* count x replicate_count design weights */
 } mg_records;
 
 typedef struct margent_problem margent_problem;

@@ -48,7 +48,8 @@ struct margent_result {
 
     mg_rows population;     /* weights are whole numbers */
     double *record_weights; /* per record of the prior; they sum to the total, or to the design's */
-    double *low, *high;     /* per cell of options.over or else of the tables, as shares */
+    double *replicate_weights; /* the same for one replicate after another; NaN if it failed */
+    double *low, *high;        /* per cell of options.over or else of the tables, as shares */
     mg_end_proof *end_proofs;
 
     mg_trace *trace;       /* NULL in a zone */

@@ -134,8 +134,24 @@ static bool scan(const char *at, char decimal, decimal_number *number)
     return strcmp(at, "%") == 0;
 }
 
+/* Most numbers are a few digits with at most a decimal mark. The digits and the power of ten are
+ * then exact, so that their quotient is correctly rounded. */
+static bool parse_plain(const char *text, char decimal, double *value)
+{
+    const char *at = text;
+    uint64_t whole = 0, power = 1;
+    for (; is_digit(*at); at++) whole = whole * 10 + (uint64_t)(*at - '0');
+    if (at == text) return false;
+    if (*at == decimal)
+        for (at++; is_digit(*at); at++, power *= 10) whole = whole * 10 + (uint64_t)(*at - '0');
+    if (*at || at - text > DBL_DIG) return false;
+    *value = (double)(int64_t)whole / (double)(int64_t)power;
+    return true;
+}
+
 bool mg_parse_number(const char *text, char decimal, double *value)
 {
+    if (parse_plain(text, decimal, value)) return true;
     decimal_number number;
     bool negative = skip_sign(&text);
     if (!scan(text, decimal, &number)) return false;

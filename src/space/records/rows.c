@@ -6,12 +6,14 @@
 #include "base/vector.h"
 #include "numeric/dense.h"
 #include "space/records/calibration.h"
+#include "space/records/panel.h"
 #include "space/records/rows_index.h"
 
 typedef struct rows_oracle {
     mg_oracle oracle;
     const mg_rows *rows;
     mg_row_index index;
+    mg_panel panel;
     double *log_measure; /* per row */
     double *barred;      /* per row, -INFINITY where q is 0 and otherwise 0; NULL if q never is */
     double *values;      /* per row: scores or weights, whichever the last call needed */
@@ -23,12 +25,18 @@ typedef struct rows_oracle {
 static double score_rows(margent_context *ctx, rows_oracle *self, const double *theta,
                          const double *offsets, double *scores)
 {
+    if (mg_panel_takes(&self->panel, theta))
+        return mg_panel_scores(&self->panel, theta, offsets, scores);
     mg_source_potentials(self->oracle.layout, theta, self->sources);
     return mg_row_scores(ctx, &self->index, self->sources, offsets, scores);
 }
 
 static void sum_rows(margent_context *ctx, rows_oracle *self, const double *weights, double *cells)
 {
+    if (self->panel.values) {
+        mg_panel_sums(&self->panel, weights, cells);
+        return;
+    }
     mg_row_sums(ctx, &self->index, weights, self->sources);
     mg_derive_cells(self->oracle.layout, self->sources, cells);
 }
@@ -66,7 +74,10 @@ static margent_error partition(margent_context *ctx, mg_oracle *oracle, const do
                                double *ln_z, double *marginals)
 {
     rows_oracle *self = (rows_oracle *)oracle;
-    tabulate(ctx, self, weigh(ctx, self, theta, self->values, ln_z), marginals);
+    if (marginals && !self->calibration.count && mg_panel_takes(&self->panel, theta))
+        *ln_z = mg_panel_partition(&self->panel, theta, self->log_measure, marginals);
+    else
+        tabulate(ctx, self, weigh(ctx, self, theta, self->values, ln_z), marginals);
     return MARGENT_OK;
 }
 
@@ -102,8 +113,9 @@ static margent_error hessian(margent_context *ctx, mg_oracle *oracle, const doub
         if (slope == 0 && blur > 0 && self->scratch)
             slope =
                 mg_blurred_slope(&self->calibration, r, self->scratch[r], self->values[r], blur);
+        total += self->values[r] = slope;
+        if (self->panel.values) continue;
         size_t length = slope > 0 ? mg_entries_of(layout, mg_row(self->rows, r), entries) : 0;
-        total += slope;
         for (size_t k = 0, kept = 0; k < length; k++) {
             mg_entry e = {place[entries[k].row] - 1, entries[k].value};
             if (e.row < 0) continue;
@@ -115,6 +127,8 @@ static margent_error hessian(margent_context *ctx, mg_oracle *oracle, const doub
             }
         }
     }
+    if (self->panel.values)
+        MG_CHECK(mg_panel_products(ctx, &self->panel, self->values, cells, count, sums, matrix));
     if (total > 0 && count)
         cblas_dsyr(CblasRowMajor, CblasLower, count, -1 / total, sums, 1, matrix, count);
 done:
@@ -125,6 +139,9 @@ done:
 static double moments_cost(const mg_oracle *oracle, int event_count)
 {
     double entries = (double)mg_most_entries(oracle->layout);
+    const mg_panel *panel = &((const rows_oracle *)oracle)->panel;
+    if (panel->values)
+        return oracle->cost + (double)panel->rows * event_count * (2 + event_count / 25.0);
     if (oracle->ops->hessian)
         return oracle->cost +
                (double)((const rows_oracle *)oracle)->rows->count * entries * (10 + entries / 2);
@@ -267,15 +284,39 @@ margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
     const mg_rows *rows = self->rows = space->records;
     bool bounded = mg_space_is_bounded(space);
     MG_CHECK(mg_row_index_build(ctx, mg_sources(layout), rows, &self->index));
+    self->panel = mg_panel_new(layout, rows, &self->oracle.pool);
     MG_CHECK(measure_rows(ctx, self, space));
     double per_row = (bounded ? 40 : 4) + 1.2 * self->index.bundles.table_count;
     double cost = 50 + per_row * (double)rows->count + 3 * (double)layout->cell_count;
-    if (layout->features) cost += 2 * (double)layout->features->matrix.entry_count;
+    if (layout->features)
+        cost += (self->panel.values ? 0.6 : 2) * (double)layout->features->matrix.entry_count;
     if (layout->features || bounded) self->oracle.own.hessian = hessian;
     if (bounded) self->oracle.own.extreme_point = extreme_point;
     self->oracle.cost = cost;
 done:
     return mg_oracle_done(&self->oracle, err, oracle);
+}
+
+margent_error mg_rows_oracle_fork(margent_context *ctx, const mg_oracle *original,
+                                  const mg_space *space, mg_oracle **oracle)
+{
+    const rows_oracle *other = (const rows_oracle *)original;
+    rows_oracle *self = mg_oracle_new(sizeof *self, original->layout, *original->ops);
+    if (!self) return mg_out_of_memory(ctx);
+    self->oracle.own.free = NULL;
+    self->oracle.cost = original->cost;
+    self->rows = space->records;
+    self->panel = other->panel;
+    self->index = other->index;
+    self->index.sums =
+        MG_NEW(&self->oracle.pool, double, (self->index.parts * self->index.bundles.cell_count));
+    return mg_oracle_done(&self->oracle, measure_rows(ctx, self, space), oracle);
+}
+
+margent_error mg_rows_oracle_hessian(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                                     const size_t *cells, int count, double *matrix)
+{
+    return hessian(ctx, oracle, theta, 0, cells, count, matrix);
 }
 
 void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,

@@ -9,6 +9,15 @@
 margent_error mg_rows_oracle_new(margent_context *ctx, const mg_layout *layout,
                                  const mg_space *space, mg_oracle **oracle);
 
+/* An oracle for the same rows and options under other weights, which may be 0. It borrows the
+ * original's index and panel, and may work beside it on another thread. */
+margent_error mg_rows_oracle_fork(margent_context *ctx, const mg_oracle *original,
+                                  const mg_space *space, mg_oracle **oracle);
+
+/* The operation `hessian`, also where the oracle prefers `moments`. */
+margent_error mg_rows_oracle_hessian(margent_context *ctx, mg_oracle *oracle, const double *theta,
+                                     const size_t *cells, int count, double *matrix);
+
 /* Each row's probability under theta, in order. `oracle` must come from mg_rows_oracle_new(). */
 void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,
                                   double *probabilities);

@@ -47,6 +47,7 @@ class Reading(TypedDict, total=False):
     hold: str | Sequence[str]
     by: str
     weight: str
+    replicates: str
     encoding: str
     separator: str
     decimal: str

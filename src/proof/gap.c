@@ -44,8 +44,14 @@ margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg
     margent_error err = mg_partition(ctx, oracle, y, &ln_z, NULL);
     mg_pool_free(&pool);
     if (mg_space_is_bounded(&targets->space)) ln_z += log(mg_space_mass(&targets->space));
+    bool own_scale = targets->space.own_scale;
+    if (own_scale) { /* the bound has Z for ln Z, which adds a gap unless Z is the total */
+        double ln_ratio = ln_z - log(witness->total * targets->space.total);
+        ln_z += expm1(ln_ratio) - ln_ratio;
+    }
     *gap = witness->divergence - (double)(claim / witness->total - ln_z) + MG_ROUNDING * terms;
-    if (!isfinite(*gap) || !has_best_total(targets, witness->total, (double)claim, tolerance))
+    if (!isfinite(*gap) ||
+        !(own_scale || has_best_total(targets, witness->total, (double)claim, tolerance)))
         *gap = INFINITY;
     return err;
 }

@@ -109,6 +109,14 @@ static inline mg_targets mg_problem_targets(const margent_problem *problem)
                         problem->ranges,  problem->totals};
 }
 
+/* For a problem whose total nothing states. `nominal` is its likely size. */
+static inline void mg_keep_own_scale(margent_problem *problem, double nominal)
+{
+    problem->own_scale = true;
+    problem->total = nominal;
+    problem->totals = (mg_range){0, 1e4};
+}
+
 static inline bool mg_is_ratio(const margent_problem *problem, size_t cell)
 {
     return problem->ratios && problem->ratios[cell].share > 0;

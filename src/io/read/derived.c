@@ -231,8 +231,22 @@ static margent_error build(builder *b, margent_problem *zone)
     return MARGENT_OK;
 }
 
+/* Design weights may be far smaller than the sums ask for, as when they are all 1. */
+static void raise_nominal_total(const builder *b, margent_problem *zone)
+{
+    mg_targets targets = mg_problem_targets(zone);
+    for (int t = 0; t < zone->layout.table_count; t++) {
+        const mg_table *table = &zone->layout.tables[t];
+        if (zone->tables[t].unit != MG_UNIT_SUM) continue;
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
+            zone->total =
+                fmax(zone->total, fabs(mg_nearest(mg_ends(&targets, c), 0)) / b->sizes[t]);
+    }
+}
+
 static margent_error scale_zone(builder *b, margent_problem *zone)
 {
+    if (zone->own_scale && zone->records.count) raise_nominal_total(b, zone);
     MG_TRY(mg_convert_correlations(b->ctx, b->draft, zone));
     for (int t = 0; t < zone->layout.table_count; t++)
         if (b->derived[t] && !b->draft->tables[t].derived->is_share)

@@ -120,6 +120,19 @@ static void free_the_total(margent_problem *problem, workspace *w)
     w->rule = NULL;
 }
 
+/* Sums over records need no total: the weights then keep their own scale. */
+static void do_without_total(margent_problem *problem)
+{
+    bool sums = false;
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        if (is_count(problem, t)) return;
+        sums |= problem->tables[t].unit == MG_UNIT_SUM;
+    }
+    double design = 0;
+    for (size_t r = 0; r < problem->records.count; r++) design += problem->records.design_weight[r];
+    if (sums && design > 0) mg_keep_own_scale(problem, design);
+}
+
 /* Under --proportions, a table with unknown cells takes the total of a complete one beside it in
  * its file, such as that of its Total row. */
 static double own_total(const margent_problem *problem, const workspace *w, int t)
@@ -193,6 +206,7 @@ static margent_error divide(margent_context *ctx, margent_problem *problem, work
     problem->total = choose_total(problem, w);
     problem->total_inferred = w->rule && !isnan(problem->total);
     if (!w->draft->settings->proportions) free_the_total(problem, w);
+    if (isnan(problem->total) && !stated_total(w->draft).high) do_without_total(problem);
     for (int t = 0; t < problem->layout.table_count; t++)
         if (!w->draft->tables[t].derived) MG_TRY(divide_table(ctx, problem, w, t));
     return MARGENT_OK;

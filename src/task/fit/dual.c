@@ -23,8 +23,8 @@ mg_point mg_point_new(const mg_dual *dual, mg_pool *pool)
     if (!arrays) return (mg_point){0};
     for (size_t c = 0; c < cells; c++)
         if (mg_is_zero(dual->targets, c)) arrays[c] = -INFINITY;
-    return (mg_point){arrays,      arrays + cells,    arrays + 2 * cells, .scale = 1,
-                      .stride = 1, .value = INFINITY, .error = INFINITY};
+    return (mg_point){arrays,    arrays + cells, arrays + 2 * cells, .scale = 1,
+                      .mass = 1, .stride = 1,    .value = INFINITY,  .error = INFINITY};
 }
 
 void mg_point_copy(const mg_dual *dual, const mg_point *source, mg_point *copy)
@@ -43,6 +43,10 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
     size_t cells = dual->layout->cell_count;
     double ln_z = 0, claim = 0, size = 0, error = 0, *wanted = point->gradient;
     MG_TRY(mg_partition(dual->ctx, dual->oracle, point->theta, &ln_z, point->marginals));
+    if (mg_is_unnormalised(dual)) {
+        ln_z = point->mass = exp(ln_z - log(targets->space.total));
+        mg_scale(point->marginals, cells, point->mass);
+    }
     for (size_t c = 0; c < cells; c++) {
         wanted[c] = targets->p[c];
         if (!mg_is_free(targets, c)) continue;

@@ -28,6 +28,7 @@ typedef struct mg_point {
     double *gradient;    /* 0 except on free cells */
     double claim, scale; /* the sum of the conjugates, and where `scale` has it */
     double claim_size;   /* the conjugates in absolute value, which sets the sum's rounding */
+    double mass;         /* what the marginals add up to: 1, unless the dual is unnormalised */
     double stride;       /* how far the potentials moved to come here, but at most 1 */
     double value;
     double noise; /* how far rounding may have moved the value */
@@ -49,6 +50,12 @@ void mg_fitted_free(mg_fitted *fitted);
 static inline bool mg_is_free(const mg_targets *targets, size_t cell)
 {
     return targets->p[cell] > 0 || (mg_is_known(targets, cell) && !mg_is_zero(targets, cell));
+}
+
+/* Whether Z stands in place of ln Z, so that the potentials set the total too. */
+static inline bool mg_is_unnormalised(const mg_dual *dual)
+{
+    return dual->targets->space.own_scale && !mg_total_is_fixed(dual->targets);
 }
 
 /* Whether a constant on the table's potentials changes nothing. */

@@ -83,6 +83,7 @@ static margent_error pairs_by_favouring(const mg_dual *dual, const mg_point *poi
     size_t cells = dual->layout->cell_count, count = (size_t)basis->events.count;
     double *theta = hessian->cells, *marginals = theta + cells, *alone = hessian->features;
     mg_basis_events(basis, point->marginals, alone);
+    mg_scale(alone, count, 1 / point->mass);
     for (size_t e = 0; e < count && !mg_should_stop(dual->ctx); e++) {
         double ln_z = 0, *row = hessian->pairs + e * count;
         memcpy(theta, point->theta, cells * sizeof *theta);
@@ -173,6 +174,19 @@ static margent_error covariance_by_events(const mg_dual *dual, const mg_point *p
     return hessian->pairs == hessian->factor ? MARGENT_OK : express_in_features(dual->ctx, hessian);
 }
 
+/* The Hessian of Z is Z times the second moments. */
+static void unnormalise(const mg_point *point, mg_hessian *hessian)
+{
+    size_t count = (size_t)hessian->basis.count;
+    double *cells = hessian->features;
+    for (size_t f = 0; f < count; f++) {
+        double *row = hessian->factor + f * count;
+        cells[f] = point->marginals[hessian->basis.cell[f]];
+        for (size_t e = 0; e <= f; e++)
+            row[e] = point->mass * row[e] + cells[e] * cells[f] / point->mass;
+    }
+}
+
 /* Only cells of tables that are no partitions have penalties that give, and those are features. */
 static void add_penalties(const mg_dual *dual, const mg_point *point, double blur,
                           mg_hessian *hessian)
@@ -201,6 +215,7 @@ margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, doub
         oracle->ops->hessian ? oracle->ops->hessian(dual->ctx, oracle, point->theta, BLUR * ridge,
                                                     basis->cell, basis->count, hessian->factor)
                              : covariance_by_events(dual, point, hessian)));
+    if (mg_is_unnormalised(dual)) unnormalise(point, hessian);
     if (dual->penalties) add_penalties(dual, point, point->stride * ridge / 10, hessian);
     if ((oracle->ops->hessian || dual->penalties) && ridge > 0)
         ridge = fmax(2 * LEAST_VARIANCE, ridge / BLUR / 10);

@@ -66,7 +66,7 @@ margent_error mg_optimise_in_ranges(const mg_dual *dual, const mg_request *reque
 {
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
-    mg_range totals = mg_totals(dual->targets);
+    mg_range totals = mg_is_unnormalised(dual) ? (mg_range){1, 1} : mg_totals(dual->targets);
     mg_dual smooth = *dual;
     mg_request round = {request->method, .any_witness = true};
     mg_penalty *penalties = MG_NEW(&pool, mg_penalty, dual->layout->cell_count);
@@ -87,6 +87,7 @@ margent_error mg_optimise_in_ranges(const mg_dual *dual, const mg_request *reque
         if (err || fitted->certificate || !(fitted->point.error <= dual->tolerance)) break;
         settled = recentre_all(&smooth, penalties, &fitted->point) || request->any_witness;
     }
+    if (!err) fitted->point.scale /= fitted->point.mass;
     if (!settled) fitted->point.value = -INFINITY;
     if (settled && !request->any_witness) pin(&smooth, &fitted->point, pinned);
 done:

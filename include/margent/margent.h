@@ -12,5 +12,6 @@
 #include "margent/problem.h"
 #include "margent/result.h"
 #include "margent/solve.h"
+#include "margent/workspace.h"
 
 #endif

@@ -102,21 +102,41 @@ static decimal shortest(double x)
     return from_scientific(text);
 }
 
+enum { MOST_DIGITS = 20 };
+
+/* Writes the digits just before `end`, and returns the first. Four at a time do not wait on one
+ * another's divisions. */
+static char *digits_before(char *end, uint64_t number)
+{
+    for (; number; number /= 10000) {
+        unsigned high = (unsigned)(number % 10000) / 100, low = (unsigned)(number % 100);
+        const char four[] = {(char)('0' + high / 10), (char)('0' + high % 10),
+                             (char)('0' + low / 10), (char)('0' + low % 10)};
+        end = memcpy(end - sizeof four, four, sizeof four);
+    }
+    while (*end == '0') end++;
+    return end;
+}
+
+/* Copies of a fixed size need no call, so it works in buffers with room to spare. */
 static char *spell(decimal number, char *out)
 {
-    char buffer[20], *digits = buffer + sizeof buffer;
-    for (uint64_t rest = number.digits; rest; rest /= 10) *--digits = (char)('0' + rest % 10);
-    int count = (int)(buffer + sizeof buffer - digits), point = count + number.exponent;
+    char buffer[3 * MOST_DIGITS], text[2 * MG_NUMBER_SIZE] = "0.000";
+    memset(buffer, '0', sizeof buffer);
+    const char *digits = digits_before(buffer + MOST_DIGITS, number.digits);
+    int count = (int)(buffer + MOST_DIGITS - digits), point = count + number.exponent;
     bool scientific = point < -3 || point > 17;
-    int before = scientific ? 1 : point;
-    if (before <= 0) out = mempcpy(out, "0.000", (size_t)(2 - before));
-    for (int i = 0; i < count || i < before; i++) {
-        if (i && i == before) *out++ = '.';
-        *out++ = i < count ? digits[i] : '0';
+    int before = scientific ? 1 : point, zeros = before > 0 ? 0 : 2 - before;
+    int length = before <= 0 ? zeros + count : count > before ? count + 1 : before;
+    memcpy(text + zeros, digits, MOST_DIGITS);
+    if (before > 0) {
+        text[before] = '.';
+        memcpy(text + before + 1, digits + before, MOST_DIGITS);
     }
-    if (scientific) out += snprintf(out, 8, "e%d", (point - 1) % 1000);
-    *out = '\0';
-    return out;
+    if (scientific) length += snprintf(text + length, 8, "e%d", (point - 1) % 1000);
+    memcpy(out, text, MG_NUMBER_SIZE - 1);
+    out[length] = '\0';
+    return out + length;
 }
 
 size_t mg_format_digits(double x, int digits, char text[static MG_NUMBER_SIZE])

@@ -7,6 +7,7 @@
 #include "space/open.h"
 #include "task/job.h"
 #include "task/populate/population.h"
+#include "task/replicates.h"
 
 static const double MOST_TOLERANCE = 0.1;
 static const double MOST_BOUNDED_CELLS = 1e6;
@@ -118,6 +119,9 @@ static margent_error check_request(margent_context *ctx, const margent_problem *
                                    margent_task task, const margent_options *options)
 {
     MG_TRY(mg_check_options(ctx, problem, task, options));
+    if (problem->records.replicate_count &&
+        (task != MARGENT_FIT || options->method == MARGENT_METHOD_SAMPLING))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`replicates=` applies only to an exact `fit()`");
     if (task == MARGENT_BOUNDS) return check_over(ctx, problem, options);
     if (task == MARGENT_POPULATE) return mg_population_check(ctx, problem, options);
     return MARGENT_OK;
@@ -134,6 +138,7 @@ static margent_error run(margent_context *ctx, margent_result *result)
     if (result->problem->zone_count) return mg_zones_run(ctx, result);
     mg_oracle *oracle = NULL;
     margent_error err = mg_job_run(ctx, &oracle, result);
+    if (!err) err = mg_fit_replicates(ctx, oracle, result);
     mg_oracle_free(oracle);
     return err;
 }

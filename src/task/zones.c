@@ -6,6 +6,7 @@
 
 #include "base/threads.h"
 #include "task/job.h"
+#include "task/replicates.h"
 
 static const double LEAST_SHARE_OF_TIME = 0.1;
 enum { CORES_WORTH_A_TEAM = 4 }; /* with this many for each zone, zones take turns on all cores */
@@ -42,6 +43,7 @@ static margent_error answer(margent_context *ctx, mg_oracle **oracle, margent_re
         *oracle = NULL;
     }
     margent_error err = mg_job_run(ctx, oracle, zone);
+    if (!err) err = mg_fit_replicates(ctx, *oracle, zone);
     if (err) reset(zone);
     if (err != MARGENT_ERROR_NUMERIC && err != MARGENT_ERROR_STOPPED) return err;
     zone->reason = mg_pool_text(&zone->pool, ctx->message);

@@ -16,6 +16,7 @@
 #include "task/conflict/irreducible.h"
 #include "task/fit/recheck.h"
 #include "task/job.h"
+#include "task/refit.h"
 #include "task/rounding.h"
 
 enum { MOST_FAULTS = 12 };
@@ -356,6 +357,61 @@ static margent_error check_certificate(audit *a)
     return check_irreducible(a);
 }
 
+/* A replicate is audited as if its weights were the only ones. `own` is a copy, for that. */
+static margent_error check_replicate(audit own, size_t k, const double *met, bool *holds)
+{
+    const mg_records *records = &own.claim->problem->records;
+    margent_error err = MARGENT_OK;
+    mg_pool pool = {0};
+    margent_problem problem;
+    mg_claim claim = {.problem = &problem,
+                      .entropy = NAN,
+                      .record_weights = own.claim->replicate_weights + k * records->count};
+    mg_rows *rows = &claim.rows[MARGENT_PART_WEIGHTS];
+    own.lines = (mg_writer){0};
+    own.pinned = NULL;
+    own.faults = own.witnesses = 0;
+    MG_CHECK(mg_reweigh(own.ctx, own.claim->problem, records->replicates + k,
+                        (size_t)records->replicate_count, &pool, &problem));
+    own.claim = &claim;
+    own.met = own.given = mg_targets_for(&problem, &own.options);
+    own.met.p = met;
+    rows->width = problem.distinct.width;
+    for (size_t r = 0; r < records->count; r++) {
+        double weight = claim.record_weights[r];
+        if (weight == 0) continue;
+        if (!(weight > 0) || problem.records.design_weight[r] == 0) goto done;
+        if (!mg_total_is_fixed(&own.given)) claim.proof.total += weight / problem.total;
+        MG_CHECK(mg_rows_add(own.ctx, rows, mg_row(&problem.distinct, records->row_of[r]), weight));
+    }
+    mg_range totals = mg_totals(&own.given);
+    claim.proof.total = mg_nearest(totals, claim.proof.total);
+    MG_CHECK(check_witnesses(&own));
+    *holds = !own.faults;
+done:
+    mg_writer_drop(&own.lines, &(mg_writer){0});
+    free(own.pinned);
+    mg_rows_free(rows);
+    mg_pool_free(&pool);
+    return err;
+}
+
+static margent_error check_replicates(audit *a, const double *met)
+{
+    const mg_records *records = &a->claim->problem->records;
+    size_t faults = a->faults;
+    for (int k = 0; k < records->replicate_count; k++) {
+        bool holds = false;
+        MG_TRY(check_replicate(*a, (size_t)k, met, &holds));
+        if (!holds)
+            find(a, false, "fitted_%s has the tables, and is the nearest to its replicate",
+                 records->replicate_names[k]);
+    }
+    if (records->replicate_count && a->faults == faults)
+        find(a, true, "each replicate's weights have the tables, and are the nearest to it");
+    return MARGENT_OK;
+}
+
 static margent_error check_answer(audit *a)
 {
     mg_claim *claim = a->claim;
@@ -372,7 +428,9 @@ static margent_error check_answer(audit *a)
     }
     check_copy(a, "tables/", claim->repaired);
     check_copy(a, "marginals.json", claim->restated);
-    return check_witnesses(a);
+    const double *met = a->met.p;
+    MG_TRY(check_witnesses(a));
+    return claim->replicate_weights ? check_replicates(a, met) : MARGENT_OK;
 }
 
 static margent_error check_zone(audit *a, mg_claim *claim)

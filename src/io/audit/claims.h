@@ -28,7 +28,8 @@ typedef struct mg_claim {
     double *repaired;           /* per cell, as a probability: from tables/ ... */
     double *restated;           /* ... and from marginals.json */
     double *record_weights;
-    double *ends; /* of bounds.csv, as probabilities: every min, and then every max */
+    double *replicate_weights; /* as in margent_result */
+    double *ends;              /* of bounds.csv, as probabilities: every min, and then every max */
     mg_end_proof *end_proofs;
 } mg_claim;
 

@@ -58,7 +58,11 @@ static margent_error read_weight(sheet *s)
     const margent_problem *problem = s->claim->problem;
     const mg_records *records = &problem->records;
     size_t record = s->rows_of_zone[s->claim - s->claims->zones]++;
-    bool same = record < records->count && s->field_count == records->column_count + 1;
+    if (s->field_count > records->column_count + 1 + records->replicate_count)
+        return fail_at_row(s,
+                           "there are more columns than the `prior=` and `replicates=` call for");
+    bool same = record < records->count &&
+                s->field_count == records->column_count + 1 + records->replicate_count;
     for (int c = 0; same && c < records->column_count; c++)
         same = !strcmp(s->fields[c],
                        records->fields[record * (size_t)records->column_count + (size_t)c]);
@@ -69,6 +73,12 @@ static margent_error read_weight(sheet *s)
         MG_TRY(
             MG_TAKE(s->claims->ctx, &s->claims->store, s->claim->record_weights, records->count));
     s->claim->record_weights[record] = weight;
+    if (!s->claim->replicate_weights)
+        MG_TRY(MG_TAKE(s->claims->ctx, &s->claims->store, s->claim->replicate_weights,
+                       records->count * (size_t)records->replicate_count));
+    for (int k = 0; k < records->replicate_count; k++)
+        MG_TRY(read_number(s, records->column_count + 1 + k,
+                           &s->claim->replicate_weights[(size_t)k * records->count + record]));
     if (weight == 0) return MARGENT_OK;
     if (records->row_of[record] == SIZE_MAX)
         return fail_at_row(s, "a record that cannot be used has a weight");

@@ -129,6 +129,9 @@ static margent_error read_all(margent_context *ctx, mg_draft *draft, const marge
     MG_TRY(read_sources(ctx, draft, input, MARGENT_ALLOWED));
     MG_TRY(mg_match_variables(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_PRIOR));
+    if (draft->settings->replicates && !draft->problem->has_prior)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "`replicates=` names columns of the `prior=` file");
     if (draft->settings->weight && !draft->problem->has_prior)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`weight=` names a column of the `prior=` file");
     MG_TRY(mg_match_variables(ctx, draft));

@@ -1,4 +1,8 @@
 /* Files whose rows are assignments: a prior, and allowed or forbidden combinations. */
+#include <fnmatch.h>
+
+#include "base/cost.h"
+#include "base/stop.h"
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/readers.h"
@@ -114,6 +118,59 @@ static void keep_records(mg_sheet *sheet, mg_records *records)
     records->fields = sheet->fields;
 }
 
+static margent_error read_replicate_weights(margent_context *ctx, const mg_sheet *sheet,
+                                            const int *columns, mg_records *records)
+{
+    mg_notation notation;
+    mg_pacer pacer = {.ctx = ctx};
+    double *weight = records->replicates;
+    MG_TRY(mg_find_notation(ctx, sheet, columns, records->replicate_count, false, &notation));
+    for (size_t r = 0; r < sheet->height; r++) {
+        MG_TRY(mg_pace(&pacer, MG_PARSE_COST * records->replicate_count));
+        for (int k = 0; k < records->replicate_count; k++, weight++) {
+            MG_TRY(mg_read_value(ctx, sheet, r, columns[k], notation.decimal, weight));
+            if (*weight == 0 || (*weight > 0 && records->design_weight[r] > 0)) continue;
+            return mg_fail_at(ctx, sheet->path, sheet->lines[r],
+                              "the weight in the column \"%s\" is \"%s\", but it must be %s",
+                              records->replicate_names[k], mg_field(sheet, r, columns[k]),
+                              *weight > 0 ? "0, as the design weight is"
+                                          : "a number that is not negative");
+        }
+    }
+    for (size_t k = 0, count = (size_t)records->replicate_count; k < count; k++) {
+        size_t r = 0;
+        while (r < sheet->height && records->replicates[r * count + k] == 0) r++;
+        if (r == sheet->height)
+            return mg_fail_at(ctx, sheet->path, 0, "the replicate \"%s\" is 0 throughout",
+                              records->replicate_names[k]);
+    }
+    return MARGENT_OK;
+}
+
+/* The column of the design weights is no replicate, though the pattern may match it. */
+static margent_error read_replicates(margent_context *ctx, mg_draft *draft, const mg_sheet *sheet,
+                                     int weight, mg_phrase *note)
+{
+    const char *pattern = draft->settings->replicates;
+    mg_records *records = &draft->problem->records;
+    int count = 0, *columns;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, columns, (size_t)sheet->width));
+    MG_TRY(MG_TAKE(ctx, &draft->kept, records->replicate_names, (size_t)sheet->width));
+    for (int c = 0; c < sheet->width; c++) {
+        if (c == weight || fnmatch(pattern, mg_column_name(sheet, c), 0) != 0) continue;
+        records->replicate_names[count] = mg_column_name(sheet, c);
+        columns[count++] = c;
+    }
+    if (!count)
+        return mg_fail_at(ctx, sheet->path, sheet->header_line,
+                          "the pattern \"%s\" of `replicates=` matches no column%s", pattern,
+                          weight < 0 ? "" : " beside the design weights");
+    records->replicate_count = count;
+    mg_phrase_add(note, ", and %d replicate%s", count, mg_plural((size_t)count));
+    MG_TRY(MG_TAKE(ctx, &draft->kept, records->replicates, sheet->height * (size_t)count));
+    return read_replicate_weights(ctx, sheet, columns, records);
+}
+
 static margent_error read_records(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
                                   const mg_sheet *sheet)
 {
@@ -133,6 +190,7 @@ static margent_error read_records(margent_context *ctx, mg_draft *draft, const m
         mg_phrase_add(&note, ", all of one weight (`weight=` names a column of design weights)");
     else
         mg_phrase_add(&note, ", with the design weights in \"%s\"", mg_column_name(sheet, weight));
+    if (settings->replicates) MG_TRY(read_replicates(ctx, draft, sheet, weight, &note));
     mg_sheet_describe(sheet, &note);
     return mg_draft_note(ctx, draft, "%s: the prior, %zu record%s of %s.", sheet->path,
                          sheet->height, mg_plural(sheet->height), note.text);
@@ -144,7 +202,8 @@ margent_error mg_read_prior(margent_context *ctx, mg_draft *draft, const mg_orig
     bool seed = false;
     draft->problem->has_prior = true;
     MG_TRY(mg_sheet_require_rows(ctx, sheet));
-    if (!draft->settings->weight) MG_TRY(is_seed(ctx, draft, sheet, &seed));
+    if (!draft->settings->weight && !draft->settings->replicates)
+        MG_TRY(is_seed(ctx, draft, sheet, &seed));
     if (seed) return mg_read_tables(ctx, draft, origin, sheet);
     MG_TRY(read_records(ctx, draft, origin, sheet));
     keep_records(sheet, &draft->problem->records);

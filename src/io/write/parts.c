@@ -173,6 +173,13 @@ static void weights_columns(margent_frame *frame, const margent_result *result)
         mg_frame_add_labels(frame, records->column_names[c], levels, records->count);
     }
     mg_frame_add_numbers(frame, "fitted_weight");
+    for (int k = 0; k < records->replicate_count; k++) {
+        char *name =
+            MG_NEW(&frame->pool, char, sizeof "fitted_" + strlen(records->replicate_names[k]));
+        if (!name) break; /* mg_frame_grow() reports it */
+        stpcpy(stpcpy(name, "fitted_"), records->replicate_names[k]);
+        mg_frame_add_numbers(frame, name);
+    }
 }
 
 static margent_error fill_weights(margent_context *ctx, margent_frame *frame,
@@ -182,7 +189,11 @@ static margent_error fill_weights(margent_context *ctx, margent_frame *frame,
     MG_TRY(mg_frame_grow(ctx, frame, count));
     for (size_t r = 0; r < count; r++) {
         for (int c = 1; c < frame->code_width; c++) mg_frame_codes(frame, first + r)[c] = (int)r;
-        *mg_frame_numbers(frame, first + r) = mg_denoise(zone->record_weights[r]);
+        double *numbers = mg_frame_numbers(frame, first + r);
+        *numbers++ = mg_denoise(zone->record_weights[r]);
+        for (size_t k = 0; k < (size_t)zone->problem->records.replicate_count; k++)
+            numbers[k] =
+                zone->replicate_weights ? mg_denoise(zone->replicate_weights[k * count + r]) : NAN;
     }
     return MARGENT_OK;
 }
@@ -240,7 +251,8 @@ margent_error margent_result_frame(margent_context *ctx, const margent_result *r
     for (size_t z = 0; !err && z < mg_zone_count(result); z++) {
         if (!KINDS[part].has(mg_zone(result, z))) continue;
         if (!*frame) {
-            int most_columns = problem->layout.variable_count + problem->records.column_count + 5;
+            int most_columns = problem->layout.variable_count + problem->records.column_count +
+                               problem->records.replicate_count + 5;
             MG_TRY(mg_frame_new(ctx, most_columns, frame));
             mg_frame_add_zones(*frame, problem);
             KINDS[part].columns(*frame, result);

@@ -87,6 +87,13 @@ int margent_label_find(const char *const *labels, int count, const char *label);
 margent_error margent_input_add_table(margent_context *ctx, margent_input *input,
                                       const margent_table *table);
 
+/* An array as the prior, a seed table. With `borrow` its values are not copied, and must stay as
+ * they are while the input, the problem or a result lives. A dense matrix under one-way tables of
+ * counts then needs no memory of its size. It serves check and fit, and gives MARGENT_PART_BALANCED
+ * but no model, joint or entropy. */
+margent_error margent_input_add_seed(margent_context *ctx, margent_input *input,
+                                     const margent_table *table, bool borrow);
+
 /* An array of ranges: the table's values are the low ends, and `high` has the high ends. NaN is an
  * open end, and a cell with equal ends is an ordinary figure. */
 margent_error margent_input_add_ranges(margent_context *ctx, margent_input *input,

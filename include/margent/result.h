@@ -29,12 +29,14 @@ const margent_result *margent_result_zone(const margent_result *result, size_t z
 
 /* Where there are zones, each frame begins with their column and leaves out unanswered zones. */
 typedef enum margent_part {
-    MARGENT_PART_JOINT,      /* the variables, p and count of a fit of up to 100,000 cells */
+    MARGENT_PART_JOINT, /* the variables, p and count of a seed's fit, or of one up to 100,000 cells
+                         */
     MARGENT_PART_SUPPORT,    /* the variables and p of a witness that is a list of rows */
     MARGENT_PART_POPULATION, /* the variables and count */
     MARGENT_PART_WEIGHTS,    /* the prior's records and fitted_weight */
     MARGENT_PART_BOUNDS,     /* the crossed variables, or table and cell; min and max */
-    MARGENT_PART_ZONES       /* the column, status and distance */
+    MARGENT_PART_ZONES,      /* the column, status and distance */
+    MARGENT_PART_BALANCED    /* a fit in its seed's layout; the numbers are one row-major block */
 } margent_part;
 
 /* The caller frees *frame, which is NULL if the result has no such part. */

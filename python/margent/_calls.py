@@ -29,6 +29,7 @@ class Handle:
         self._as_parameter_ = ctypes.c_void_p(address)
         self._free = getattr(lib, f"margent_{kind}_free") if kind else None
         self._owner = owner
+        self.borrowed: object = None  # an array that the library reads in place
 
     def __bool__(self) -> bool:
         return bool(self._as_parameter_)

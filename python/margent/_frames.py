@@ -31,6 +31,24 @@ def _values_of(column: Column, rows: int) -> Any:
     )
 
 
+def to_grid(frame: Handle) -> tuple[NDArray[np.float64], pd.DataFrame]:
+    """A frame of labels and then numbers, which are one block. The labels become the index, and no number is copied."""
+    rows, count = lib.margent_frame_row_count(frame), lib.margent_frame_column_count(frame)
+    columns = [lib.margent_frame_column(frame, c).contents for c in range(count)]
+    down = sum(1 for column in columns if column.codes)
+    block: Any = (ctypes.c_double * (rows * (count - down))).from_address(columns[down].numbers)
+    block.owner = frame
+    names = [decode(column.name) for column in columns]
+    labels = [pd.Index(_values_of(column, rows), name=names[c]) for c, column in enumerate(columns[:down])]
+    index = pd.MultiIndex.from_arrays(labels) if down > 1 else next(iter(labels), None)
+    values = np.frombuffer(block).reshape(rows, -1)
+    grid = pd.DataFrame(values, index, names[down:], copy=False)
+    if down and "\\" in names[down - 1]:
+        names[down - 1], grid.columns.name = names[down - 1].split("\\", 1)
+        grid.index.names = names[:down]
+    return values, grid
+
+
 def to_pandas(frame: Handle, *, ends_only: bool = False) -> pd.DataFrame:
     rows, count = lib.margent_frame_row_count(frame), lib.margent_frame_column_count(frame)
     columns = [lib.margent_frame_column(frame, c).contents for c in ((0, count - 1) if ends_only else range(count))]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from typing import Literal
 from margent import _native
 from margent._calls import Context, Handle, Limits, choice, listed
 from margent._native import lib
+from margent.errors import MargentError
 from margent.result import Result
-from margent.sources import Entry, Reading, Sheet, make_input
+from margent.sources import Entry, Reading, Sheet, Source, make_input
 
 
 class Settings(Reading, Limits, total=False):
@@ -19,7 +21,7 @@ class Settings(Reading, Limits, total=False):
 
     correlations: Sheet | Sequence[Sheet]
     states: str | Sequence[float]
-    prior: Sheet
+    prior: Source
     allowed: Sheet | Sequence[Sheet]
     forbidden: Sheet | Sequence[Sheet]
     weight_bounds: tuple[float, float]
@@ -72,10 +74,18 @@ class Job:
     def run(self, share: tuple[int, int] | None = None) -> Result:
         """`share` picks one of so many equal runs of the zones."""
         with Context(self.settings) as context:
-            problem = context.make("problem", "input_read", make_input(context, self.sources, self.settings))
+            borrow = self.task == "fit" and not any(map(self.settings.get, ("repair", "method", "inference")))
+            source = make_input(context, self.sources, self.settings, borrow=borrow)
+            problem = context.make("problem", "input_read", source)
+            problem.borrowed = source.borrowed
+            del source
             if share:
                 problem = context.make("problem", "problem_share", problem, *share, owner=problem)
             options = self._options(context, problem)
             task = _native.TASKS.index(self.task)
             result = context.make("result", "solve", problem, task, ctypes.byref(options), owner=problem)
-        return Result(result, problem, next((source for role, _, source in self.sources if role == "prior"), None))
+        answer = Result(result, problem, next((source for role, _, source in self.sources if role == "prior"), None))
+        if problem.borrowed is not None:
+            with contextlib.suppress(MargentError):  # a conflict has none
+                _ = answer.balanced  # before the caller can change the seed
+        return answer

@@ -16,7 +16,7 @@ DISTANCES = ("raking", "linear", "logit")
 TIES = ("spread", "any")
 ROLES = ("tables", "prior", "allowed", "forbidden", "records", "correlations")
 UNITS = ("count", "p", "percent")
-PARTS = ("joint", "support", "population", "weights", "bounds", "zones")
+PARTS = ("joint", "support", "population", "weights", "bounds", "zones", "balanced")
 DOCUMENTS = ("summary", "report", "page")
 FORMATS = ("json", "uai")
 QUESTIONS = ("pr", "mar", "map")
@@ -121,6 +121,7 @@ _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "input_add": (_ANY, c_int, c_char_p),
     "input_add_frame_text": (_ANY, c_int, c_char_p, c_char_p, c_size_t),
     "input_add_table": (_ANY, _ANY),
+    "input_add_seed": (_ANY, _ANY, c_bool),
     "input_add_ranges": (_ANY, _ANY, _ANY),
     "input_set": (_ANY, c_char_p, c_char_p),
     "input_read": (_ANY, _ANY),

@@ -76,7 +76,7 @@ def _solve_batch(parcel: _Parcel, batch: int, batches: int) -> dict[str, Any]:
 
 
 def _join(frames: list[pd.DataFrame]) -> pd.DataFrame:
-    joined = pd.concat(frames, ignore_index=True)
+    joined = pd.concat(frames, ignore_index=frames[0].index.names == [None])
     for c, kind in enumerate(frames[0].dtypes):
         if isinstance(kind, pd.CategoricalDtype):
             joined.isetitem(c, union_categoricals([frame.iloc[:, c] for frame in frames]))
@@ -110,7 +110,7 @@ class ClusterResult:
         return {name: _join([piece[name] for piece in pieces]) for name in pieces[0]}
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        """joint, support, population, weights, bounds and zones."""
+        """joint, support, population, weights, bounds, zones and balanced."""
         if name not in PARTS:
             raise AttributeError(name)
         frame = vars(self)[name] = _join(self._pieces(name))

@@ -15,13 +15,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from margent._calls import Context, Handle, decode, encode
 from margent._csv import find, numbers_rows
-from margent._frames import to_pandas
+from margent._frames import to_grid, to_pandas
 from margent._native import DOCUMENTS, PARTS, lib
 from margent.errors import FileError, MargentError
 from margent.model import Model
+from margent.sources import Table
 
 
 def table_names(problem: Handle) -> list[str]:
@@ -38,6 +40,7 @@ class Result:
     def __init__(self, result: Handle, problem: Handle, prior: object = None) -> None:
         self._result, self._problem = result, problem
         self._records = prior.copy(deep=False) if isinstance(prior, pd.DataFrame) else None
+        self._seed_shape = np.shape(prior.values) if isinstance(prior, Table) else None
 
     @cached_property
     def status(self) -> str:
@@ -123,8 +126,27 @@ class Result:
 
     @cached_property
     def joint(self) -> pd.DataFrame:
-        """A fit of up to 100,000 cells: the variables, `p` and, if the total is known, `count`."""
+        """A seed's fit, or one of up to 100,000 cells: the variables, `p` and, if the total is known, `count`."""
         return self._part("joint")
+
+    def _grid(self) -> tuple[NDArray[np.float64], pd.DataFrame]:
+        with Context() as context:
+            frame = context.make("frame", "result_frame", self._result, PARTS.index("balanced"))
+        if not frame:
+            raise self._lacks("balanced seed")
+        return to_grid(frame)
+
+    @cached_property
+    def balanced(self) -> Any:
+        """The fit in the seed's layout: an array for a Table, and otherwise a DataFrame. Zones add an outer index."""
+        (values, grid), seed = self._grid(), self._records
+        if self._zone_numbers:
+            return grid
+        if self._seed_shape is not None:
+            return values.reshape(self._seed_shape)
+        if seed is not None and seed.shape == grid.shape:
+            return pd.DataFrame(values, seed.index, seed.columns, copy=False)
+        return grid.reset_index() if seed is not None and numbers_rows(seed.index) else grid
 
     @cached_property
     def support(self) -> pd.DataFrame:
@@ -174,7 +196,7 @@ class Result:
     def _zone(self, number: int) -> Result:
         address = lib.margent_result_zone(self._result, number)
         zone = Result(Handle(None, self._result, address), self._problem, self._records)
-        zone._zone_numbers = {}
+        zone._zone_numbers, zone._seed_shape = {}, self._seed_shape
         return zone
 
     def zone(self, label: object) -> Result:
@@ -229,6 +251,9 @@ class _Copy(Result):
 
     def _part(self, name: str, **_: object) -> pd.DataFrame:
         raise self._lacks(name)
+
+    def _grid(self) -> tuple[NDArray[np.float64], pd.DataFrame]:
+        raise self._lacks("balanced seed")
 
     def _per_table(self, _: str, what: str, *__: object) -> dict[str, pd.DataFrame]:
         raise self._lacks(what)

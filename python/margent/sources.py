@@ -17,6 +17,8 @@ from margent._csv import csv_of, numbers, spell
 from margent._native import ROLES, UNITS, Array
 from margent.errors import InputError
 
+_LARGE_SEED = 1_000_000  # cells; a smaller one is copied, and gives a model too
+
 
 @dataclass
 class Table:
@@ -78,8 +80,10 @@ def entries(role: str, sources: Sources | None) -> Iterator[Entry]:
         raise TypeError(f"cannot read {type(sources).__name__} as {role}; an array goes in a margent.Table")
 
 
-def _add_array(context: Context, target: Handle, name: str | None, table: Table) -> None:
-    values = np.array(numbers(table.values), order="C")
+def _add_array(context: Context, target: Handle, role: str, name: str | None, table: Table, *, borrow: bool) -> None:
+    values: Any = table.values
+    is_ready = type(values) is np.ndarray and values.dtype == np.float64
+    values = np.require(values if is_ready else numbers(values), requirements="CA")
     axes = table.axes
     states = [spell(labels) for labels in (axes.values() if isinstance(axes, Mapping) else map(range, values.shape))]
     shape = tuple(map(len, states))
@@ -96,14 +100,21 @@ def _add_array(context: Context, target: Handle, name: str | None, table: Table)
         sigma=None if sigma is None else sigma.ctypes.data,
         unit=choice("unit", table.unit, UNITS),
     )
-    if table.high is None:
+    if role == "prior":
+        if table.high is not None:
+            raise InputError("a prior cannot have ranges")
+        array.name = encode(name or role)
+        borrow &= values.size > _LARGE_SEED
+        context.call("input_add_seed", target, ctypes.byref(array), borrow)
+        target.borrowed = values if borrow else None
+    elif table.high is None:
         context.call("input_add_table", target, ctypes.byref(array))
     else:
         high = np.array(np.broadcast_to(numbers(table.high), shape), order="C")
         context.call("input_add_ranges", target, ctypes.byref(array), high.ctypes.data)
 
 
-def _add(context: Context, target: Handle, entry: Entry, number: int) -> None:
+def _add(context: Context, target: Handle, entry: Entry, number: int, *, borrow: bool) -> None:
     role, name, source = entry
     if isinstance(source, pd.DataFrame | pd.Series):
         text, axes = csv_of(source, role)
@@ -112,8 +123,8 @@ def _add(context: Context, target: Handle, entry: Entry, number: int) -> None:
         elif not name:
             name = "_".join(map(str, axes)) if axes and all(axes) else f"table{number}"
         context.call("input_add_frame_text", target, ROLES.index(role), encode(name), text, len(text))
-    elif isinstance(source, Table) and role == "tables":
-        _add_array(context, target, name, source)
+    elif isinstance(source, Table) and role in ("tables", "prior"):
+        _add_array(context, target, role, name, source, borrow=borrow)
     elif isinstance(source, str | os.PathLike) and name is None:
         context.call("input_add", target, ROLES.index(role), os.fsencode(source))
     elif is_path(source):
@@ -126,10 +137,11 @@ def _line(names: Iterable[object]) -> str:
     return ",".join('"' + str(name).replace('"', '""') + '"' for name in names)
 
 
-def make_input(context: Context, sources: Iterable[Entry], settings: Mapping[str, Any]) -> Handle:
+def make_input(context: Context, sources: Iterable[Entry], settings: Mapping[str, Any], *, borrow: bool = False) -> Handle:
+    """With `borrow`, the problem may use a large seed where it lies, and must keep `borrowed` alive."""
     target = context.make("input", "input_new")
     for number, entry in enumerate(sources, 1):
-        _add(context, target, entry, number)
+        _add(context, target, entry, number, borrow=borrow)
     for name, value in settings.items():
         if name not in (*Reading.__annotations__, "states", "mean", "sum") or value is None:
             continue

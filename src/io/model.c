@@ -3,12 +3,15 @@
 
 #include <stdlib.h>
 
+#include "io/read/caps.h"
 #include "io/read/model_json.h"
 #include "io/read/store.h"
 #include "io/uai/uai.h"
+#include "io/write/balanced.h"
 #include "io/write/documents.h"
 #include "io/write/frame.h"
 #include "io/write/view.h"
+#include "task/seed.h"
 
 static margent_error hand_over(margent_model **model, margent_error err)
 {
@@ -52,18 +55,21 @@ margent_error margent_model_parse(margent_context *ctx, const char *name, const 
 static margent_error copy_fit(margent_context *ctx, const margent_result *result,
                               margent_model *model)
 {
+    const mg_layout *layout = &result->problem->layout;
     const mg_network *network = &result->proof.network;
     mg_store store = {.pool = &model->pool};
     model->total = mg_answer_total(result);
-    MG_TRY(MG_TAKE(ctx, &store, model->variables, (size_t)network->layout.variable_count));
-    for (int v = 0; v < network->layout.variable_count; v++) {
+    MG_TRY(MG_TAKE(ctx, &store, model->variables, (size_t)layout->variable_count));
+    for (int v = 0; v < layout->variable_count; v++) {
         const mg_variable *source = &result->problem->variables[v];
         mg_variable *copy = &model->variables[v];
         MG_TRY(mg_store_text(ctx, &store, source->name, &copy->name));
-        MG_TRY(MG_TAKE(ctx, &store, copy->states, (size_t)network->layout.states[v]));
-        for (int s = 0; s < network->layout.states[v]; s++)
+        MG_TRY(MG_TAKE(ctx, &store, copy->states, (size_t)layout->states[v]));
+        for (int s = 0; s < layout->states[v]; s++)
             MG_TRY(mg_store_text(ctx, &store, source->states[s], &copy->states[s]));
     }
+    if (!mg_network_exists(network))
+        return mg_add_rows_as_factor(ctx, layout, &result->proof.rows, &model->network);
     return mg_network_init(ctx, &model->network, &network->layout, network->log);
 }
 
@@ -72,7 +78,11 @@ margent_error margent_result_model(margent_context *ctx, const margent_result *r
 {
     MG_CHARGE_TO(ctx);
     *model = NULL;
-    if (!mg_shows_network(result)) return MARGENT_OK;
+    const mg_seed *seed = result->problem->seed;
+    bool sparse = mg_has_balanced(result) && seed->cell_of && seed->sign < 0 &&
+                  mg_scope_cells(result->problem->layout.states, seed->variables, seed->arity) <=
+                      MG_MOST_CELLS;
+    if (!sparse && !mg_shows_network(result)) return MARGENT_OK;
     *model = calloc(1, sizeof **model);
     return hand_over(model, *model ? copy_fit(ctx, result, *model) : mg_out_of_memory(ctx));
 }

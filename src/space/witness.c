@@ -22,9 +22,8 @@ margent_error mg_space_witness(margent_context *ctx, const mg_space *space, mg_o
     return MARGENT_OK;
 }
 
-/* For each row, the index of the record that it equals, or a larger number if there is none. */
-static margent_error locate_rows(margent_context *ctx, const mg_rows *rows, const mg_rows *records,
-                                 size_t *places)
+margent_error mg_locate_rows(margent_context *ctx, const mg_rows *rows, const mg_rows *records,
+                             size_t *places)
 {
     size_t found = 0, bytes = (size_t)rows->width * sizeof(int);
     for (size_t r = 0; r < records->count && found < rows->count; r++)
@@ -81,7 +80,7 @@ margent_error mg_space_measure(margent_context *ctx, const mg_space *space, cons
     size_t *places = MG_NEW(&pool, size_t, rows->count);
     double *probabilities = MG_NEW(&pool, double, space->records->count);
     MG_CHECK(mg_pool_check(ctx, &pool));
-    MG_CHECK(locate_rows(ctx, rows, space->records, places));
+    MG_CHECK(mg_locate_rows(ctx, rows, space->records, places));
     for (size_t r = 0; r < rows->count && isfinite(sum); r++) {
         double weight = places[r] < space->records->count ? space->records->weight[places[r]] : 0;
         sum += weight > 0 ? rows->weight[r] * log(weight) : -INFINITY;

@@ -10,6 +10,10 @@
 margent_error mg_space_witness(margent_context *ctx, const mg_space *space, mg_oracle *oracle,
                                const double *theta, mg_network *network, mg_rows *rows);
 
+/* For each row, the index of the record that it equals, or a larger number if there is none. */
+margent_error mg_locate_rows(margent_context *ctx, const mg_rows *rows, const mg_rows *records,
+                             size_t *places);
+
 /* The sum of q over a listed space. */
 double mg_space_mass(const mg_space *space);
 

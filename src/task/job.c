@@ -14,6 +14,7 @@
 #include "task/masses.h"
 #include "task/rounding.h"
 #include "task/sampling/estimated.h"
+#include "task/seed.h"
 
 static bool is_sampled(const margent_result *result)
 {
@@ -308,13 +309,16 @@ static void record_verdict(const mg_inquiry *inquiry, margent_result *result)
     result->status = verdict->status;
     result->max_error = verdict->max_error;
     result->distance = verdict->distance;
-    if (result->task == MARGENT_FIT) result->entropy = verdict->entropy;
+    /* A borrowed seed's would cost a logarithm per cell. */
+    if (result->task == MARGENT_FIT && !mg_borrows_seed(result->problem))
+        result->entropy = verdict->entropy;
     if (verdict->status == MARGENT_CONSISTENT && result->repaired)
         result->distance = result->lower_bound = 0;
     else if (verdict->certificate.valid || result->repaired)
         result->lower_bound = verdict->certificate.bound;
     if (inquiry->oracle && isnan(result->standard_error))
-        result->inference = inquiry->oracle->ops->name;
+        result->inference =
+            mg_borrows_seed(result->problem) ? "matrix" : inquiry->oracle->ops->name;
 }
 
 static const char *why_undecided(margent_context *ctx)

@@ -77,6 +77,7 @@ struct margent_problem {
     mg_rows distinct;   /* the distinct rows of a prior, if it is kept as rows */
     mg_records records; /* count is 0 unless the prior is a file of records */
     bool has_prior;
+    struct mg_seed *seed; /* NULL unless the prior is one table */
     const struct margent_oracle *user_oracle;
 
     /* With zones, p, sigma, scale and total above are unused. Each zone is a shallow copy of this

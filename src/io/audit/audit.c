@@ -18,6 +18,7 @@
 #include "task/job.h"
 #include "task/refit.h"
 #include "task/rounding.h"
+#include "task/seed.h"
 
 enum { MOST_FAULTS = 12 };
 /* Files round their numbers a little. */
@@ -36,6 +37,7 @@ typedef struct audit {
     int witnesses;
     double entropy; /* of the first of them */
     mg_primal last;
+    mg_network factors; /* see spread_seed() */
 } audit;
 
 /* Records one finding. Of zones, only faults are listed. */
@@ -218,6 +220,28 @@ static margent_error check_centres(audit *a)
     return MARGENT_OK;
 }
 
+/* Its witness has been checked, and its rows add up to 1 by now. */
+static margent_error check_balanced(audit *a)
+{
+    const mg_claim *claim = a->claim;
+    const margent_problem *problem = claim->problem;
+    size_t count = problem->seed->height * problem->seed->width;
+    mg_proof witness = {.network = claim->proof.network};
+    for (int part = 0; part < MG_ROW_FILES && !witness.rows.count; part++)
+        if (!mg_network_exists(&witness.network)) witness.rows = claim->rows[part];
+    double *cells, scale = mg_common_scale(problem), miss = 0;
+    MG_TRY(mg_doubles(a->ctx, count, &cells));
+    margent_error err =
+        mg_balance(a->ctx, problem, &witness, scale * mg_proof_total(&claim->proof), cells);
+    for (size_t c = 0; c < count; c++)
+        miss =
+            fmax(miss, isnan(claim->balanced[c]) ? INFINITY : fabs(claim->balanced[c] - cells[c]));
+    free(cells);
+    MG_TRY(err);
+    find(a, miss <= a->options.tolerance * scale, "balanced.csv has the cells of the fit");
+    return MARGENT_OK;
+}
+
 static margent_error check_witnesses(audit *a)
 {
     mg_claim *claim = a->claim;
@@ -237,6 +261,7 @@ static margent_error check_witnesses(audit *a)
     if (a->witnesses) compare_figure(a, "entropy", claim->entropy, a->entropy);
     if (a->claims->task == MARGENT_BOUNDS) return check_ranges(a);
     if (a->claims->task != MARGENT_FIT) return MARGENT_OK;
+    if (claim->balanced) MG_TRY(check_balanced(a));
     if (mg_has_centres(claim->problem)) MG_TRY(check_centres(a));
     /* The factors of a plain model are its multipliers, so it is checked by its form. */
     return network && mg_targets_are_plain(&a->met) ? check_maximal(a) : check_gap(a);
@@ -433,11 +458,26 @@ static margent_error check_answer(audit *a)
     return claim->replicate_weights ? check_replicates(a, met) : MARGENT_OK;
 }
 
+/* A model is checked against a sparse seed as a factor, which is how a folder may have it. */
+static margent_error spread_seed(audit *a)
+{
+    const margent_problem *problem = a->claim->problem;
+    if (!problem->seed || !problem->seed->cell_of) return MARGENT_OK;
+    if (!mg_network_exists(&a->factors)) {
+        MG_TRY(mg_add_rows_as_factor(a->ctx, &problem->layout, &problem->distinct, &a->factors));
+        MG_TRY(mg_network_append(a->ctx, &a->factors, a->given.space.base));
+    }
+    a->given.space = (mg_space){.base = &a->factors};
+    return MARGENT_OK;
+}
+
 static margent_error check_zone(audit *a, mg_claim *claim)
 {
     a->claim = claim;
     a->options.tolerance = TOLERANCE_ALLOWANCE * mg_tolerance(&a->asked, claim->problem->total);
-    a->met = a->given = mg_targets_for(claim->problem, &a->options);
+    a->given = mg_targets_for(claim->problem, &a->options);
+    if (mg_network_exists(&claim->proof.network)) MG_TRY(spread_seed(a));
+    a->met = a->given;
     a->witnesses = 0;
     if (!claim->stated || (claim->problem->zone_fault && claim->status != MARGENT_UNDECIDED)) {
         find(a, false, "the folder has a verdict that suits this zone");
@@ -532,6 +572,7 @@ margent_error margent_verify(margent_context *ctx, const margent_problem *proble
     if (!err) put_verdict(&writer, &a);
     mg_writer_drop(&a.lines, &writer);
     free(a.cells);
+    mg_network_free(&a.factors);
     free(a.pinned);
     mg_claims_free(&claims);
     err = mg_writer_take(ctx, &writer, err, text);

@@ -29,6 +29,7 @@ typedef struct mg_claim {
     double *restated;           /* ... and from marginals.json */
     double *record_weights;
     double *replicate_weights; /* as in margent_result */
+    double *balanced;          /* per cell of the seed; NaN where balanced.csv has no number */
     double *ends;              /* of bounds.csv, as probabilities: every min, and then every max */
     mg_end_proof *end_proofs;
 } mg_claim;

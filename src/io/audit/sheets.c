@@ -13,6 +13,7 @@
 #include "io/write/manifest.h"
 #include "io/write/words.h"
 #include "proof/options.h"
+#include "task/seed.h"
 
 typedef struct sheet {
     mg_claims *claims;
@@ -44,7 +45,7 @@ static margent_error read_weighted_row(sheet *s)
         MG_TRY(read_number(s, s->label_count + 1, &count));
         /* Each was rounded, by up to a thousandth of the tolerance. */
         double rounding = fmin(2e-3 * s->claims->tolerance, 2e-12);
-        if (fabs(count - p * total) >
+        if (fabs(mg_sign_of(s->claim->problem, s->claims->assignment) * count - p * total) >
             fmax(rounding, mg_tolerance(&(margent_options){0}, total)) * total)
             return fail_at_row(s, "count is not p times the total");
     }
@@ -84,6 +85,46 @@ static margent_error read_weight(sheet *s)
         return fail_at_row(s, "a record that cannot be used has a weight");
     return mg_rows_add(s->claims->ctx, &s->claim->rows[MARGENT_PART_WEIGHTS],
                        mg_row(&problem->distinct, records->row_of[record]), weight);
+}
+
+static bool has_seed_states(const sheet *s, const char *const *labels, int k, const int *states,
+                            size_t count)
+{
+    const mg_variable *variable =
+        &s->claims->problem->variables[s->claims->problem->seed->variables[k]];
+    for (size_t i = 0; i < count; i++)
+        if (!mg_same_label(labels[i], variable->states[states[i]])) return false;
+    return true;
+}
+
+/* The rows and columns are the seed's, in its order. */
+static margent_error read_balanced(sheet *s)
+{
+    const mg_seed *seed = s->claims->problem->seed;
+    size_t i = s->rows_of_zone[s->claim - s->claims->zones]++, down = (size_t)seed->down;
+    bool same = i < seed->height && (size_t)s->field_count == down + seed->width;
+    for (int k = 0; same && k < seed->down; k++)
+        same = has_seed_states(s, s->fields + k, k, seed->row_states + i * down + k, 1);
+    if (!same) return fail_at_row(s, "this is not row %zu of the `prior=`", i + 1);
+    if (!s->claim->balanced) {
+        size_t cells = seed->height * seed->width;
+        MG_TRY(MG_TAKE(s->claims->ctx, &s->claims->store, s->claim->balanced, cells));
+        for (size_t c = 0; c < cells; c++) s->claim->balanced[c] = NAN;
+    }
+    for (size_t j = 0; j < seed->width; j++)
+        MG_TRY(read_number(s, (int)(down + j), &s->claim->balanced[i * seed->width + j]));
+    return MARGENT_OK;
+}
+
+static margent_error read_across(sheet *s, size_t row_count)
+{
+    const mg_seed *seed = s->claims->problem->seed;
+    if (row_count < 2) return fail_at_row(s, "cells are missing");
+    if ((size_t)s->field_count == (size_t)seed->down + seed->width &&
+        (seed->down == seed->arity ||
+         has_seed_states(s, s->fields + seed->down, seed->down, seed->column_states, seed->width)))
+        return MARGENT_OK;
+    return fail_at_row(s, "these are not the columns of the `prior=`");
 }
 
 static margent_error read_cell(sheet *s)
@@ -221,6 +262,7 @@ static margent_error read_rows(sheet *s, const mg_csv *csv, const int *scope, mg
         if (s->field_count <= s->label_count) return fail_at_row(s, "there are too few fields");
         for (int f = 0; f < s->row->count; f++)
             s->row->fields[f] = mg_without_apostrophe(s->row->fields[f]);
+        if (!r && read == read_balanced) MG_TRY(read_across(s, csv->row_count));
         if (!r && read == read_range) {
             MG_TRY(read_over(s, csv->row_count));
             scope = s->claims->over;
@@ -256,6 +298,8 @@ margent_error mg_claims_read_csv(mg_claims *claims)
         MG_TRY(read_sheet(s, mg_part_file_name((margent_part)part), NULL, read_weighted_row));
     }
     MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_WEIGHTS), NULL, read_weight));
+    if (claims->problem->seed)
+        MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_BALANCED), NULL, read_balanced));
     MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_BOUNDS), NULL, read_range));
     MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_ZONES), NULL, read_status));
     for (int t = 0; t < layout->table_count; t++) {

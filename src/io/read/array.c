@@ -68,7 +68,7 @@ static margent_error measure(margent_context *ctx, const margent_table *table, s
 }
 
 margent_error mg_array_copy(margent_context *ctx, mg_store *store, const margent_table *table,
-                            margent_table **copy)
+                            bool borrow_values, margent_table **copy)
 {
     size_t states, cells, arity = (size_t)table->arity;
     MG_TRY(measure(ctx, table, &states, &cells));
@@ -81,7 +81,9 @@ margent_error mg_array_copy(margent_context *ctx, mg_store *store, const margent
     if (table->name) MG_TRY(mg_store_text(ctx, store, table->name, &made->name));
     MG_TRY(copy_labels(ctx, store, table, table->variables, arity, &made->variables));
     MG_TRY(copy_labels(ctx, store, table, table->states, states, &made->states));
-    MG_TRY(copy_numbers(ctx, store, table, table->values, cells, &made->values));
+    made->values = table->values;
+    if (!borrow_values)
+        MG_TRY(copy_numbers(ctx, store, table, table->values, cells, &made->values));
     MG_TRY(copy_numbers(ctx, store, table, table->sigma, cells, &made->sigma));
     *copy = made;
     return MARGENT_OK;
@@ -125,7 +127,7 @@ static margent_error check_distinct(margent_context *ctx, const margent_table *a
 }
 
 margent_error mg_read_array(margent_context *ctx, mg_draft *draft, const margent_table *array,
-                            mg_range *ranges)
+                            margent_role role, mg_range *ranges)
 {
     static const mg_unit units[] = {[MARGENT_COUNT] = MG_UNIT_COUNT,
                                     [MARGENT_PROBABILITY] = MG_UNIT_PROBABILITY,
@@ -138,7 +140,7 @@ margent_error mg_read_array(margent_context *ctx, mg_draft *draft, const margent
                       .sigma = (double *)array->sigma,
                       .ranges = ranges};
     mg_axis *axes;
-    MG_TRY(mg_draft_origin(ctx, draft, name_of(array), MARGENT_TABLES, &table.origin));
+    MG_TRY(mg_draft_origin(ctx, draft, name_of(array), role, &table.origin));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, axes, (size_t)array->arity));
     const char **states = (const char **)array->states;
     for (int i = 0; i < array->arity; states += array->state_counts[i++]) {

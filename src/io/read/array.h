@@ -6,9 +6,9 @@
 #include "io/read/store.h"
 #include "margent/problem.h"
 
-/* Checks the table's shape, and copies it with all that it points to. */
+/* Checks the table's shape, and copies it with all that it points to but borrowed values. */
 margent_error mg_array_copy(margent_context *ctx, mg_store *store, const margent_table *table,
-                            margent_table **copy);
+                            bool borrow_values, margent_table **copy);
 
 /* Makes ranges of a copy's values and these high ends. The values stay where the two are equal. */
 margent_error mg_array_ranges(margent_context *ctx, mg_store *store, margent_table *copy,

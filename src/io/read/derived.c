@@ -6,6 +6,7 @@
 #include "io/read/cells.h"
 #include "io/read/correlation.h"
 #include "io/read/terms.h"
+#include "task/seed.h"
 
 static bool total_may_vary(const mg_draft *draft)
 {
@@ -72,7 +73,7 @@ static margent_error list_source(builder *b, int t)
 {
     const mg_layout *layout = &b->draft->problem->layout;
     const mg_plain *table = &b->draft->tables[t];
-    int scope[2 * MG_MOST_ARITY], arity = layout->tables[t].arity;
+    int scope[2 * MG_MOST_ARITY + 1], arity = layout->tables[t].arity;
     for (int i = 0; i < arity; i++) scope[i] = mg_scope(layout, t)[i];
     for (int i = 0; table->derived && i < table->derived->term_count; i++) {
         int variable = table->derived->terms[i].variable, place = 0;
@@ -80,6 +81,7 @@ static margent_error list_source(builder *b, int t)
         while (place < arity && scope[place] != variable) place++;
         if (place == arity) scope[arity++] = variable;
     }
+    if (mg_has_signs(b->draft->problem)) scope[arity++] = b->draft->problem->seed->sign;
     MG_TRY(mg_require_cells(b->ctx, table, mg_scope_cells(layout->states, scope, arity)));
     return mg_layout_add(b->ctx, &b->sources, scope, arity);
 }
@@ -120,8 +122,10 @@ static size_t entries_of(const void *data, int t, size_t source_cell, mg_entry *
     const int *assignment = assignment_in(b, t, source_cell);
     if (!assignment) return 0;
     size_t cell = mg_cell_of(&zone->layout, t, assignment);
-    if (b->draft->tables[t].derived->is_share) return share_entries(zone, t, cell, entries);
-    double value = product(b->draft->tables[t].derived, assignment) / b->sizes[t];
+    const mg_derived *derived = b->draft->tables[t].derived;
+    if (derived && derived->is_share) return share_entries(zone, t, cell, entries);
+    double value = mg_sign_of(zone, assignment);
+    if (derived) value *= product(derived, assignment) / b->sizes[t];
     if (zone->ratios) value -= zone->ratios[cell].mean;
     *entries = (mg_entry){(int)(cell - zone->layout.tables[t].first_cell), value};
     return value != 0;
@@ -162,7 +166,7 @@ static margent_error prepare(builder *b)
     }
     for (int t = 0; t < layout->table_count; t++) {
         MG_TRY(list_source(b, t));
-        if (b->derived[t]) MG_TRY(measure(b, t));
+        if (draft->tables[t].derived) MG_TRY(measure(b, t));
     }
     return MARGENT_OK;
 }
@@ -249,7 +253,7 @@ static margent_error scale_zone(builder *b, margent_problem *zone)
     if (zone->own_scale && zone->records.count) raise_nominal_total(b, zone);
     MG_TRY(mg_convert_correlations(b->ctx, b->draft, zone));
     for (int t = 0; t < zone->layout.table_count; t++)
-        if (b->derived[t] && !b->draft->tables[t].derived->is_share)
+        if (b->draft->tables[t].derived && !b->draft->tables[t].derived->is_share)
             MG_TRY(scale_table(b, zone, t));
     return MARGENT_OK;
 }
@@ -284,8 +288,8 @@ margent_error mg_derive_tables(margent_context *ctx, mg_draft *draft)
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.derived, tables));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.sizes, tables));
     for (size_t t = 0; t < tables; t++) {
-        any |= b.derived[t] = draft->tables[t].derived != NULL;
-        if (!b.derived[t]) continue;
+        any |= b.derived[t] = draft->tables[t].derived || mg_has_signs(draft->problem);
+        if (!draft->tables[t].derived) continue;
         draft->problem->tables[t].heading = draft->tables[t].derived->heading;
         draft->problem->tables[t].of = draft->tables[t].derived->of;
     }

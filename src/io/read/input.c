@@ -94,7 +94,17 @@ margent_error margent_input_add_table(margent_context *ctx, margent_input *input
 {
     MG_CHARGE_TO(ctx);
     mg_source source = {.role = MARGENT_TABLES};
-    MG_TRY(mg_array_copy(ctx, &input->store, table, &source.array));
+    MG_TRY(mg_array_copy(ctx, &input->store, table, false, &source.array));
+    return append(ctx, input, source);
+}
+
+margent_error margent_input_add_seed(margent_context *ctx, margent_input *input,
+                                     const margent_table *table, bool borrow)
+{
+    MG_CHARGE_TO(ctx);
+    mg_source source = {
+        .role = MARGENT_PRIOR, .name = table->name ? table->name : "an array", .borrowed = borrow};
+    MG_TRY(mg_array_copy(ctx, &input->store, table, borrow, &source.array));
     return append(ctx, input, source);
 }
 
@@ -103,7 +113,7 @@ margent_error margent_input_add_ranges(margent_context *ctx, margent_input *inpu
 {
     MG_CHARGE_TO(ctx);
     mg_source source = {.role = MARGENT_TABLES};
-    MG_TRY(mg_array_copy(ctx, &input->store, table, &source.array));
+    MG_TRY(mg_array_copy(ctx, &input->store, table, false, &source.array));
     MG_TRY(mg_array_ranges(ctx, &input->store, source.array, high, &source.ranges));
     return append(ctx, input, source);
 }

@@ -15,6 +15,7 @@ typedef struct mg_source {
     mg_sheet *frame;
     margent_table *array;
     mg_range *ranges; /* of the array, as in mg_plain */
+    bool borrowed;    /* the array's values are the caller's */
     struct mg_source *next;
 } mg_source;
 

@@ -12,6 +12,7 @@
 #include "io/read/possible.h"
 #include "io/read/readers.h"
 #include "io/read/rounding.h"
+#include "io/read/seed.h"
 #include "io/read/shares.h"
 #include "io/read/sigma.h"
 #include "io/read/space.h"
@@ -84,13 +85,26 @@ static bool is_folder(const mg_source *source)
            S_ISDIR(status.st_mode);
 }
 
+static margent_error read_array(margent_context *ctx, mg_draft *draft, const mg_source *source)
+{
+    MG_TRY(mg_read_array(ctx, draft, source->array, source->role, source->ranges));
+    if (source->role != MARGENT_PRIOR) return MARGENT_OK;
+    if (draft->settings->weight)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`weight=` needs records as the `prior=`");
+    draft->problem->has_prior = true;
+    MG_TRY(mg_adopt_seed(ctx, draft));
+    draft->problem->seed->may_borrow = source->borrowed;
+    draft->problem->seed->names_across = true;
+    return MARGENT_OK;
+}
+
 static margent_error read_sources(margent_context *ctx, mg_draft *draft, const margent_input *input,
                                   margent_role role)
 {
     for (const mg_source *source = input->first; source; source = source->next) {
         if (source->role != role) continue;
         if (source->array)
-            MG_TRY(mg_read_array(ctx, draft, source->array, source->ranges));
+            MG_TRY(read_array(ctx, draft, source));
         else if (is_folder(source))
             MG_TRY(read_folder(ctx, draft, source->name));
         else

@@ -31,7 +31,7 @@ margent_error mg_unstack(margent_context *ctx, mg_store *store, mg_sheet *sheet,
 
 /* The table must live as long as the draft. */
 margent_error mg_read_array(margent_context *ctx, mg_draft *draft, const margent_table *array,
-                            mg_range *ranges);
+                            margent_role role, mg_range *ranges);
 
 /* Allowed or forbidden combinations. */
 margent_error mg_read_combinations(margent_context *ctx, mg_draft *draft, const mg_origin *origin,

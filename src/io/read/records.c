@@ -6,6 +6,7 @@
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/readers.h"
+#include "io/read/seed.h"
 #include "io/read/terms.h"
 #include "io/read/words.h"
 
@@ -196,6 +197,28 @@ static margent_error read_records(margent_context *ctx, mg_draft *draft, const m
                          sheet->height, mg_plural(sheet->height), note.text);
 }
 
+static margent_error read_seed(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
+                               mg_sheet *sheet)
+{
+    size_t first = draft->table_count;
+    bool names_across = false;
+    for (int c = 0; c < sheet->width; c++) names_across |= strchr(sheet->names[c], '\\') != NULL;
+    MG_TRY(mg_read_tables(ctx, draft, origin, sheet));
+    if (draft->table_count != first + 1) return MARGENT_OK; /* stacked tables are a factor each */
+    const mg_plain *table = &draft->tables[first];
+    MG_TRY(mg_adopt_seed(ctx, draft));
+    mg_seed *seed = draft->problem->seed;
+    seed->names_across = names_across;
+    if (table->unit != MG_UNIT_COUNT || table->count != sheet->height ||
+        sheet->width != sheet->numbering + table->arity + 1)
+        return MARGENT_OK;
+    MG_TRY(mg_match_variables(ctx, draft));
+    for (int c = sheet->numbering; c < sheet->width; c++)
+        if (*sheet->names[c] && !is_variable(draft, sheet, c)) seed->heading = sheet->names[c];
+    return seed->heading ? mg_store_text(ctx, &draft->kept, seed->heading, &seed->heading)
+                         : MARGENT_OK;
+}
+
 margent_error mg_read_prior(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
                             mg_sheet *sheet)
 {
@@ -204,7 +227,7 @@ margent_error mg_read_prior(margent_context *ctx, mg_draft *draft, const mg_orig
     MG_TRY(mg_sheet_require_rows(ctx, sheet));
     if (!draft->settings->weight && !draft->settings->replicates)
         MG_TRY(is_seed(ctx, draft, sheet, &seed));
-    if (seed) return mg_read_tables(ctx, draft, origin, sheet);
+    if (seed) return read_seed(ctx, draft, origin, sheet);
     MG_TRY(read_records(ctx, draft, origin, sheet));
     keep_records(sheet, &draft->problem->records);
     return MARGENT_OK;

@@ -5,9 +5,7 @@
 
 #include "io/read/cells.h"
 #include "io/read/derived.h"
-
-/* A seed with more cells than this for each of its rows is kept as rows. */
-enum { SPARSE = 64, SMALL_SEED = 1 << 16 };
+#include "io/read/seed.h"
 
 /* What a lookup gives where it has no row, or more than one. */
 enum { NO_STATE = -1, MANY_STATES = -2 };
@@ -17,7 +15,8 @@ static int state_at(const mg_plain *table, size_t row, int i)
     return table->axes[i]->state_of[table->labels[row * (size_t)table->arity + (size_t)i]];
 }
 
-static margent_error check_common(margent_context *ctx, const mg_plain *table)
+static margent_error check_common(margent_context *ctx, const mg_draft *draft,
+                                  const mg_plain *table)
 {
     for (int i = 0; i < table->arity; i++)
         if (table->axes[i]->variable == MG_ZONE)
@@ -26,7 +25,7 @@ static margent_error check_common(margent_context *ctx, const mg_plain *table)
                               "the column %s. Remove that column; or drop `by=`, which makes it a "
                               "variable of one problem",
                               table->axes[i]->name);
-    for (size_t r = 0; table->values && r < table->count; r++)
+    for (size_t r = 0; table->values && !draft->problem->seed && r < table->count; r++)
         if (!(table->values[r] >= 0))
             return mg_fail_at(ctx, table->origin->path, table->lines[r],
                               "a cell of the prior is %s",
@@ -148,6 +147,7 @@ static margent_error complete_rows(margent_context *ctx, mg_draft *draft, const 
                               records->axes[i]->name);
         known[records->axes[i]->variable] = true;
     }
+    if (mg_has_signs(problem)) known[problem->seed->sign] = true;
     size_t first = (size_t)problem->layout.table_count;
     for (size_t t = first; t < draft->table_count;) {
         int place = tried[t] ? -1 : only_unknown(&draft->tables[t], known);
@@ -156,19 +156,16 @@ static margent_error complete_rows(margent_context *ctx, mg_draft *draft, const 
         t = place >= 0 ? first : t + 1;
     }
     for (int v = 0; v < problem->layout.variable_count; v++)
-        if (!known[v])
+        if (!known[v] && records->values)
+            return mg_fail_at(ctx, records->origin->path, 0,
+                              "a seed with negative cells needs every variable, and lacks %s; add "
+                              "it, or an `allowed=` file that gives it",
+                              problem->variables[v].name);
+        else if (!known[v])
             return mg_fail_at(ctx, records->origin->path, 0,
                               "the records have no column \"%s\"; add one, or an `allowed=` file "
                               "that gives it for each of their values",
                               problem->variables[v].name);
-    return MARGENT_OK;
-}
-
-static margent_error check_seed_rows(margent_context *ctx, const mg_plain *seed,
-                                     const size_t *row_of)
-{
-    for (size_t r = 0; r < seed->count; r++)
-        if (row_of[r] != r) return mg_fail_twice(ctx, seed, r, row_of[r]);
     return MARGENT_OK;
 }
 
@@ -192,7 +189,7 @@ static margent_error add_rows(margent_context *ctx, mg_draft *draft, const mg_pl
 {
     margent_problem *problem = draft->problem;
     mg_rows *rows = &problem->distinct;
-    const double *weights = table->values ? table->values : problem->records.design_weight;
+    const double *weights = problem->records.design_weight;
     size_t *row_of;
     rows->width = problem->layout.variable_count;
     MG_TRY(MG_TAKE(ctx, &draft->kept, row_of, table->count));
@@ -206,22 +203,8 @@ static margent_error add_rows(margent_context *ctx, mg_draft *draft, const mg_pl
     }
     MG_TRY(complete_rows(ctx, draft, table));
     MG_TRY(mg_rows_merge(ctx, rows, row_of));
-    if (table->values)
-        MG_TRY(check_seed_rows(ctx, table, row_of));
-    else
-        problem->records.row_of = row_of;
+    problem->records.row_of = row_of;
     return drop_empty(ctx, draft, weights, table->count, row_of);
-}
-
-static bool is_kept_as_rows(const mg_draft *draft, const mg_plain *table)
-{
-    if (table->origin->role != MARGENT_PRIOR) return false;
-    if (!table->values) return true;
-    const mg_layout *layout = &draft->problem->layout;
-    double cells = 1;
-    for (int i = 0; i < table->arity; i++) cells *= layout->states[table->axes[i]->variable];
-    return table->arity == layout->variable_count && !table->of_several && cells > SMALL_SEED &&
-           cells > SPARSE * (double)table->count;
 }
 
 static margent_error check_some_weight(margent_context *ctx, const mg_draft *draft,
@@ -230,7 +213,7 @@ static margent_error check_some_weight(margent_context *ctx, const mg_draft *dra
     if (table->origin->role != MARGENT_PRIOR) return MARGENT_OK;
     const double *weights = table->values ? table->values : draft->problem->records.design_weight;
     for (size_t r = 0; r < table->count; r++)
-        if (weights[r] > 0) return MARGENT_OK;
+        if (weights[r] != 0) return MARGENT_OK;
     return mg_fail_at(ctx, table->origin->path, 0, "the prior is 0 throughout");
 }
 
@@ -273,14 +256,26 @@ static margent_error check_seed_is_linked(margent_context *ctx, mg_draft *draft)
                       seed->arity ? ours.text : "none", theirs.text);
 }
 
+static margent_error add_prior(margent_context *ctx, mg_draft *draft, const mg_plain *table)
+{
+    if (!table->values) return add_rows(ctx, draft, table);
+    if (!draft->problem->seed) return add_factor(ctx, draft, table);
+    MG_TRY(mg_lay_out_seed(ctx, draft, table));
+    if (!mg_seed_is_listed(draft, table))
+        return mg_seed_is_matrix(draft) ? mg_borrow_seed(ctx, draft, table)
+                                        : add_factor(ctx, draft, table);
+    MG_TRY(mg_list_seed(ctx, draft, table));
+    return complete_rows(ctx, draft, table);
+}
+
 margent_error mg_build_space(margent_context *ctx, mg_draft *draft)
 {
     for (size_t t = (size_t)draft->problem->layout.table_count; t < draft->table_count; t++) {
         const mg_plain *table = &draft->tables[t];
-        MG_TRY(check_common(ctx, table));
+        MG_TRY(check_common(ctx, draft, table));
         MG_TRY(check_some_weight(ctx, draft, table));
-        MG_TRY(is_kept_as_rows(draft, table) ? add_rows(ctx, draft, table)
-                                             : add_factor(ctx, draft, table));
+        MG_TRY(table->origin->role == MARGENT_PRIOR ? add_prior(ctx, draft, table)
+                                                    : add_factor(ctx, draft, table));
     }
     return check_seed_is_linked(ctx, draft);
 }

@@ -6,6 +6,7 @@
 #include "base/vector.h"
 #include "io/read/number.h"
 #include "proof/options.h"
+#include "task/seed.h"
 
 /* A table's sum, which is NaN if a cell is unknown, and the variance of that sum, which is NaN
  * without sigmas. */
@@ -133,6 +134,29 @@ static void do_without_total(margent_problem *problem)
     if (sums && design > 0) mg_keep_own_scale(problem, design);
 }
 
+/* Tables give only the net total of a seed with negative cells, which says little of its size. */
+static double gross_total(const margent_problem *problem)
+{
+    mg_targets targets = mg_problem_targets(problem);
+    double total = problem->seed->mass;
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        const mg_table *table = &problem->layout.tables[t];
+        double sum = 0;
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
+            sum += fabs(mg_nearest(mg_ends(&targets, c), 0));
+        if (is_count(problem, t)) total = fmax(total, sum);
+    }
+    return total;
+}
+
+static void settle_total(margent_problem *problem, workspace *w)
+{
+    problem->total = choose_total(problem, w);
+    problem->total_inferred = w->rule && !isnan(problem->total);
+    if (!w->draft->settings->proportions) free_the_total(problem, w);
+    if (isnan(problem->total) && !stated_total(w->draft).high) do_without_total(problem);
+}
+
 /* Under --proportions, a table with unknown cells takes the total of a complete one beside it in
  * its file, such as that of its Total row. */
 static double own_total(const margent_problem *problem, const workspace *w, int t)
@@ -203,10 +227,10 @@ static margent_error divide_table(margent_context *ctx, margent_problem *problem
 
 static margent_error divide(margent_context *ctx, margent_problem *problem, workspace *w)
 {
-    problem->total = choose_total(problem, w);
-    problem->total_inferred = w->rule && !isnan(problem->total);
-    if (!w->draft->settings->proportions) free_the_total(problem, w);
-    if (isnan(problem->total) && !stated_total(w->draft).high) do_without_total(problem);
+    if (mg_has_signs(problem))
+        mg_keep_own_scale(problem, gross_total(problem));
+    else
+        settle_total(problem, w);
     for (int t = 0; t < problem->layout.table_count; t++)
         if (!w->draft->tables[t].derived) MG_TRY(divide_table(ctx, problem, w, t));
     return MARGENT_OK;
@@ -264,7 +288,7 @@ static margent_error divide_zone(margent_context *ctx, mg_draft *draft, margent_
                                  workspace *w)
 {
     sum_tables(zone, w->sums);
-    if (is_empty(zone, w)) {
+    if (!mg_has_signs(zone) && is_empty(zone, w)) {
         leave_unknown(zone, 0);
     } else if (divide(ctx, zone, w)) {
         leave_unknown(zone, NAN);

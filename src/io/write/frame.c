@@ -52,6 +52,11 @@ bool mg_frame_has_column(const margent_frame *frame, const char *name)
     return false;
 }
 
+void mg_frame_add_state(margent_frame *frame, const char *name)
+{
+    add_column(frame, (margent_column){.name = name}, frame->number_width++);
+}
+
 void mg_frame_add_numbers(margent_frame *frame, const char *name)
 {
     while (mg_frame_has_column(frame, name)) {
@@ -60,7 +65,7 @@ void mg_frame_add_numbers(margent_frame *frame, const char *name)
         *stpcpy(longer, name) = '_';
         name = longer;
     }
-    add_column(frame, (margent_column){.name = name}, frame->number_width++);
+    mg_frame_add_state(frame, name);
 }
 
 margent_error mg_frame_grow(margent_context *ctx, margent_frame *frame, size_t count)

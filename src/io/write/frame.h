@@ -33,6 +33,8 @@ void mg_frame_add_texts(margent_frame *frame, const char *name, const char *cons
                         size_t stride);
 /* The name gains underscores if an earlier column has it. */
 void mg_frame_add_numbers(margent_frame *frame, const char *name);
+/* A column of numbers in a cross-tab, which keeps its name. */
+void mg_frame_add_state(margent_frame *frame, const char *name);
 bool mg_frame_has_column(const margent_frame *frame, const char *name);
 
 /* Adds rows for the caller to fill in. */

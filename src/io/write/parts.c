@@ -2,9 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/write/balanced.h"
 #include "io/write/ranges.h"
 #include "io/write/tables.h"
 #include "margent/result.h"
+#include "task/seed.h"
 
 static const double MOST_JOINT_CELLS = 1e5, MOST_JOINT_CELLS_OF_ALL_ZONES = 2e7;
 
@@ -44,8 +46,7 @@ static double joint_cells(const margent_result *zone)
     const mg_layout *layout = &zone->problem->layout;
     if (zone->proof.rows.count) return (double)zone->proof.rows.count;
     double cells = 1;
-    for (int v = 0; v < layout->variable_count && cells <= MOST_JOINT_CELLS; v++)
-        cells *= layout->states[v];
+    for (int v = 0; v < layout->variable_count; v++) cells *= layout->states[v];
     return cells;
 }
 
@@ -61,6 +62,11 @@ static bool has_joint(const margent_result *zone)
 
 static bool joint_is_small(const margent_result *result)
 {
+    const margent_problem *problem = result->problem;
+    /* It is then no larger than the seed, or than a factor of all its cells. */
+    if (problem->seed &&
+        (problem->seed->cell_of || problem->seed->arity == problem->layout.variable_count))
+        return true;
     double all = 0;
     for (size_t z = 0; z < mg_zone_count(result); z++) {
         double cells = has_joint(mg_zone(result, z)) ? joint_cells(mg_zone(result, z)) : 0;
@@ -121,7 +127,9 @@ static margent_error fill_joint(margent_context *ctx, margent_frame *frame,
         double *numbers = mg_frame_numbers(frame, row), p = numbers[0];
         double slack = fmin(mg_slack(zone, 0), 1e-10 * p);
         numbers[0] = mg_tidy(p, slack);
-        if (frame->number_width > 1) numbers[1] = mg_tidy(p * total, slack * total);
+        double sign =
+            mg_sign_of(zone->problem, last_codes(frame, row, zone->problem->layout.variable_count));
+        if (frame->number_width > 1) numbers[1] = sign * mg_tidy(p * total, slack * total);
     }
     return MARGENT_OK;
 }
@@ -236,6 +244,7 @@ static const part_kind KINDS[] = {
     [MARGENT_PART_WEIGHTS] = {has_weights, weights_columns, fill_weights},
     [MARGENT_PART_BOUNDS] = {has_bounds, mg_range_columns, mg_fill_ranges},
     [MARGENT_PART_ZONES] = {is_zone, zones_columns, fill_zones},
+    [MARGENT_PART_BALANCED] = {mg_has_balanced, mg_balanced_columns, mg_fill_balanced},
 };
 
 margent_error margent_result_frame(margent_context *ctx, const margent_result *result,
@@ -253,6 +262,7 @@ margent_error margent_result_frame(margent_context *ctx, const margent_result *r
         if (!*frame) {
             int most_columns = problem->layout.variable_count + problem->records.column_count +
                                problem->records.replicate_count + 5;
+            if (problem->seed) most_columns += (int)problem->seed->width;
             MG_TRY(mg_frame_new(ctx, most_columns, frame));
             mg_frame_add_zones(*frame, problem);
             KINDS[part].columns(*frame, result);

@@ -36,7 +36,8 @@ typedef enum margent_part {
     MARGENT_PART_WEIGHTS,    /* the prior's records and fitted_weight */
     MARGENT_PART_BOUNDS,     /* the crossed variables, or table and cell; min and max */
     MARGENT_PART_ZONES,      /* the column, status and distance */
-    MARGENT_PART_BALANCED    /* a fit in its seed's layout; the numbers are one row-major block */
+    MARGENT_PART_BALANCED,   /* a fit in its seed's layout; the numbers are one row-major block */
+    MARGENT_PART_BALANCE     /* with weights: table, cell, target, before and after */
 } margent_part;
 
 /* The caller frees *frame, which is NULL if the result has no such part. */

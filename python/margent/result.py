@@ -169,6 +169,11 @@ class Result:
         return records.assign(**{ends.columns[1]: ends.iloc[:, 1].to_numpy()})
 
     @cached_property
+    def balance(self) -> pd.DataFrame:
+        """For each cell its `target`, and what the records give `before` and `after` they are weighted."""
+        return self._part("balance")
+
+    @cached_property
     def bounds(self) -> pd.DataFrame:
         return self._part("bounds")
 

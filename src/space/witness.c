@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "space/records/calibration.h"
 #include "space/records/rows.h"
 
 static const double ROUNDING = 1e-10;
@@ -54,18 +55,6 @@ double mg_space_mass(const mg_space *space)
     return total;
 }
 
-static bool within_weight_bounds(const mg_space *space, const double *probabilities)
-{
-    double total = mg_space_mass(space);
-    for (size_t r = 0; r < space->records->count; r++) {
-        double design = exp(mg_row_log_measure(space->records, space->base, r)) / total;
-        if (probabilities[r] < design * space->weight_low * (1 - ROUNDING) ||
-            probabilities[r] > design * space->weight_high * (1 + ROUNDING))
-            return false;
-    }
-    return true;
-}
-
 margent_error mg_space_measure(margent_context *ctx, const mg_space *space, const mg_rows *rows,
                                double *measure)
 {
@@ -86,8 +75,13 @@ margent_error mg_space_measure(margent_context *ctx, const mg_space *space, cons
         sum += weight > 0 ? rows->weight[r] * log(weight) : -INFINITY;
         if (weight > 0) probabilities[places[r]] += rows->weight[r];
     }
-    bool allowed = space->weight_high == 0 || within_weight_bounds(space, probabilities);
-    *measure = allowed ? (double)sum : -INFINITY;
+    mg_calibration bounds = {0};
+    if (mg_space_is_bounded(space)) MG_CHECK(mg_calibration_open(ctx, space, &pool, &bounds));
+    for (size_t r = 0; r < bounds.count; r++)
+        if (probabilities[r] < bounds.least[r] * (1 - ROUNDING) ||
+            probabilities[r] > bounds.most[r] * (1 + ROUNDING))
+            sum = -INFINITY;
+    *measure = (double)sum;
 done:
     mg_pool_free(&pool);
     return err;

@@ -26,9 +26,11 @@ margent_error mg_space_measure(margent_context *ctx, const mg_space *space, cons
 bool mg_space_omits_only(const mg_space *space, const mg_rows *witness, const mg_layout *layout,
                          const double *theta, double most);
 
-/* In a bounded space, the probabilities allowed to rows that have this share of q. */
+/* In a bounded space, a range that holds the probability of rows that have this share at theta 0.
+ * Limits are no multiples of that, so they leave it open. */
 static inline mg_range mg_space_bounds(const mg_space *space, double share)
 {
+    if (space->limits.count) return (mg_range){0, INFINITY};
     return (mg_range){share * space->weight_low, share * space->weight_high};
 }
 

@@ -27,8 +27,8 @@ static margent_error weigh_records(mg_inquiry *inquiry, margent_result *result)
     if (!count) return MARGENT_OK;
     result->record_weights = MG_NEW(&result->pool, double, count);
     MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
-    return mg_record_weights(inquiry->ctx, result->problem, &inquiry->proof,
-                             result->record_weights);
+    return mg_record_weights(inquiry->ctx, result->problem, &inquiry->targets.space,
+                             &inquiry->proof, result->record_weights);
 }
 
 static margent_error shrink_support(mg_inquiry *inquiry, margent_result *result)

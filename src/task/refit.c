@@ -45,7 +45,7 @@ static margent_error start_warm(margent_context *ctx, const mg_targets *targets,
     result->inference = oracle->ops->name;
     result->record_weights = MG_NEW(&result->pool, double, problem->records.count);
     MG_TRY(mg_pool_check(ctx, &result->pool));
-    return mg_record_weights(ctx, problem, &proof, result->record_weights);
+    return mg_record_weights(ctx, problem, &targets->space, &proof, result->record_weights);
 }
 
 margent_error mg_refit(margent_context *ctx, const mg_oracle *prepared, const mg_warm *warm,

@@ -86,7 +86,8 @@ static margent_error check_weighting(margent_context *ctx, const margent_problem
     if (options->distance == MARGENT_DISTANCE_LOGIT && !(low < 1 && high > 1 && isfinite(high)))
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "`distance=logit` needs `weight-bounds=` LO,HI with LO < 1 < HI");
-    if (!problem->distinct.count || (mg_has_limits(options) && !problem->records.count))
+    if (!problem->distinct.count ||
+        ((mg_has_limits(options) || options->distance) && !problem->records.count))
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`%s=` needs records as the `prior=`", name);
     if (problem->totals.high > 0)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,

@@ -97,6 +97,10 @@ static void on_conflict(const adviser *a, mg_misfit misfit)
     else if (result->zones && result->task != MARGENT_CHECK)
         say(a, "figures",
             "The results leave these zones out. Correct their tables, or add `repair=true`.");
+    else if (mg_has_limits(&result->options))
+        say(a, "weight-limits",
+            "Widen `weight-limits=` or merge rare states, or repair the tables to what is in "
+            "reach.");
     else if (mg_has_weight_bounds(result))
         say(a, "weight-bounds",
             "Widen `weight-bounds=` or merge rare states, or repair the tables to what is in "

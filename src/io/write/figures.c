@@ -16,6 +16,7 @@ const mg_figure_name MG_FIGURE_NAMES[MG_FIGURE_COUNT] = {
     [MG_SUPPORT_SIZE] = {"support_size", "Rows in the support"},
     [MG_POPULATION_SIZE] = {"population_size", "Population"},
     [MG_EFFECTIVE_SAMPLE_SIZE] = {"effective_sample_size", "Effective sample size"},
+    [MG_DESIGN_EFFECT] = {"design_effect", "Design effect"},
     [MG_MIN_WEIGHT] = {"min_weight", "Least weight"},
     [MG_MAX_WEIGHT] = {"max_weight", "Greatest weight"},
     [MG_DISCLOSED] = {"disclosed", "Cells given away"},
@@ -32,7 +33,7 @@ const char *mg_norm_name(margent_norm norm)
     return norm == MARGENT_NORM_L1 ? "l1" : "l2";
 }
 
-/* The effective sample size is Kish's: (sum w)^2 / sum w^2. */
+/* Kish's effective sample size is (sum w)^2 / sum w^2, and his design effect the count over it. */
 static void weight_figures(const double *weights, size_t count, double *figures)
 {
     double sum = 0, squares = 0, least = INFINITY, most = 0;
@@ -43,6 +44,7 @@ static void weight_figures(const double *weights, size_t count, double *figures)
         if (weights[r] > most) most = weights[r];
     }
     figures[MG_EFFECTIVE_SAMPLE_SIZE] = sum * sum / squares;
+    figures[MG_DESIGN_EFFECT] = (double)count * squares / (sum * sum);
     figures[MG_MIN_WEIGHT] = least;
     figures[MG_MAX_WEIGHT] = most;
 }

@@ -15,6 +15,7 @@ typedef enum mg_figure_id {
     MG_SUPPORT_SIZE,
     MG_POPULATION_SIZE,
     MG_EFFECTIVE_SAMPLE_SIZE,
+    MG_DESIGN_EFFECT,
     MG_MIN_WEIGHT,
     MG_MAX_WEIGHT,
     MG_DISCLOSED,

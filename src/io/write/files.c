@@ -64,7 +64,7 @@ const char *mg_part_file_name(margent_part part)
         [MARGENT_PART_JOINT] = "joint.csv",           [MARGENT_PART_SUPPORT] = "support.csv",
         [MARGENT_PART_POPULATION] = "population.csv", [MARGENT_PART_WEIGHTS] = "weights.csv",
         [MARGENT_PART_BOUNDS] = "bounds.csv",         [MARGENT_PART_ZONES] = "zones.csv",
-        [MARGENT_PART_BALANCED] = "balanced.csv"};
+        [MARGENT_PART_BALANCED] = "balanced.csv",     [MARGENT_PART_BALANCE] = "balance.csv"};
     return names[part];
 }
 
@@ -74,7 +74,7 @@ static margent_error write_parts(margent_context *ctx, mg_folder *folder,
     bool raked = false;
     for (size_t z = 0; z < mg_zone_count(result); z++)
         raked |= mg_zone(result, z)->record_weights != NULL;
-    for (margent_part part = 0; part <= MARGENT_PART_BALANCED; part++) {
+    for (margent_part part = 0; part <= MARGENT_PART_BALANCE; part++) {
         margent_frame *frame;
         if (part == MARGENT_PART_SUPPORT && raked) continue; /* the weights are the witness */
         MG_TRY(margent_result_frame(ctx, result, part, &frame));

@@ -48,6 +48,7 @@ static const char HEAD[] =
     "stroke-width:2}\n"
     "svg circle,svg .variable{fill:var(--ink)}svg rect{fill:var(--blue)}\n"
     "svg .upper{stroke:var(--amber);stroke-width:2}svg .lower{stroke:var(--blue);stroke-width:2}\n"
+    "svg .before{fill:none;stroke:var(--amber);stroke-width:2}svg .after{fill:var(--blue)}\n"
     "b.upper{color:var(--amber)}b.lower{color:var(--blue)}\n"
     "</style>\n";
 
@@ -179,7 +180,7 @@ margent_error mg_put_page(margent_context *ctx, mg_writer *writer, const margent
         put_zones(writer, result);
     else
         mg_put_heat_maps(writer, result, result->cause ? result->cause->flaws.marked : NULL);
-    mg_put_histogram(writer, result);
+    MG_TRY(mg_put_weight_plots(ctx, writer, result));
     MG_TRY(mg_put_graph(ctx, writer, result));
     /* On inconsistent tables the solver's error has nothing to converge to. */
     if (result->trace && !result->zones && result->status != MARGENT_INCONSISTENT)

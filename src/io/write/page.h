@@ -16,7 +16,9 @@ void mg_put_heat_map(mg_writer *writer, const margent_result *result, const bool
                      int table);
 margent_error mg_put_graph(margent_context *ctx, mg_writer *writer, const margent_result *result);
 void mg_put_convergence(mg_writer *writer, const mg_trace *trace);
-void mg_put_histogram(mg_writer *writer, const margent_result *result);
+/* The spread of the weights, and the balance before and after. */
+margent_error mg_put_weight_plots(margent_context *ctx, mg_writer *writer,
+                                  const margent_result *result);
 
 /* A section of the page, if the result has ranges. */
 margent_error mg_put_range_tables(margent_context *ctx, mg_writer *writer,

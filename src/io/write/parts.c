@@ -6,6 +6,7 @@
 #include "io/write/ranges.h"
 #include "io/write/tables.h"
 #include "margent/result.h"
+#include "task/balance.h"
 #include "task/seed.h"
 
 static const double MOST_JOINT_CELLS = 1e5, MOST_JOINT_CELLS_OF_ALL_ZONES = 2e7;
@@ -206,6 +207,47 @@ static margent_error fill_weights(margent_context *ctx, margent_frame *frame,
     return MARGENT_OK;
 }
 
+static void balance_columns(margent_frame *frame, const margent_result *result)
+{
+    mg_frame_add_cells(frame, result->problem);
+    mg_frame_add_numbers(frame, "target");
+    mg_frame_add_numbers(frame, "before");
+    mg_frame_add_numbers(frame, "after");
+}
+
+/* A range's target is its point nearest to where the records began. */
+static margent_error fill_balance(margent_context *ctx, margent_frame *frame,
+                                  const margent_result *zone)
+{
+    const margent_problem *problem = zone->problem;
+    size_t first = frame->row_count, cells = problem->layout.cell_count;
+    double *before;
+    MG_TRY(mg_frame_grow(ctx, frame, cells));
+    MG_TRY(mg_doubles(ctx, 2 * cells, &before));
+    double *after = before + cells;
+    margent_error err = mg_before_and_after(ctx, zone, before, after);
+    for (int t = 0; !err && t < problem->layout.table_count; t++) {
+        const mg_table *table = &problem->layout.tables[t];
+        double scale = problem->scale[t], slack = mg_slack(zone, 0) * scale;
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+            int *codes = last_codes(frame, first + c, 2);
+            double *numbers = mg_frame_numbers(frame, first + c);
+            mg_range ends = mg_given_ends(problem, c);
+            bool known = isfinite(ends.low) || isfinite(ends.high);
+            codes[0] = t;
+            codes[1] = (int)c;
+            numbers[1] = mg_tidy(before[c], slack);
+            numbers[2] = mg_tidy(after[c], slack);
+            ends = (mg_range){mg_denoise(ends.low * scale), mg_denoise(ends.high * scale)};
+            numbers[0] = !known                  ? NAN
+                         : ends.low == ends.high ? ends.low
+                                                 : mg_nearest(ends, numbers[1]);
+        }
+    }
+    free(before);
+    return err;
+}
+
 static bool has_bounds(const margent_result *zone)
 {
     return zone->low && mg_shows_distribution(zone);
@@ -245,6 +287,7 @@ static const part_kind KINDS[] = {
     [MARGENT_PART_BOUNDS] = {has_bounds, mg_range_columns, mg_fill_ranges},
     [MARGENT_PART_ZONES] = {is_zone, zones_columns, fill_zones},
     [MARGENT_PART_BALANCED] = {mg_has_balanced, mg_balanced_columns, mg_fill_balanced},
+    [MARGENT_PART_BALANCE] = {has_weights, balance_columns, fill_balance},
 };
 
 margent_error margent_result_frame(margent_context *ctx, const margent_result *result,
@@ -261,7 +304,7 @@ margent_error margent_result_frame(margent_context *ctx, const margent_result *r
         if (!KINDS[part].has(mg_zone(result, z))) continue;
         if (!*frame) {
             int most_columns = problem->layout.variable_count + problem->records.column_count +
-                               problem->records.replicate_count + 5;
+                               problem->records.replicate_count + 6;
             if (problem->seed) most_columns += (int)problem->seed->width;
             MG_TRY(mg_frame_new(ctx, most_columns, frame));
             mg_frame_add_zones(*frame, problem);

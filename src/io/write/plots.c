@@ -1,10 +1,13 @@
-/* The page's plots: convergence, and the histogram of weights. */
+/* The page's plots: convergence, the histogram of weights, and their balance. */
 #include <string.h>
 
+#include "io/write/frame.h"
 #include "io/write/page.h"
+#include "io/write/ranking.h"
+#include "margent/result.h"
 
 enum { WIDTH = 420, HEIGHT = 230, LEFT = 62, RIGHT = 395, TOP = 12, BOTTOM = 186 };
-enum { MOST_PLOTS = 4, BINS = 30 };
+enum { MOST_PLOTS = 4, BINS = 30, MOST_BALANCED = 12, LABEL_WIDTH = 150, LABEL_BYTES = 20 };
 
 /* From `low` to `high` in steps of 1, 2 or 5 times a power of ten. */
 typedef struct axis {
@@ -147,12 +150,81 @@ static void scan_weights(const margent_result *result, axis *x, double *bins)
     }
 }
 
-void mg_put_histogram(mg_writer *writer, const margent_result *result)
+/* How far a row of the balance is off its target, in percent: column 1 is before, and 2 after. */
+static double percent_off(const margent_frame *balance, size_t row, int column)
+{
+    const double *numbers = mg_frame_numbers(balance, row);
+    return 100 * (numbers[column] - numbers[0]) / fabs(numbers[0]);
+}
+
+static void put_balance_label(mg_writer *writer, const margent_problem *problem,
+                              const margent_frame *balance, size_t row)
+{
+    const int *codes = mg_frame_codes(balance, row);
+    const char *cell = balance->columns[1].levels[codes[1]],
+               *heading = problem->tables[codes[0]].heading;
+    mg_writer label = {0};
+    if (heading) mg_putf(&label, "%s ", heading);
+    if (!heading || problem->layout.tables[codes[0]].arity) mg_put(&label, cell);
+    if (label.length > LABEL_BYTES) {
+        label.length = LABEL_BYTES;
+        while (label.length && (label.data[label.length] & 0xC0) == 0x80) label.length--;
+        mg_put(&label, "…");
+    }
+    mg_put_html(writer, mg_writer_text(&label));
+    mg_writer_drop(&label, writer);
+}
+
+static void put_balance(mg_writer *writer, const margent_problem *problem,
+                        const margent_frame *balance)
+{
+    mg_ranking worst = {.limit = MOST_BALANCED};
+    double reach = 1;
+    for (size_t row = 0; row < balance->row_count; row++) {
+        double off = fabs(percent_off(balance, row, 1));
+        if (!isfinite(off) || !isfinite(percent_off(balance, row, 2))) continue;
+        mg_rank(&worst, row, off);
+        reach = fmax(reach, fmax(off, fabs(percent_off(balance, row, 2))));
+    }
+    if (!worst.count) return;
+    reach = axis_over(0, reach, 0).high;
+    axis x = {-reach, reach, reach, false};
+    mg_putf(writer,
+            "<figure class=\"balance\"><svg viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"A plot "
+            "of the balance\">\n",
+            WIDTH, HEIGHT);
+    for (int side = -1; side <= 1; side++) {
+        long at = pixel(&x, side * reach, LABEL_WIDTH, RIGHT);
+        mg_putf(
+            writer,
+            "<path d=\"M%ld %dV%d\"/><text text-anchor=\"middle\" x=\"%ld\" y=\"%d\">%s%%</text>\n",
+            at, TOP, BOTTOM, at, BOTTOM + 18, mg_figure(side * reach).text);
+    }
+    for (int i = 0; i < worst.count; i++) {
+        int y = TOP + (2 * i + 1) * (BOTTOM - TOP) / (2 * worst.count);
+        long from = pixel(&x, percent_off(balance, worst.items[i], 1), LABEL_WIDTH, RIGHT);
+        long to = pixel(&x, percent_off(balance, worst.items[i], 2), LABEL_WIDTH, RIGHT);
+        mg_putf(writer,
+                "<path d=\"M%ld %dH%ld\"/><circle class=\"before\" cx=\"%ld\" cy=\"%d\" r=\"4\"/>"
+                "<circle class=\"after\" cx=\"%ld\" cy=\"%d\" r=\"3\"/><text text-anchor=\"end\" "
+                "x=\"%d\" y=\"%d\">",
+                from, y, to, from, y, to, y, LABEL_WIDTH - 10, y + 4);
+        put_balance_label(writer, problem, balance, worst.items[i]);
+        mg_put(writer, "</text>\n");
+    }
+    mg_put(
+        writer,
+        "</svg><figcaption>The cells furthest off their targets, <b class=\"upper\">before</b> and "
+        "<b class=\"lower\">after</b> weighting; balance.csv has them all</figcaption></figure>\n");
+}
+
+margent_error mg_put_weight_plots(margent_context *ctx, mg_writer *writer,
+                                  const margent_result *result)
 {
     axis x = {0};
     double bins[BINS] = {0}, fullest = 0;
     scan_weights(result, &x, NULL);
-    if (!(x.high > 0 && isfinite(x.high))) return;
+    if (!(x.high > 0 && isfinite(x.high))) return MARGENT_OK;
     x = axis_over(0, x.high, 0);
     scan_weights(result, &x, bins);
     for (int b = 0; b < BINS; b++) fullest = fmax(fullest, bins[b]);
@@ -168,6 +240,11 @@ void mg_put_histogram(mg_writer *writer, const margent_result *result)
                 LEFT + b * (RIGHT - LEFT) / BINS, top, (RIGHT - LEFT) / BINS - 1, BOTTOM - top,
                 mg_figure(bins[b]).text);
     }
-    mg_put(writer,
-           "</svg><figcaption>How many records have each weight</figcaption></figure></div>\n");
+    mg_put(writer, "</svg><figcaption>How many records have each weight</figcaption></figure>\n");
+    margent_frame *balance = NULL;
+    if (!result->zones) MG_TRY(margent_result_frame(ctx, result, MARGENT_PART_BALANCE, &balance));
+    if (balance) put_balance(writer, result->problem, balance);
+    margent_frame_free(balance);
+    mg_put(writer, "</div>\n");
+    return MARGENT_OK;
 }

@@ -55,27 +55,33 @@ double mg_disclosed(const margent_result *result)
     return count;
 }
 
+void mg_frame_add_cells(margent_frame *frame, const margent_problem *problem)
+{
+    const mg_layout *layout = &problem->layout;
+    const char **tables = MG_NEW(&frame->pool, const char *, layout->table_count);
+    const char **cells = MG_NEW(&frame->pool, const char *, layout->cell_count);
+    mg_writer label = {0};
+    for (int t = 0; tables && cells && t < layout->table_count; t++) {
+        const mg_table *table = &layout->tables[t];
+        tables[t] = problem->tables[t].name;
+        for (size_t i = 0; i < table->cell_count; i++) {
+            label.length = 0;
+            mg_put_states(&label, problem, mg_scope(layout, t), table->arity, i);
+            cells[table->first_cell + i] = mg_pool_text(&frame->pool, mg_writer_text(&label));
+        }
+    }
+    frame->pool.failed |= label.error != 0;
+    free(label.data);
+    mg_frame_add_labels(frame, "table", tables, (size_t)layout->table_count);
+    mg_frame_add_labels(frame, "cell", cells, layout->cell_count);
+}
+
 void mg_range_columns(margent_frame *frame, const margent_result *result)
 {
     const margent_problem *problem = result->problem;
     const mg_layout *layout = &problem->layout;
     if (mg_is_audit(result)) {
-        const char **tables = MG_NEW(&frame->pool, const char *, layout->table_count);
-        const char **cells = MG_NEW(&frame->pool, const char *, layout->cell_count);
-        mg_writer label = {0};
-        for (int t = 0; tables && cells && t < layout->table_count; t++) {
-            const mg_table *table = &layout->tables[t];
-            tables[t] = problem->tables[t].name;
-            for (size_t i = 0; i < table->cell_count; i++) {
-                label.length = 0;
-                mg_put_states(&label, problem, mg_scope(layout, t), table->arity, i);
-                cells[table->first_cell + i] = mg_pool_text(&frame->pool, mg_writer_text(&label));
-            }
-        }
-        frame->pool.failed |= label.error != 0;
-        free(label.data);
-        mg_frame_add_labels(frame, "table", tables, (size_t)layout->table_count);
-        mg_frame_add_labels(frame, "cell", cells, layout->cell_count);
+        mg_frame_add_cells(frame, problem);
     } else {
         mg_frame_add_variables(frame, problem->variables, layout->states, result->options.over,
                                result->options.over_count);

@@ -19,6 +19,9 @@ static inline bool mg_is_audited(const margent_problem *problem, int table, size
 /* How many of an audit's cells are settled, over all zones. NaN if the result is no audit. */
 double mg_disclosed(const margent_result *result);
 
+/* The columns `table` and `cell`, coded by their places in the layout. */
+void mg_frame_add_cells(margent_frame *frame, const margent_problem *problem);
+
 void mg_range_columns(margent_frame *frame, const margent_result *result);
 margent_error mg_fill_ranges(margent_context *ctx, margent_frame *frame,
                              const margent_result *zone);

@@ -106,7 +106,16 @@ static void put_question(mg_writer *writer, const margent_result *result)
         mg_json_member(writer, "seed");
         mg_putf(writer, "\"%llu\"", (unsigned long long)options->seed);
     }
-    if (mg_has_weight_bounds(result)) {
+    if (options->distance) {
+        mg_json_member(writer, "calibration");
+        mg_putf(writer, "\"%s\"",
+                options->distance == MARGENT_DISTANCE_LINEAR ? "linear" : "logit");
+    }
+    if (mg_has_limits(options)) {
+        mg_json_member(writer, "weight_limits");
+        mg_json_numbers(writer, (double[]){options->weight_min, options->weight_max}, 2);
+    }
+    if (options->weight_low > 0 || isfinite(options->weight_high)) {
         mg_json_member(writer, "weight_bounds");
         mg_json_numbers(writer, (double[]){options->weight_low, options->weight_high}, 2);
     }

@@ -59,6 +59,9 @@ static void put_distribution(mg_writer *writer, const margent_result *result)
                 result->problem->records.count);
     else if (!isnan(result->entropy))
         mg_putf(writer, "  The entropy is %s nats.\n", mg_significant(result->entropy, 9).text);
+    if (!isnan(figures[MG_DESIGN_EFFECT]))
+        mg_putf(writer, "  The design effect of the weights is %s.\n",
+                mg_significant(figures[MG_DESIGN_EFFECT], 3).text);
     size_t weightless = 0;
     for (size_t r = 0; result->record_weights && r < result->problem->records.count; r++)
         weightless += result->record_weights[r] == 0;

@@ -45,7 +45,8 @@ static inline bool mg_is_answered(const margent_result *result)
 
 static inline bool mg_has_weight_bounds(const margent_result *result)
 {
-    return result->options.weight_low > 0 || isfinite(result->options.weight_high);
+    return result->options.weight_low > 0 || isfinite(result->options.weight_high) ||
+           mg_has_limits(&result->options);
 }
 
 /* The input's unit: counts if there is a total, and percentages if every table has them. */

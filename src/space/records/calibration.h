@@ -1,5 +1,5 @@
-/* Weights of records that must stay within bounds: Deville and Sarndal's calibration, with a
- * truncated raking distance. It stands where unbounded weights have exp, ln Z and the maximum. */
+/* Deville and Sarndal's calibration: weights of records under any of their distances, within bounds
+ * and limits. It stands where plain raking has exp, ln Z and the maximum. */
 #ifndef MG_SPACE_RECORDS_CALIBRATION_H
 #define MG_SPACE_RECORDS_CALIBRATION_H
 
@@ -10,13 +10,24 @@
 typedef struct mg_calibration {
     size_t count;
     const mg_rows *rows;
+    mg_space space;
     double *design, *least, *most; /* per row */
     double shift;                  /* of all scores, which last gave the weights their total */
-    struct mg_lot *lots;           /* scratch */
+    size_t member_count;
+    struct mg_member *members;
+    struct mg_lot *lots; /* scratch */
 } mg_calibration;
 
 margent_error mg_calibration_open(margent_context *ctx, const mg_space *space, mg_pool *pool,
                                   mg_calibration *calibration);
+
+/* The distance of a weight that is this multiple of a design weight of 1. */
+double mg_ratio_distance(const mg_space *space, double ratio);
+
+/* Shares each row's weight anew among its records: in proportion to their design weights as far as
+ * the space's limits allow, which is nearest under every distance. They add up to `total`. */
+margent_error mg_share_within_limits(margent_context *ctx, const mg_space *space, double total,
+                                     double *weights);
 
 /* The weights that have the most score less distance from the design weights, and for each its
  * derivative by its own score. Returns that most, or -INFINITY if a row that scores -INFINITY needs

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "space/open.h"
-#include "space/records/rows.h"
+#include "space/records/calibration.h"
 #include "space/witness.h"
 #include "task/fit/fit.h"
 #include "task/fit/weights.h"
@@ -13,29 +13,35 @@ static const double MOST_GAP = 1e-10;
 /* Of a weight, or of the mean weight if that is more. */
 static const double MOST_SHIFT = 1e-6;
 
+/* The space's distance between shares, less ln sum q. For raking that is the relative entropy. */
 static double divergence_of(const mg_records *records, const mg_space *space, const double *weights)
 {
-    long double sum = 0, mass = 0;
+    long double sum = 0, total = 0;
+    double ln_mass = log(mg_space_mass(space));
+    for (size_t r = 0; r < records->count; r++) total += weights[r];
     for (size_t r = 0; r < records->count; r++) {
         size_t row = records->row_of[r];
-        if (weights[r] == 0) continue;
-        if (row == SIZE_MAX) return INFINITY;
-        sum += weights[r] *
-               (log(weights[r]) - mg_record_log_measure(space, row, records->design_weight[r]));
-        mass += weights[r];
+        double design =
+            row == SIZE_MAX
+                ? 0
+                : exp(mg_record_log_measure(space, row, records->design_weight[r]) - ln_mass);
+        if (design > 0)
+            sum += design * mg_ratio_distance(space, (double)(weights[r] / total) / design);
+        else if (weights[r] != 0)
+            return INFINITY;
     }
-    return (double)(sum / mass - logl(mass));
+    return (double)sum - ln_mass;
 }
 
 /* The gap has only the square of a weight's error, times its share, so each is compared too. */
 static margent_error compare_weights(margent_context *ctx, const margent_problem *problem,
-                                     const mg_proof *fit, const double *weights, double slack,
-                                     bool *same)
+                                     const mg_space *space, const mg_proof *fit,
+                                     const double *weights, double slack, bool *same)
 {
     size_t count = problem->records.count;
     double *best, sum = 0, best_sum = 0;
     MG_TRY(mg_doubles(ctx, count, &best));
-    margent_error err = mg_record_weights(ctx, problem, fit, best);
+    margent_error err = mg_record_weights(ctx, problem, space, fit, best);
     for (size_t r = 0; !err && r < count; r++) {
         sum += weights[r];
         best_sum += best[r];
@@ -73,7 +79,7 @@ margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *proble
     *holds = fabs(gap) <= most;
     if (*holds && weights) {
         MG_CHECK(mg_space_witness(ctx, &own.space, oracle, multipliers, &fit.network, &fit.rows));
-        MG_CHECK(compare_weights(ctx, problem, &fit, weights, 0, holds));
+        MG_CHECK(compare_weights(ctx, problem, &own.space, &fit, weights, 0, holds));
         mg_proof_free(&fit);
     }
     if (!*holds) {
@@ -84,7 +90,8 @@ margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *proble
     if (fit.multipliers) {
         MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, fit.multipliers, &gap));
         *holds = fabs(gap) <= most;
-        if (*holds && weights) MG_CHECK(compare_weights(ctx, problem, &fit, weights, most, holds));
+        if (*holds && weights)
+            MG_CHECK(compare_weights(ctx, problem, &own.space, &fit, weights, most, holds));
     }
     if (!*holds && mg_should_stop(ctx))
         err = mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped before the fit was checked");

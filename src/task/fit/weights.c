@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "space/records/calibration.h"
+
 /* Looks from `start` on and then from the top, which is quick because a fit keeps the order. */
 static size_t find_row(const mg_rows *rows, const int *row, size_t start)
 {
@@ -16,7 +18,7 @@ static size_t find_row(const mg_rows *rows, const int *row, size_t start)
 }
 
 margent_error mg_record_weights(margent_context *ctx, const margent_problem *problem,
-                                const mg_proof *fit, double *weights)
+                                const mg_space *space, const mg_proof *fit, double *weights)
 {
     const mg_rows *fitted = &fit->rows;
     margent_error err = MARGENT_OK;
@@ -43,6 +45,7 @@ margent_error mg_record_weights(margent_context *ctx, const margent_problem *pro
                          ? 0
                          : total * probability[row] * (records->design_weight[r] / design[row]);
     }
+    if (space->limits.count) err = mg_share_within_limits(ctx, space, total, weights);
 done:
     mg_pool_free(&pool);
     return err;

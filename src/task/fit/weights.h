@@ -9,6 +9,6 @@
  * some of the problem's distinct rows, with probabilities. `weights` has a place per record; they
  * sum to its total or, if the problem has none, to that of the design weights. */
 margent_error mg_record_weights(margent_context *ctx, const margent_problem *problem,
-                                const mg_proof *fit, double *weights);
+                                const mg_space *space, const mg_proof *fit, double *weights);
 
 #endif

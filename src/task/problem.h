@@ -14,7 +14,13 @@ typedef struct mg_variable {
     const char **states;
     bool of_records; /* its states are the kinds of record, which no JSON document lists */
     mg_mismatch mismatch;
+    bool *is_gap; /* NULL, or per state: it is a missing answer, which only records have */
 } mg_variable;
+
+static inline bool mg_is_gap(const mg_variable *variable, int state)
+{
+    return variable->is_gap && variable->is_gap[state];
+}
 
 typedef enum mg_unit {
     MG_UNIT_COUNT,
@@ -40,6 +46,7 @@ typedef struct mg_table_info {
     mg_unit unit;
     bool has_sigma; /* the input gave sigmas */
     bool held;
+    bool spreads;      /* it is derived only because records with gaps are spread over its cells */
     double last_digit; /* of shares: what their last printed digit stands for, in their unit */
     const char *heading, *of; /* of a mean or a sum, as mean(age^2) and age^2; otherwise NULL */
 } mg_table_info;
@@ -52,10 +59,19 @@ typedef struct mg_records {
     int column_count;
     const char **column_names;
     const char **fields; /* count x column_count, as read */
+    int *zone_of;        /* per record of the file, if each serves one zone alone; or NULL */
+    /* In a zone that has only some records, the number of each in the file; otherwise NULL. Such a
+     * zone has its own `count`, `row_of` and `design_weight`, and its own distinct rows. */
+    const size_t *numbers;
     int replicate_count;
     const char **replicate_names;
     double *replicates; /* count x replicate_count design weights */
 } mg_records;
+
+static inline size_t mg_record_number(const mg_records *records, size_t record)
+{
+    return records->numbers ? records->numbers[record] : record;
+}
 
 typedef struct margent_problem margent_problem;
 

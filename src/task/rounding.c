@@ -10,7 +10,7 @@ static double half_digit(const margent_problem *problem, int t)
 {
     const mg_table_info *info = &problem->tables[t];
     bool shares = info->unit == MG_UNIT_PROBABILITY || info->unit == MG_UNIT_PERCENT;
-    if (!shares || info->held || mg_is_derived(&problem->layout, t)) return 0;
+    if (!shares || info->held || (mg_is_derived(&problem->layout, t) && !info->spreads)) return 0;
     double digit = info->last_digit / problem->scale[t];
     return digit <= COARSEST_DIGIT ? digit / 2 : 0;
 }

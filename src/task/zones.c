@@ -38,7 +38,8 @@ static margent_error answer(margent_context *ctx, mg_oracle **oracle, margent_re
         zone->status = MARGENT_CONSISTENT;
         return MARGENT_OK;
     }
-    if (*oracle && (*oracle)->layout->features != zone->problem->layout.features) {
+    if (*oracle && ((*oracle)->layout->features != zone->problem->layout.features ||
+                    zone->problem->records.numbers)) {
         mg_oracle_free(*oracle);
         *oracle = NULL;
     }

@@ -5,6 +5,7 @@
 
 #include "io/audit/claims.h"
 #include "io/audit/ranges.h"
+#include "io/audit/unspread.h"
 #include "io/write/figures.h"
 #include "io/write/files.h"
 #include "io/write/words.h"
@@ -38,6 +39,7 @@ typedef struct audit {
     double entropy; /* of the first of them */
     mg_primal last;
     mg_network factors; /* see spread_seed() */
+    mg_pool pool;
 } audit;
 
 /* Records one finding. Of zones, only faults are listed. */
@@ -441,6 +443,7 @@ static margent_error check_answer(audit *a)
 {
     mg_claim *claim = a->claim;
     if (claim->problem->total == 0) return MARGENT_OK; /* a zone where nobody lives */
+    mg_claim_fill_gaps(claim);
     MG_TRY(mg_claims_weigh_ratios(a->ctx, claim, a->cells));
     if (claim->status == MARGENT_REPAIRED) {
         a->met.p = claim->repaired ? claim->repaired : claim->restated;
@@ -537,6 +540,17 @@ static void put_verdict(mg_writer *writer, const audit *a)
 static margent_error check_folder(audit *a, mg_claims *claims)
 {
     margent_error err = mg_claims_read_json(claims);
+    if (!claims->spread && mg_can_unspread(claims->problem)) {
+        const char *folder = claims->folder;
+        const margent_problem *unspread;
+        MG_TRY(mg_unspread(a->ctx, claims->problem, &a->pool, &unspread));
+        mg_claims_free(claims);
+        MG_TRY(mg_claims_open(a->ctx, unspread, folder, claims));
+        mg_put(&a->lines,
+               "  The folder takes a missing answer for a state, and is checked so. Run it "
+               "again to give such records a fair weight.\n");
+        err = mg_claims_read_json(claims);
+    }
     if (!err) err = mg_claims_read_csv(claims);
     if (!err) err = mg_claims_read_end_proofs(claims);
     if (err == MARGENT_ERROR_INPUT) {
@@ -575,6 +589,7 @@ margent_error margent_verify(margent_context *ctx, const margent_problem *proble
     mg_network_free(&a.factors);
     free(a.pinned);
     mg_claims_free(&claims);
+    mg_pool_free(&a.pool);
     err = mg_writer_take(ctx, &writer, err, text);
     *holds = !err && !a.faults;
     return err;

@@ -7,6 +7,7 @@
 
 #include "io/write/folder.h"
 #include "io/write/view.h"
+#include "task/gaps.h"
 #include "task/masses.h"
 
 static margent_error index_label(mg_claims *claims, int group, const char *label, int number)
@@ -103,6 +104,17 @@ double mg_claimed_range(const mg_claim *claim, size_t cell, mg_range ends)
 {
     mg_range own = mg_given_ends(claim->problem, cell);
     return is_same_end(ends.low, own.low) && is_same_end(ends.high, own.high) ? NAN : DBL_MAX;
+}
+
+void mg_claim_fill_gaps(mg_claim *claim)
+{
+    const margent_problem *problem = claim->problem;
+    for (int t = 0; claim->repaired && t < problem->layout.table_count; t++) {
+        const mg_table *table = &problem->layout.tables[t];
+        for (size_t i = 0, c = table->first_cell; i < table->cell_count; i++, c++)
+            if (isnan(claim->repaired[c]) && mg_is_gap_cell(problem, t, i))
+                claim->repaired[c] = problem->p[c];
+    }
 }
 
 margent_error mg_claims_weigh_ratios(margent_context *ctx, mg_claim *claim, double *masses)

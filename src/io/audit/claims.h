@@ -46,6 +46,7 @@ typedef struct mg_claims {
     int *over, over_count; /* the variables of bounds.csv */
     size_t over_cells;     /* in an audit, which crosses none, the cells of the tables */
     bool audit, whole;
+    bool spread;         /* the report says that records with missing answers were spread */
     bool has_end_proofs; /* the folder has bounds.json */
 
     mg_index labels; /* the problem's: group v has the states of variable v */
@@ -75,6 +76,9 @@ margent_error mg_claims_cells(mg_claims *claims, double **cells);
 /* What a file's cell with these ends, as probabilities, claims: NaN if they are the given range,
  * and otherwise a value that no witness has. */
 double mg_claimed_range(const mg_claim *claim, size_t cell, mg_range ends);
+
+/* Supplies the cells of missing answers, which tables/ leaves out. */
+void mg_claim_fill_gaps(mg_claim *claim);
 
 /* Turns the means that the files give for ratios into what the folder's distribution adds to those
  * cells if it has them. Call it once. `masses` is room for a number per cell. */

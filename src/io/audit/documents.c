@@ -200,6 +200,7 @@ static margent_error read_report(document *file)
     claims->norm = says(root, "norm", "l2") ? MARGENT_NORM_L2 : MARGENT_NORM_L1;
     claims->tolerance = figure(root, "tolerance");
     claims->audit = !isnan(figure(root, "disclosed"));
+    claims->spread = says(root, "missing_answers", "spread");
     claims->whole = json_is_true(json_object_get(root, "whole"));
     return zoned ? MARGENT_OK : read_findings(file, root, claims->zones);
 }

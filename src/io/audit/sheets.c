@@ -64,10 +64,11 @@ static margent_error read_weight(sheet *s)
                            "there are more columns than the `prior=` and `replicates=` call for");
     bool same = record < records->count &&
                 s->field_count == records->column_count + 1 + records->replicate_count;
+    size_t number = record < records->count ? mg_record_number(records, record) : record;
     for (int c = 0; same && c < records->column_count; c++)
         same = !strcmp(s->fields[c],
-                       records->fields[record * (size_t)records->column_count + (size_t)c]);
-    if (!same) return fail_at_row(s, "this is not record %zu of the `prior=`", record + 1);
+                       records->fields[number * (size_t)records->column_count + (size_t)c]);
+    if (!same) return fail_at_row(s, "this is not record %zu of the `prior=`", number + 1);
     double weight;
     MG_TRY(read_number(s, records->column_count, &weight));
     if (!s->claim->record_weights)
@@ -237,23 +238,35 @@ static margent_error read_header(sheet *s, const int *scope, mg_store *store)
     return MARGENT_OK;
 }
 
-static margent_error read_labels(sheet *s)
+/* `zone_of` has the zone of each row, if the file has no first column for that. */
+static margent_error read_labels(sheet *s, const int *zone_of, size_t row)
 {
     mg_claims *claims = s->claims;
     int zone = 0;
-    if (claims->problem->zone_count)
+    if (zone_of && row >= claims->problem->records.count)
+        return fail_at_row(s, "the `prior=` has fewer records");
+    if (zone_of)
+        zone = zone_of[row];
+    else if (claims->problem->zone_count)
         MG_TRY(mg_claims_find(claims, MG_ZONE_LABELS, *s->row->fields, &zone));
     s->claim = &claims->zones[zone];
-    for (int i = 0; i < s->label_count; i++)
-        MG_TRY(mg_claims_find(claims, s->variables[i], s->fields[i],
-                              &claims->assignment[s->variables[i]]));
+    for (int i = 0; i < s->label_count; i++) {
+        int v = s->variables[i];
+        MG_TRY(mg_claims_find(claims, v, s->fields[i], &claims->assignment[v]));
+        if (claims->assignment[v] >= s->claim->problem->layout.states[v])
+            return fail_at_row(s, "this zone has no record %s", s->fields[i]);
+    }
     return MARGENT_OK;
 }
 
 static margent_error read_rows(sheet *s, const mg_csv *csv, const int *scope, mg_store *store,
                                margent_error (*read)(sheet *))
 {
-    int zoned = s->claims->problem->zone_count > 0;
+    const margent_problem *problem = s->claims->problem;
+    const int *zone_of = read == read_weight && problem->zone_count && !problem->is_share
+                             ? problem->records.zone_of
+                             : NULL;
+    int zoned = problem->zone_count && !zone_of;
     MG_TRY(MG_TAKE(s->claims->ctx, store, s->rows_of_zone, s->claims->zone_count));
     for (size_t r = 0; r < csv->row_count; r++) {
         s->row = &csv->rows[r];
@@ -267,7 +280,7 @@ static margent_error read_rows(sheet *s, const mg_csv *csv, const int *scope, mg
             MG_TRY(read_over(s, csv->row_count));
             scope = s->claims->over;
         }
-        MG_TRY(r ? read_labels(s) : read_header(s, scope, store));
+        MG_TRY(r ? read_labels(s, zone_of, r - 1) : read_header(s, scope, store));
         if (r) MG_TRY(read(s));
     }
     return MARGENT_OK;

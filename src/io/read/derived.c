@@ -1,11 +1,14 @@
 #include "io/read/derived.h"
 
 #include <math.h>
+#include <stdint.h>
+#include <string.h>
 
 #include "base/stop.h"
 #include "io/read/cells.h"
 #include "io/read/correlation.h"
 #include "io/read/terms.h"
+#include "task/gaps.h"
 #include "task/seed.h"
 
 static bool total_may_vary(const mg_draft *draft)
@@ -66,24 +69,37 @@ typedef struct builder {
     const int **row_of_kind; /* NULL for a kind without weight */
     int *assignment;
     const margent_problem *zone; /* whose features are being built */
+    mg_layout scopes; /* with gaps: the sources, if the records had none and no numbers */
+    mg_gaps gaps;     /* of that zone */
+    double *shares;   /* per cell of a sum: its group's share in that zone */
+    double *sums;     /* zeros, as many as any table has cells */
 } builder;
 
 /* The variables that settle what an assignment adds to a table. A record settles them all. */
 static margent_error list_source(builder *b, int t)
 {
-    const mg_layout *layout = &b->draft->problem->layout;
+    const margent_problem *problem = b->draft->problem;
+    const mg_layout *layout = &problem->layout;
     const mg_plain *table = &b->draft->tables[t];
     int scope[2 * MG_MOST_ARITY + 1], arity = layout->tables[t].arity;
+    bool by_record = false;
     for (int i = 0; i < arity; i++) scope[i] = mg_scope(layout, t)[i];
     for (int i = 0; table->derived && i < table->derived->term_count; i++) {
         int variable = table->derived->terms[i].variable, place = 0;
-        if (variable == b->record) return mg_layout_add(b->ctx, &b->sources, &variable, 1);
+        by_record |= variable == b->record;
         while (place < arity && scope[place] != variable) place++;
-        if (place == arity) scope[arity++] = variable;
+        if (place == arity && variable != b->record) scope[arity++] = variable;
     }
-    if (mg_has_signs(b->draft->problem)) scope[arity++] = b->draft->problem->seed->sign;
-    MG_TRY(mg_require_cells(b->ctx, table, mg_scope_cells(layout->states, scope, arity)));
-    return mg_layout_add(b->ctx, &b->sources, scope, arity);
+    if (mg_has_signs(problem)) scope[arity++] = problem->seed->sign;
+    for (int i = 0; i < arity; i++) by_record |= problem->variables[scope[i]].is_gap != NULL;
+    if (!by_record || b->draft->has_gaps) {
+        MG_TRY(mg_require_cells(b->ctx, table, mg_scope_cells(layout->states, scope, arity)));
+        MG_TRY(mg_layout_add(b->ctx, &b->scopes, scope, arity));
+    }
+    if (!by_record) return mg_layout_add(b->ctx, &b->sources, scope, arity);
+    b->derived[t] = true;
+    problem->tables[t].spreads = !table->derived;
+    return mg_layout_add(b->ctx, &b->sources, &b->record, 1);
 }
 
 /* An assignment in a cell of the table's source, or NULL if none is possible. */
@@ -115,20 +131,58 @@ static size_t share_entries(const margent_problem *zone, int t, size_t cell, mg_
     return count;
 }
 
-static size_t entries_of(const void *data, int t, size_t source_cell, mg_entry *entries)
+/* What stands in for a missing number: its group's mean, so that the others have that too. */
+static double average(const builder *b, int t, size_t cell)
 {
-    const builder *b = data;
+    if (!b->shares) return 0;
+    double figure = mg_cell_figure(b->zone, cell);
+    if (b->draft->tables[t].unit == MG_UNIT_SUM) figure /= b->shares[cell];
+    return isfinite(figure) ? figure : 0;
+}
+
+static size_t own_entries(const builder *b, int t, const int *assignment, mg_entry *entries)
+{
     const margent_problem *zone = b->zone;
-    const int *assignment = assignment_in(b, t, source_cell);
-    if (!assignment) return 0;
-    size_t cell = mg_cell_of(&zone->layout, t, assignment);
     const mg_derived *derived = b->draft->tables[t].derived;
+    size_t cell = mg_cell_of(&zone->layout, t, assignment);
     if (derived && derived->is_share) return share_entries(zone, t, cell, entries);
     double value = mg_sign_of(zone, assignment);
     if (derived) value *= product(derived, assignment) / b->sizes[t];
+    if (isnan(value)) value = average(b, t, cell);
     if (zone->ratios) value -= zone->ratios[cell].mean;
     *entries = (mg_entry){(int)(cell - zone->layout.tables[t].first_cell), value};
     return value != 0;
+}
+
+/* The mean of the entries over the answers that a kind of record might have given. */
+static size_t spread_entries(const builder *b, int t, size_t kind, mg_entry *entries)
+{
+    const mg_layout *lacking = b->gaps.lacking[kind];
+    const double *chances = b->gaps.chances[kind] + lacking->tables[t].first_cell;
+    size_t count = 0;
+    memcpy(b->assignment, b->row_of_kind[kind], (size_t)lacking->variable_count * sizeof(int));
+    for (size_t i = 0; i < lacking->tables[t].cell_count; i++) {
+        if (chances[i] == 0) continue;
+        mg_cell_states(lacking, t, i, b->assignment);
+        for (size_t k = own_entries(b, t, b->assignment, entries); k--;)
+            b->sums[entries[k].row] += chances[i] * entries[k].value;
+    }
+    for (size_t c = 0; c < b->zone->layout.tables[t].cell_count; c++) {
+        if (fabs(b->sums[c]) > MG_ROUNDING) entries[count++] = (mg_entry){(int)c, b->sums[c]};
+        b->sums[c] = 0;
+    }
+    return count;
+}
+
+static size_t entries_of(const void *data, int t, size_t source_cell, mg_entry *entries)
+{
+    const builder *b = data;
+    const int *assignment = assignment_in(b, t, source_cell);
+    if (!assignment) return 0;
+    bool by_record = assignment != b->assignment;
+    const mg_layout *lacking = by_record && b->gaps.lacking ? b->gaps.lacking[source_cell] : NULL;
+    return lacking && lacking->tables[t].arity ? spread_entries(b, t, source_cell, entries)
+                                               : own_entries(b, t, assignment, entries);
 }
 
 static margent_error measure(builder *b, int t)
@@ -141,7 +195,7 @@ static margent_error measure(builder *b, int t)
     for (size_t c = 0; c < b->sources.tables[t].cell_count; c++) {
         const int *assignment = assignment_in(b, t, c);
         double value = assignment ? fabs(product(table->derived, assignment)) : 0;
-        if (!(value <= MG_MOST_MAGNITUDE))
+        if (value > MG_MOST_MAGNITUDE)
             return mg_fail_at(b->ctx, table->origin->path, table->derived->line,
                               "%s takes values beyond the limit of %g", table->derived->of,
                               MG_MOST_MAGNITUDE);
@@ -151,23 +205,30 @@ static margent_error measure(builder *b, int t)
     return MARGENT_OK;
 }
 
+static margent_error list_sources(builder *b, const mg_layout *layout)
+{
+    MG_TRY(mg_layout_init(b->ctx, &b->sources, layout->variable_count, layout->states));
+    MG_TRY(mg_layout_init(b->ctx, &b->scopes, layout->variable_count, layout->states));
+    for (int t = 0; t < layout->table_count; t++) MG_TRY(list_source(b, t));
+    return MARGENT_OK;
+}
+
 static margent_error prepare(builder *b)
 {
     mg_draft *draft = b->draft;
     const mg_layout *layout = &draft->problem->layout;
     const mg_rows *rows = &draft->problem->distinct;
     MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->assignment, (size_t)layout->variable_count));
-    MG_TRY(mg_layout_init(b->ctx, &b->sources, layout->variable_count, layout->states));
+    if (draft->has_gaps) MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->sums, layout->cell_count));
     if (draft->measures) {
         b->record = draft->measures->axis.variable;
         MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->row_of_kind, (size_t)layout->states[b->record]));
         for (size_t r = 0; r < rows->count; r++)
             b->row_of_kind[mg_row(rows, r)[b->record]] = mg_row(rows, r);
     }
-    for (int t = 0; t < layout->table_count; t++) {
-        MG_TRY(list_source(b, t));
+    MG_TRY(list_sources(b, layout));
+    for (int t = 0; t < layout->table_count; t++)
         if (draft->tables[t].derived) MG_TRY(measure(b, t));
-    }
     return MARGENT_OK;
 }
 
@@ -226,9 +287,57 @@ static margent_error scale_table(builder *b, margent_problem *zone, int t)
     return ratio ? make_ratios(b, zone, t) : MARGENT_OK;
 }
 
+/* A zone with its own records has its own kinds of them. */
+static margent_error take_kinds(builder *b, margent_problem *zone)
+{
+    const margent_problem *problem = b->draft->problem;
+    const mg_records *own = &zone->records;
+    size_t variables = (size_t)problem->layout.variable_count;
+    MG_TRY(MG_TAKE(b->ctx, &b->draft->kept, zone->layout.states, variables));
+    memcpy(zone->layout.states, problem->layout.states, variables * sizeof(int));
+    zone->layout.states[b->record] = (int)zone->distinct.count;
+    for (size_t r = 0; r < own->count; r++)
+        if (own->row_of[r] != SIZE_MAX)
+            b->row_of_kind[own->row_of[r]] =
+                mg_row(&problem->distinct, problem->records.row_of[own->numbers[r]]);
+    mg_layout_free(&b->sources);
+    mg_layout_free(&b->scopes);
+    return list_sources(b, &zone->layout);
+}
+
+/* The share of each group that has a sum: as the tables give it, or else as the records do. */
+static margent_error find_shares(builder *b, const margent_problem *zone)
+{
+    const mg_layout *layout = &zone->layout;
+    const mg_rows *rows = &zone->distinct;
+    if (!b->shares) MG_TRY(MG_TAKE(b->ctx, &b->draft->scratch, b->shares, layout->cell_count));
+    for (int t = 0; t < layout->table_count; t++) {
+        if (b->draft->tables[t].unit != MG_UNIT_SUM) continue;
+        const mg_table *table = &layout->tables[t];
+        double *shares = b->shares + table->first_cell, total = 0;
+        MG_TRY(mg_given_shares(b->ctx, zone, mg_scope(layout, t), table->arity, shares, NULL));
+        for (size_t r = 0; r < rows->count; r++) {
+            b->sums[mg_cell_of(layout, t, mg_row(rows, r)) - table->first_cell] += rows->weight[r];
+            total += rows->weight[r];
+        }
+        for (size_t i = 0; i < table->cell_count; i++) {
+            if (isnan(shares[i])) shares[i] = b->sums[i] / total;
+            b->sums[i] = 0;
+        }
+    }
+    return MARGENT_OK;
+}
+
 static margent_error build(builder *b, margent_problem *zone)
 {
     b->zone = zone;
+    if (zone->records.numbers && b->record >= 0) MG_TRY(take_kinds(b, zone));
+    if (b->draft->has_gaps && !zone->zone_count) {
+        mg_gaps_free(&b->gaps);
+        MG_TRY(find_shares(b, zone));
+        MG_TRY(mg_gaps_spread(b->ctx, zone, &b->scopes, b->row_of_kind,
+                              (size_t)zone->layout.states[b->record], &b->gaps));
+    }
     MG_TRY(mg_features_build(b->ctx, &zone->layout, &b->sources, b->derived, entries_of, b,
                              &zone->features));
     zone->layout.features = &zone->features;
@@ -258,7 +367,7 @@ static margent_error scale_zone(builder *b, margent_problem *zone)
     return MARGENT_OK;
 }
 
-/* Zones share the whole problem's features, unless they have ratios. */
+/* Zones share the whole problem's features, unless they have ratios, gaps or their own kinds. */
 static margent_error derive_all(builder *b)
 {
     margent_problem *problem = b->draft->problem;
@@ -273,7 +382,8 @@ static margent_error derive_all(builder *b)
         margent_error err = scale_zone(b, zone);
         if (err == MARGENT_ERROR_INPUT)
             err = mg_store_text(b->ctx, &b->draft->kept, b->ctx->message, &zone->zone_fault);
-        else if (!err && zone->ratios)
+        else if (!err &&
+                 (zone->ratios || b->draft->has_gaps || (zone->records.numbers && b->record >= 0)))
             err = build(b, zone);
         MG_TRY(err);
     }
@@ -284,7 +394,7 @@ margent_error mg_derive_tables(margent_context *ctx, mg_draft *draft)
 {
     size_t tables = (size_t)draft->problem->layout.table_count;
     builder b = {.ctx = ctx, .draft = draft, .record = -1};
-    bool any = false;
+    bool any = draft->has_gaps;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.derived, tables));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.sizes, tables));
     for (size_t t = 0; t < tables; t++) {
@@ -295,5 +405,7 @@ margent_error mg_derive_tables(margent_context *ctx, mg_draft *draft)
     }
     margent_error err = any ? derive_all(&b) : MARGENT_OK;
     mg_layout_free(&b.sources);
+    mg_layout_free(&b.scopes);
+    mg_gaps_free(&b.gaps);
     return err;
 }

@@ -25,6 +25,7 @@ typedef struct mg_axis {
     int count;
     const mg_origin *origin;
     const struct mg_axis *across; /* in a cross-tab, the other axis */
+    bool *is_gap;                 /* NULL, or per label: it is a missing answer of records */
 
     int variable;  /* set by matching, as is ... */
     int *state_of; /* ... the variable's state for each label; -1 if only a forbidden row has it */
@@ -103,8 +104,17 @@ typedef struct mg_draft {
 
     /* The prior's columns of numbers, if a derived table needs any. */
     struct mg_measures *measures;
+    bool has_gaps;  /* the records lack some answers or numbers */
     bool tabulated; /* the tables are only to be written, so nothing is derived */
 } mg_draft;
+
+/* The prior, if it is a file of records. */
+static inline const mg_plain *mg_draft_records(const mg_draft *draft)
+{
+    for (const mg_plain *t = draft->tables; t < draft->tables + draft->table_count; t++)
+        if (t->origin->role == MARGENT_PRIOR && !t->values) return t;
+    return NULL;
+}
 
 /* The draft must be closed even if this fails. */
 margent_error mg_draft_open(margent_context *ctx, const mg_settings *settings, mg_draft *draft);

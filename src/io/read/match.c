@@ -10,7 +10,7 @@ enum { MOST_STATE_NOTES = 20 };
 typedef struct gathering {
     mg_variable variable;
     const char **sources; /* for each state, the first file that has it */
-    int count;
+    int count, gaps;
     size_t room;
     int axes;
     bool whole;      /* some source has every state */
@@ -99,10 +99,18 @@ static margent_error gather(margent_context *ctx, mg_draft *draft, mg_index *ind
         if (g->count == MG_MOST_STATES)
             return mg_fail_at(ctx, axis->origin->path, 0, "%s has more states than the limit of %d",
                               axis->name, MG_MOST_STATES);
+        if (axis->is_gap && !g->variable.is_gap)
+            MG_TRY(MG_TAKE(ctx, &draft->kept, g->variable.is_gap, g->room));
+        if (axis->is_gap) g->gaps += g->variable.is_gap[g->count] = axis->is_gap[i];
         g->sources[g->count] = axis->origin->path;
         MG_TRY(mg_store_text(ctx, &draft->kept, axis->labels[i], &g->variable.states[g->count++]));
     }
     return MARGENT_OK;
+}
+
+static bool is_whole(const mg_axis *axis, const gathering *g)
+{
+    return axis->count + (axis->is_gap ? 0 : g->gaps) == g->count;
 }
 
 /* What follows for the states that an axis lacks. */
@@ -122,7 +130,7 @@ static margent_error note_lacking(margent_context *ctx, mg_draft *draft, const m
     for (int i = 0; i < axis->count; i++) has[axis->state_of[i]] = true;
     mg_phrase lacking = {0};
     for (int s = 0; s < g->count; s++) {
-        if (has[s]) continue;
+        if (has[s] || mg_is_gap(&g->variable, s)) continue;
         mg_phrase item = {0};
         mg_phrase_add(&item, "\"%s\" (in %s)", g->variable.states[s], g->sources[s]);
         mg_phrase_list(&lacking, item.text);
@@ -137,7 +145,7 @@ static margent_error note_slips(margent_context *ctx, mg_draft *draft, const gat
     for (size_t a = 0; a < draft->axis_count; a++) {
         const mg_axis *axis = draft->axes[a];
         const gathering *g = &variables[axis->variable];
-        if (axis->count == g->count || axis->origin->role == MARGENT_FORBIDDEN) continue;
+        if (is_whole(axis, g) || axis->origin->role == MARGENT_FORBIDDEN) continue;
         if (++slips <= MOST_STATE_NOTES) MG_TRY(note_lacking(ctx, draft, axis, g));
     }
     if (slips <= MOST_STATE_NOTES) return MARGENT_OK;
@@ -160,7 +168,7 @@ static margent_error find_mismatches(margent_context *ctx, mg_draft *draft, gath
     for (size_t a = 0; a < draft->axis_count; a++) {
         const mg_axis *axis = draft->axes[a];
         gathering *g = &variables[axis->variable];
-        g->whole |= axis->count == g->count && axis->origin->role != MARGENT_FORBIDDEN;
+        g->whole |= is_whole(axis, g) && axis->origin->role != MARGENT_FORBIDDEN;
     }
     for (gathering *g = variables; g < variables + draft->variable_count; g++) {
         if (g->whole || !g->count) continue;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "io/read/answers.h"
 #include "io/read/cells.h"
 #include "io/read/derived.h"
 #include "io/read/input.h"
@@ -16,6 +17,7 @@
 #include "io/read/shares.h"
 #include "io/read/sigma.h"
 #include "io/read/space.h"
+#include "io/read/subsets.h"
 #include "io/read/terms.h"
 #include "io/read/units.h"
 
@@ -121,6 +123,7 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
                           draft->settings->by ? " but that of `by=`" : "");
     MG_TRY(mg_resolve_terms(ctx, draft));
     MG_TRY(mg_place_tables(ctx, draft));
+    MG_TRY(mg_settle_answers(ctx, draft));
     MG_TRY(mg_name_tables(ctx, draft));
     MG_TRY(mg_settle_sigmas(ctx, draft));
     MG_TRY(mg_build_space(ctx, draft));
@@ -128,6 +131,7 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
     MG_TRY(mg_apply_rounding(ctx, draft));
     MG_TRY(mg_apply_units(ctx, draft));
     MG_TRY(mg_shares_to_ratios(ctx, draft));
+    MG_TRY(mg_share_out_records(ctx, draft));
     return mg_derive_tables(ctx, draft);
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/cost.h"
 #include "base/stop.h"
+#include "io/read/answers.h"
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/readers.h"
@@ -186,6 +187,7 @@ static margent_error read_records(margent_context *ctx, mg_draft *draft, const m
     MG_TRY(mg_read_weights(ctx, sheet, weight, records->design_weight));
     mg_phrase note = {0};
     MG_TRY(add_rows(ctx, draft, origin, sheet, columns, count, &note));
+    MG_TRY(mg_find_gaps(ctx, draft));
     MG_TRY(mg_read_measures(ctx, draft, sheet, &note));
     if (weight < 0)
         mg_phrase_add(&note, ", all of one weight (`weight=` names a column of design weights)");

@@ -18,7 +18,8 @@ static int state_at(const mg_plain *table, size_t row, int i)
 static margent_error check_common(margent_context *ctx, const mg_draft *draft,
                                   const mg_plain *table)
 {
-    for (int i = 0; i < table->arity; i++)
+    bool are_records = table->origin->role == MARGENT_PRIOR && !table->values;
+    for (int i = 0; !are_records && i < table->arity; i++)
         if (table->axes[i]->variable == MG_ZONE)
             return mg_fail_at(ctx, table->origin->path, 0,
                               "with `by=` this file applies to every zone alike, so it cannot have "
@@ -142,6 +143,7 @@ static margent_error complete_rows(margent_context *ctx, mg_draft *draft, const 
     MG_TRY(MG_TAKE(ctx, &draft->scratch, known, (size_t)problem->layout.variable_count));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, tried, draft->table_count));
     for (int i = 0; i < records->arity; i++) {
+        if (records->axes[i]->variable == MG_ZONE) continue;
         if (known[records->axes[i]->variable])
             return mg_fail_at(ctx, records->origin->path, 0, "two columns are called %s",
                               records->axes[i]->name);
@@ -194,11 +196,16 @@ static margent_error add_rows(margent_context *ctx, mg_draft *draft, const mg_pl
     rows->width = problem->layout.variable_count;
     MG_TRY(MG_TAKE(ctx, &draft->kept, row_of, table->count));
     MG_TRY(mg_rows_reserve(ctx, rows, table->count));
+    for (int i = 0; i < table->arity; i++)
+        if (table->axes[i]->variable == MG_ZONE)
+            MG_TRY(MG_TAKE(ctx, &draft->kept, problem->records.zone_of, table->count));
     mg_prefer_huge_pages(rows->states, rows->state_capacity * sizeof *rows->states);
     for (size_t r = 0; r < table->count; r++) {
         int *row = mg_row(rows, rows->count++);
-        for (int i = 0; i < table->arity; i++)
-            row[table->axes[i]->variable] = state_at(table, r, i);
+        for (int i = 0; i < table->arity; i++) {
+            int v = table->axes[i]->variable;
+            *(v == MG_ZONE ? &problem->records.zone_of[r] : &row[v]) = state_at(table, r, i);
+        }
         rows->weight[r] = weights[r];
     }
     MG_TRY(complete_rows(ctx, draft, table));

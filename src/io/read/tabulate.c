@@ -156,7 +156,7 @@ static margent_error sum_table(counting *c, mg_plain *table)
     MG_CHECK(mg_pool_check(c->ctx, &pool));
     for (size_t i = 0; i < width; i++)
         MG_CHECK(mg_sheet_find(c->ctx, &c->sheet, option, derived->terms[i].name, &columns[i]));
-    MG_CHECK(mg_read_measurements(c->ctx, &c->sheet, columns, derived->term_count, numbers));
+    MG_CHECK(mg_read_measurements(c->ctx, &c->sheet, columns, derived->term_count, numbers, NULL));
     for (size_t r = 0; r < c->sheet.height; r++) {
         double value = c->weights[r];
         for (size_t i = 0; i < width; i++)

@@ -7,6 +7,7 @@
 
 #include "base/cost.h"
 #include "base/stop.h"
+#include "io/read/answers.h"
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/number.h"
@@ -75,21 +76,26 @@ margent_error mg_describe_moment(margent_context *ctx, mg_draft *draft, const ch
 }
 
 margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, const int *columns,
-                                   int count, double *numbers)
+                                   int count, double *numbers, size_t *gaps)
 {
     mg_notation notation;
     mg_pacer pacer = {.ctx = ctx};
     MG_TRY(mg_find_notation(ctx, sheet, columns, count, false, &notation));
     for (size_t r = 0; r < sheet->height; r++) {
         MG_TRY(mg_pace(&pacer, MG_PARSE_COST * count));
+        bool any = false;
         for (int i = 0; i < count; i++, numbers++) {
             const char *field = mg_field(sheet, r, columns[i]);
-            if (!mg_parse_number(field, notation.decimal, numbers))
+            if (mg_parse_number(field, notation.decimal, numbers)) continue;
+            *numbers = NAN;
+            any = true;
+            if (!gaps || !mg_is_missing(field))
                 return mg_fail_at(ctx, sheet->path, sheet->lines[r],
                                   "\"%s\" in the column \"%s\" is not a number, which a mean or a "
                                   "sum needs of every record",
                                   field, mg_column_name(sheet, columns[i]));
         }
+        if (any) ++*gaps;
     }
     return MARGENT_OK;
 }
@@ -161,7 +167,7 @@ margent_error mg_read_measures(margent_context *ctx, mg_draft *draft, const mg_s
     int *columns, count = 0;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, columns, (size_t)sheet->width));
     MG_TRY(list_measures(ctx, draft, sheet, columns, &count));
-    if (!count) return MARGENT_OK;
+    if (!count && !draft->has_gaps) return MARGENT_OK;
     for (int i = 0; i < count; i++) mg_phrase_list(names, mg_column_name(sheet, columns[i]));
 
     /* Records are of one kind if they agree in their states and in the bits of their numbers. */
@@ -169,11 +175,17 @@ margent_error mg_read_measures(margent_context *ctx, mg_draft *draft, const mg_s
     mg_pool pool = {0};
     mg_store store = {.pool = &pool};
     mg_rows keys = {.width = records->arity + INTS_IN_DOUBLE * count};
-    size_t arity = (size_t)records->arity, width = (size_t)count, *kind_of;
+    size_t arity = (size_t)records->arity, width = (size_t)count, gaps = 0, *kind_of;
     double *numbers;
     MG_CHECK(MG_TAKE(ctx, &store, numbers, sheet->height * width));
     MG_CHECK(MG_TAKE(ctx, &store, kind_of, sheet->height));
-    MG_CHECK(mg_read_measurements(ctx, sheet, columns, count, numbers));
+    MG_CHECK(mg_read_measurements(ctx, sheet, columns, count, numbers, &gaps));
+    draft->has_gaps |= gaps > 0;
+    if (gaps)
+        MG_CHECK(mg_draft_note(ctx, draft,
+                               "Numbers are missing in %zu record%s. Such a record counts as "
+                               "average in that mean or sum.",
+                               gaps, mg_plural(gaps)));
     MG_CHECK(mg_rows_reserve(ctx, &keys, sheet->height));
     for (size_t r = 0; r < sheet->height; r++) {
         int *key = mg_row(&keys, keys.count++);
@@ -291,6 +303,7 @@ static margent_error resolve(margent_context *ctx, mg_draft *draft, const mg_pla
     term->numbers = numbers[v];
     for (int s = 0; s < count; s++) {
         const char *state = draft->problem->variables[v].states[s];
+        if (mg_is_gap(&draft->problem->variables[v], s)) continue;
         if (!mg_parse_number(state, '.', &numbers[v][s]) &&
             !mg_parse_number(state, ',', &numbers[v][s]))
             return mg_fail_at(ctx, table->origin->path, derived->line,

@@ -28,12 +28,13 @@ static inline bool mg_is_term(const mg_draft *draft, const char *name)
     return mg_index_find(&draft->names, MG_TERM_NAMES, name) >= 0;
 }
 
-/* Reads columns of numbers that must all be known into `numbers`, height x count. */
+/* Reads columns of numbers into `numbers`, height x count. If `gaps` is NULL all must be known;
+ * otherwise a missing one is NaN, and `gaps` gets the number of records that have any. */
 margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, const int *columns,
-                                   int count, double *numbers);
+                                   int count, double *numbers, size_t *gaps);
 
-/* If terms name columns of the records, which are the draft's last table, that table gains the
- * variable `record`, and `names` lists those columns. */
+/* If the records, which are the draft's last table, have gaps or columns that terms name, that
+ * table gains the variable `record`. `names` lists those columns. */
 margent_error mg_read_measures(margent_context *ctx, mg_draft *draft, const mg_sheet *sheet,
                                mg_phrase *names);
 

@@ -165,6 +165,31 @@ static bool has_weights(const margent_result *zone)
     return zone->record_weights && mg_shows_distribution(zone);
 }
 
+static void add_weight_columns(margent_frame *frame, const mg_records *records)
+{
+    mg_frame_add_numbers(frame, "fitted_weight");
+    for (int k = 0; k < records->replicate_count; k++) {
+        char *name =
+            MG_NEW(&frame->pool, char, sizeof "fitted_" + strlen(records->replicate_names[k]));
+        if (!name) break; /* mg_frame_grow() reports it */
+        stpcpy(stpcpy(name, "fitted_"), records->replicate_names[k]);
+        mg_frame_add_numbers(frame, name);
+    }
+}
+
+/* A zone without an answer has no weights, and one where nobody lives has zeros. */
+static void put_weights(const margent_result *zone, size_t record, double *numbers)
+{
+    const mg_records *records = &zone->problem->records;
+    double none = zone->problem->total == 0 ? 0 : NAN;
+    bool has = has_weights(zone);
+    *numbers++ = has ? mg_denoise(zone->record_weights[record]) : none;
+    for (size_t k = 0; k < (size_t)records->replicate_count; k++)
+        numbers[k] = has && zone->replicate_weights
+                         ? mg_denoise(zone->replicate_weights[k * records->count + record])
+                         : none;
+}
+
 /* With zones the records repeat, so each column is coded by the record's number. */
 static void weights_columns(margent_frame *frame, const margent_result *result)
 {
@@ -181,14 +206,7 @@ static void weights_columns(margent_frame *frame, const margent_result *result)
             levels[r] = records->fields[r * width + c];
         mg_frame_add_labels(frame, records->column_names[c], levels, records->count);
     }
-    mg_frame_add_numbers(frame, "fitted_weight");
-    for (int k = 0; k < records->replicate_count; k++) {
-        char *name =
-            MG_NEW(&frame->pool, char, sizeof "fitted_" + strlen(records->replicate_names[k]));
-        if (!name) break; /* mg_frame_grow() reports it */
-        stpcpy(stpcpy(name, "fitted_"), records->replicate_names[k]);
-        mg_frame_add_numbers(frame, name);
-    }
+    add_weight_columns(frame, records);
 }
 
 static margent_error fill_weights(margent_context *ctx, margent_frame *frame,
@@ -197,12 +215,45 @@ static margent_error fill_weights(margent_context *ctx, margent_frame *frame,
     size_t first = frame->row_count, count = zone->problem->records.count;
     MG_TRY(mg_frame_grow(ctx, frame, count));
     for (size_t r = 0; r < count; r++) {
-        for (int c = 1; c < frame->code_width; c++) mg_frame_codes(frame, first + r)[c] = (int)r;
-        double *numbers = mg_frame_numbers(frame, first + r);
-        *numbers++ = mg_denoise(zone->record_weights[r]);
-        for (size_t k = 0; k < (size_t)zone->problem->records.replicate_count; k++)
-            numbers[k] =
-                zone->replicate_weights ? mg_denoise(zone->replicate_weights[k * count + r]) : NAN;
+        for (int c = 1; c < frame->code_width; c++)
+            mg_frame_codes(frame, first + r)[c] = (int)mg_record_number(&zone->problem->records, r);
+        put_weights(zone, r, mg_frame_numbers(frame, first + r));
+    }
+    return MARGENT_OK;
+}
+
+/* Records that each serve one zone keep the file's order. A share of the zones has only its own. */
+static margent_error frame_own_weights(margent_context *ctx, const margent_result *result,
+                                       margent_frame **frame)
+{
+    const mg_records *records = &result->problem->records;
+    size_t width = (size_t)records->column_count, count = 0;
+    MG_TRY(mg_frame_new(ctx, records->column_count + 1 + records->replicate_count, frame));
+    size_t *place = MG_NEW(&(*frame)->pool, size_t, records->count);
+    const char **fields = records->fields;
+    if (result->problem->is_share)
+        fields = MG_NEW(&(*frame)->pool, const char *, (records->count * width));
+    MG_TRY(mg_pool_check(ctx, &(*frame)->pool));
+    for (size_t z = 0; z < mg_zone_count(result); z++) {
+        const mg_records *own = &mg_zone(result, z)->problem->records;
+        for (size_t r = 0; r < own->count; r++) place[own->numbers[r]] = 1;
+    }
+    for (size_t r = 0; r < records->count; r++) {
+        if (!place[r]) continue;
+        if (fields != records->fields)
+            memcpy(fields + count * width, records->fields + r * width, width * sizeof *fields);
+        place[r] = count++;
+    }
+    (*frame)->of_records = true;
+    for (size_t c = 0; c < width; c++)
+        mg_frame_add_texts(*frame, records->column_names[c], fields + c, width);
+    add_weight_columns(*frame, records);
+    MG_TRY(mg_frame_grow(ctx, *frame, count));
+    for (size_t z = 0; z < mg_zone_count(result); z++) {
+        const margent_result *zone = mg_zone(result, z);
+        const mg_records *own = &zone->problem->records;
+        for (size_t r = 0; r < own->count; r++)
+            put_weights(zone, r, mg_frame_numbers(*frame, place[own->numbers[r]]));
     }
     return MARGENT_OK;
 }
@@ -302,6 +353,8 @@ margent_error margent_result_frame(margent_context *ctx, const margent_result *r
     if (part == MARGENT_PART_JOINT && !joint_is_small(result)) return MARGENT_OK;
     for (size_t z = 0; !err && z < mg_zone_count(result); z++) {
         if (!KINDS[part].has(mg_zone(result, z))) continue;
+        if (part == MARGENT_PART_WEIGHTS && problem->records.zone_of)
+            return mg_frame_done(frame, frame_own_weights(ctx, result, frame));
         if (!*frame) {
             int most_columns = problem->layout.variable_count + problem->records.column_count +
                                problem->records.replicate_count + 6;

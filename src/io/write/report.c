@@ -4,6 +4,7 @@
 #include "io/write/figures.h"
 #include "io/write/json.h"
 #include "io/write/view.h"
+#include "task/gaps.h"
 
 static void put_text(mg_writer *writer, const char *key, const char *text)
 {
@@ -150,6 +151,7 @@ margent_error mg_put_report(margent_context *ctx, mg_writer *writer, const marge
         put_number(writer, "forced_zeros", (double)result->forced_zeros.count);
     if (result->zones) put_zones(writer, result);
     put_question(writer, result);
+    if (mg_spreads_records(problem)) put_text(writer, "missing_answers", "spread");
     put_text(writer, "method", result->proof.method ? result->proof.method : "none");
     put_text(writer, "inference", result->inference ? result->inference : "none");
     put_number(writer, "oracle_calls", (double)result->oracle_calls);

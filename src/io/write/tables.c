@@ -5,6 +5,7 @@
 #include "io/write/documents.h"
 #include "io/write/json.h"
 #include "margent/result.h"
+#include "task/gaps.h"
 
 mg_table_source mg_given_tables(const margent_problem *problem)
 {
@@ -98,17 +99,21 @@ static const char *value_name(const margent_frame *frame, mg_unit unit)
     return mg_frame_has_column(frame, "p") ? "probability" : "p";
 }
 
-/* A table with ranges has its values as `texts`, with a place per row. */
+/* A table with ranges has its values as `texts`, with a place per row. The cells of missing answers
+ * are left out: read again, they would drop the records with gaps. */
 static margent_error add_cells(margent_context *ctx, margent_frame *frame,
                                const mg_table_source *source, int t, int zone, const char **texts)
 {
     const margent_problem *problem = source->problem;
     const mg_table *table = &problem->layout.tables[t];
-    size_t first = frame->row_count;
-    MG_TRY(mg_frame_grow(ctx, frame, table->cell_count));
+    size_t next = frame->row_count, count = 0;
+    for (size_t i = 0; i < table->cell_count; i++) count += !mg_is_gap_cell(problem, t, i);
+    MG_TRY(mg_frame_grow(ctx, frame, count));
     for (size_t i = 0; i < table->cell_count; i++) {
-        int *codes = mg_frame_codes(frame, first + i);
-        double *numbers = mg_frame_numbers(frame, first + i);
+        if (mg_is_gap_cell(problem, t, i)) continue;
+        size_t row = next++;
+        int *codes = mg_frame_codes(frame, row);
+        double *numbers = mg_frame_numbers(frame, row);
         size_t cell = table->first_cell + i;
         if (frame->code_width > table->arity) *codes++ = zone;
         mg_cell_codes(problem->layout.states, mg_scope(&problem->layout, t), table->arity, i,
@@ -116,7 +121,7 @@ static margent_error add_cells(margent_context *ctx, margent_frame *frame,
         mg_range ends = cell_ends(source, cell, problem->scale[t]);
         bool known = isfinite(ends.low) || isfinite(ends.high);
         if (texts)
-            texts[first + i] = spell_ends(&frame->pool, ends);
+            texts[row] = spell_ends(&frame->pool, ends);
         else
             *numbers++ = known ? ends.low : NAN;
         if (shows_sigma(source, t))

@@ -1,0 +1,167 @@
+"""Records with missing answers, answers without a target, and zones with their own records."""
+
+import itertools
+import random
+from collections import Counter
+
+import pytest
+
+from .command import load, margent, read, rows, write
+
+RACES = "id,race\n1,a\n2,a\n3,a\n4,b\n5,b\n6,b\n7,c\n8,c\n9,\n10,NA\n"
+STATES = {"age": "ymo", "sex": "fg", "region": "ns"}
+Record = dict[str, str]
+
+
+def fitted(line: str) -> list[float]:
+    margent(f"fit {line} -o out")
+    margent(f"verify {line.removesuffix(' --repair')} out")
+    return [float(row["fitted_weight"]) for row in rows(read("out/weights.csv"))]
+
+
+def write_records(path: str, records: list[Record]) -> None:
+    write(path, "\n".join([",".join(records[0])] + [",".join(r.values()) for r in records]) + "\n")
+
+
+def survey(rng: random.Random, count: int) -> list[Record]:
+    return [
+        {"id": str(i)} | {v: rng.choice(s) if rng.random() < 0.85 else "" for v, s in STATES.items()}
+        for i in range(count)
+    ]
+
+
+@pytest.mark.parametrize(
+    "table,options,total",
+    [
+        ("count\na,400\nb,300\nc,300", "", 1000),
+        ("count\na,400\nb,300\nc,300", " --weight-bounds 0.3,3", 1000),
+        ("percent\na,40\nb,30\nc,30", "", 10),
+        ("count\na,400\nb,290-310\nc,300", " --total 1000", 1000),
+    ],
+)
+def test_those_who_answered_have_the_shares(table: str, options: str, total: float) -> None:
+    write("s.csv", RACES)
+    write("t.csv", f"race,{table}\n")
+    weights = fitted("t.csv --prior s.csv" + options)
+    answered = sum(weights[:8])
+    assert sum(weights) == pytest.approx(total)
+    assert [sum(weights[:3]) / answered, sum(weights[6:8]) / answered] == pytest.approx([0.4, 0.3])
+    assert weights[8] == pytest.approx(total / 10, rel=0.02)
+    assert "missing in 2 records (race in 2)" in " ".join(load("out/report.json")["notes"])
+
+
+def test_a_listed_missing_state_is_a_state() -> None:
+    write("s.csv", RACES)
+    write("t.csv", "race,count\na,300\nb,300\nc,200\nNA,50\n")
+    assert fitted("t.csv --prior s.csv") == pytest.approx([100] * 8 + [25] * 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_record_is_spread_by_the_fit_of_a_cycle(seed: int) -> None:
+    """A product of pairwise factors is the fit of its own pairs."""
+    rng = random.Random(seed)
+    pairs = list(itertools.combinations(STATES, 2))
+    factors = {(a, b, x, y): rng.randint(2, 4) for a, b in pairs for x in STATES[a] for y in STATES[b]}
+    joint = []
+    for states in itertools.product(*STATES.values()):
+        cell, mass = dict(zip(STATES, states)), 1
+        for a, b in pairs:
+            mass *= factors[a, b, cell[a], cell[b]]
+        joint.append((cell, mass))
+    wanted: Counter[tuple[str, ...]] = Counter()
+    for (cell, mass), (a, b) in itertools.product(joint, pairs):
+        wanted[a, b, cell[a], cell[b]] += mass
+    for a, b in pairs:
+        lines = [f"{x},{y},{wanted[a, b, x, y]}\n" for x in STATES[a] for y in STATES[b]]
+        write(f"t/{a}_{b}.csv", f"{a},{b},count\n" + "".join(lines))
+    records = survey(rng, 200)
+    write_records("s.csv", records)
+    weights = fitted("t --prior s.csv")
+    found = dict.fromkeys(wanted, 0.0)
+    for record, weight in zip(records, weights):
+        possible = [(c, m) for c, m in joint if all(record[v] in ("", c[v]) for v in STATES)]
+        for (cell, mass), (a, b) in itertools.product(possible, pairs):
+            found[a, b, cell[a], cell[b]] += weight * mass / sum(m for _, m in possible)
+    assert found == pytest.approx(dict(wanted), rel=1e-6)
+    assert min(weights) > max(weights) / 30
+
+
+def test_conflicting_tables_are_repaired_without_dropping_anyone() -> None:
+    write("t/a.csv", "age,sex,count\ny,f,10\ny,g,20\nm,f,15\nm,g,15\no,f,20\no,g,20\n")
+    write("t/b.csv", "age,region,count\ny,n,13\ny,s,20\nm,n,15\nm,s,15\no,n,17\no,s,20\n")
+    write_records("s.csv", survey(random.Random(1), 200))
+    margent("fit t --prior s.csv", 1)
+    assert min(fitted("t --prior s.csv --repair")) > 0.1
+    assert "NA" not in read("out/tables/a.csv")
+
+
+def test_gaps_do_not_fill_a_level_without_respondents() -> None:
+    write("s.csv", RACES)
+    write("t.csv", "race,count\na,400\nb,300\nc,200\nd,100\n")
+    margent("fit t.csv --prior s.csv -o out", 1)
+    margent("verify t.csv out --prior s.csv")
+
+
+@pytest.mark.parametrize("target", ["mean(x)\n3.5", "sum(x)\n350"])
+def test_a_missing_number_is_left_out(target: str) -> None:
+    write("s.csv", "id,x\n1,1\n2,2\n3,4\n4,6\n5,\n")
+    write("t.csv", target + "\n")
+    weights = fitted("t.csv --prior s.csv --total 100")
+    assert sum(w * x for w, x in zip(weights, [1, 2, 4, 6])) / sum(weights[:4]) == pytest.approx(3.5)
+    assert weights[4] == pytest.approx(20, rel=0.05)
+    write("s.csv", "id,x\n1,1\n2,many\n")
+    assert "line 3" in margent("fit t.csv --prior s.csv --total 100", 2).stderr
+
+
+def test_an_unlisted_answer_is_refused_unless_shares_leave_room() -> None:
+    write("s.csv", "id,region\n1,north\n2,south\n3,suoth\n")
+    for table in ("count\nnorth,60\nsouth,40", "percent\nnorth,60\nsouth,39.9"):
+        write("t.csv", f"region,{table}\n")
+        assert 'line 4: no table lists the region "suoth"' in margent("fit t.csv --prior s.csv", 2).stderr
+    write("t.csv", "region,count\nnorth,60\nsouth,40\nsuoth,0\n")
+    assert fitted("t.csv --prior s.csv") == pytest.approx([60, 40, 0])
+    write("t.csv", "region,percent\nnorth,60\n")
+    assert fitted("t.csv --prior s.csv") == pytest.approx([1.8, 0.6, 0.6])
+
+
+@pytest.mark.parametrize("unit", ["count", "percent"])
+@pytest.mark.parametrize("gaps", [False, True])
+def test_each_zone_is_weighted_as_if_alone(unit: str, gaps: bool) -> None:
+    rng = random.Random(5)
+    records = [r | {"zone": rng.choice("ABB"), "x": str(rng.randint(0, 9))} for r in survey(rng, 150)]
+    records = [r for r in records if gaps or all(r.values())]
+    tables = {
+        f"age,{unit}": {"A": ["y,30", "m,30", "o,40"], "B": ["y,25", "m,45", "o,30"]},
+        f"sex,{unit}": {"A": ["f,47", "g,53"], "B": ["f,55", "g,45"]},
+        "mean(x)": {"A": ["4.4"], "B": ["4.7"]},
+    }
+    for t, (header, zones) in enumerate(tables.items()):
+        write(f"all/{t}.csv", f"zone,{header}\n" + "".join(f"{z},{line}\n" for z in zones for line in zones[z]))
+        for zone, lines in zones.items():
+            write(f"{zone}/{t}.csv", "\n".join([header, *lines, ""]))
+    write_records("s.csv", records)
+    together = fitted("all --prior s.csv --by zone")
+    assert [row["id"] for row in rows(read("out/weights.csv"))] == [r["id"] for r in records]
+    for zone in "AB":
+        write_records("own.csv", [r for r in records if r["zone"] == zone])
+        own = [w for w, r in zip(together, records) if r["zone"] == zone]
+        assert own == pytest.approx(fitted(f"{zone} --prior own.csv"), rel=1e-5)
+
+
+def test_a_zone_without_records_or_without_targets() -> None:
+    write("t.csv", "zone,sex,count\nA,f,3\nA,g,5\nB,f,1\nB,g,1\n")
+    write("s.csv", "zone,sex\nA,f\nA,g\n")
+    margent("fit t.csv --prior s.csv --by zone -o out", None)
+    assert [row["status"] for row in rows(read("out/zones.csv"))] == ["consistent", "undecided"]
+    write("s.csv", "zone,sex\nA,f\nA,g\nC,f\n")
+    assert 'the zone "C"' in margent("fit t.csv --prior s.csv --by zone", 2).stderr
+
+
+def test_a_stored_folder_that_dropped_the_gaps_verifies() -> None:
+    write("s.csv", RACES)
+    write("t.csv", "race,count\na,400\nb,300\nc,300\n")
+    write("old/t.csv", read("t.csv") + "NA,0\n")
+    margent("fit old/t.csv --prior s.csv -o out")
+    assert "takes a missing answer for a state" in margent("verify t.csv out --prior s.csv").stdout
+    write("t.csv", "race,count\na,300\nb,400\nc,300\n")
+    margent("verify t.csv out --prior s.csv", 1)

@@ -158,14 +158,16 @@ class Result:
 
     @cached_property
     def weights(self) -> pd.DataFrame:
-        """The prior's records with `fitted_weight`; with zones, once for each. A DataFrame keeps its types."""
+        """The prior's records with `fitted_weight`; once for each zone that they serve. A DataFrame keeps its types."""
         if self._records is None:
             return self._part("weights")
         ends, records = self._part("weights", ends_only=True), self._records
-        if self._zone_numbers:
+        if self._zone_numbers and isinstance(ends.dtypes.iloc[0], pd.CategoricalDtype):  # every zone has them all
             rows = np.arange(len(ends)) % len(records)
             records = records.take(rows).reset_index(drop=numbers_rows(records.index))
             records.insert(0, ends.columns[0], ends.iloc[:, 0])
+        elif len(ends) < len(records):  # a share of the zones, with their own records
+            return self._part("weights")
         return records.assign(**{ends.columns[1]: ends.iloc[:, 1].to_numpy()})
 
     @cached_property

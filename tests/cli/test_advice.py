@@ -44,9 +44,9 @@ def test_tables_of_different_things_get_no_quick_remedy(task: str, first: str, s
 
 def test_records_with_other_labels() -> None:
     write_all(race="race,count\n1,900\n2,100\n", s="id,race\n1,white\n2,white\n3,black\n4,black\n")
-    causes, summary = advice("fit race.csv --prior s.csv", 1)
-    assert causes == ["labels"]
-    assert "repair" not in summary
+    message = margent("fit race.csv --prior s.csv", 2).stderr
+    assert '"white", "black"' in message
+    assert "repair" not in message
 
 
 def test_a_repair_of_a_mismatch_warns() -> None:

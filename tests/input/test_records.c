@@ -84,12 +84,12 @@ static void records_are_merged_and_kept(void **state)
                                "id;b;w;a\n'=1;v;0;x\nr2;u;1,5;y\nr3;U;2;y\nr4;u;0;y\nr5;;1;x\n"),
                          &problem));
     assert_int_equal(problem->distinct.count, 2);
-    assert_memory_equal(problem->distinct.states, ((int[]){1, 0, 0, 2}), 4 * sizeof(int));
+    assert_memory_equal(problem->distinct.states, ((int[]){1, 0, 1, 0, 2, 2}), 6 * sizeof(int));
     assert_close(problem->distinct.weight[0], 3.5, 0);
     assert_memory_equal(problem->records.row_of, ((size_t[]){SIZE_MAX, 0, 0, SIZE_MAX, 1}),
                         5 * sizeof(size_t));
     assert_string_equal(problem->records.fields[0], "=1");
-    assert_notes(problem, "b.csv has no b \"NA\" (in prior.csv)");
+    assert_notes(problem, "Answers are missing in 1 record (b in 1)");
     margent_problem_free(problem);
     assert_refuses(ctx, TEXTS(TABLES, "prior.csv", "a,b,w\nx,u,1\nx,v,\n", "--weight", "w"),
                    "line 3");

@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Times raking against R's survey package and zone populations against humanleague, on made-up data.
+"""Times raking and calibration against R's survey package, and zone populations against humanleague.
 
-margent is timed as a whole process, with reading and writing. The peers are timed on their solving calls alone.
+The data are made up. margent is timed as a whole process, with reading and writing. The peers are timed on their
+solving calls alone.
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ ZONE_TABLES = {
     "two-way": ((0, 1), (0, 2), (2, 3)),
 }
 ZONE_SIZE = 600
+TOTALS, REPLICATES = 50, 80
 
 RAKE = """
 suppressMessages(library(survey))
@@ -39,6 +41,19 @@ margins <- lapply(targets, function(table) reformulate(names(table)[1]))
 design <- svydesign(~1, weights = ~design, data = records)
 took <- system.time(raked <- rake(design, margins, targets, control = list(maxit = 1000, epsilon = 1e-11)))
 writeBin(as.vector(weights(raked)), file.path(folder, "rake.bin"))
+cat(took[["elapsed"]])
+"""
+
+CALIBRATE = """
+suppressMessages(library(survey))
+folder <- commandArgs(TRUE)[1]
+records <- read.csv(file.path(folder, "records.csv"))
+sums <- read.csv(file.path(folder, "sums.csv"))
+design <- svrepdesign(data = records, weights = ~design, repweights = "rep[0-9]+", type = "Fay", rho = 0.5)
+totals <- setNames(c(sum(records$design), sums$sum), c("(Intercept)", sums$variable))
+model <- reformulate(sums$variable)
+took <- system.time(fit <- calibrate(design, model, totals, calfun = "raking", epsilon = 1e-9, compress = FALSE))
+writeBin(as.vector(as.matrix(weights(fit, "analysis"))), file.path(folder, "calibrate.bin"))
 cat(took[["elapsed"]])
 """
 
@@ -63,6 +78,20 @@ def write_survey(folder: Path, size: int, seed: int) -> None:
     design = np.round(random.lognormal(3.5, 0.4, size), 3).tolist()
     header = ["id", *(f"q{q}" for q in range(len(QUESTIONS))), "design"]
     write_csv(folder / "records.csv", header, zip(range(size), *columns, design, strict=True))
+
+
+def write_replicates(folder: Path, size: int, seed: int) -> int:
+    """Skewed measurements, totals within 3% of the sample's, and Fay's replicates. Returns the population's size."""
+    random = np.random.default_rng(seed)
+    values = random.exponential(10, (size, TOTALS)).round(1)
+    design = random.integers(50, 150, size)
+    replicates = design[:, None] * random.choice([0.5, 1.5], (size, REPLICATES))
+    names = [f"x{k}" for k in range(TOTALS)]
+    sums = (design @ values * random.uniform(0.97, 1.03, TOTALS)).round().tolist()
+    write_csv(folder / "sums.csv", ["variable", "sum"], zip(names, sums, strict=True))
+    header = [*names, "design", *(f"rep{k}" for k in range(REPLICATES))]
+    write_csv(folder / "records.csv", header, (row.tolist() for row in np.column_stack([values, design, replicates])))
+    return int(design.sum())
 
 
 def margin(joints: Codes, scope: Sequence[int]) -> Codes:
@@ -103,6 +132,22 @@ def compare_raking(margent: Path, folder: Path, size: int, seed: int) -> None:
     timing.print_header(["Records", "margent", "survey::rake", "Ratio", "Largest relative difference"])
     times = [timing.seconds(ours), timing.seconds(theirs), timing.ratio(theirs / ours)]
     timing.print_row([f"{size:,}", *times, f"{difference:.1e}"])
+
+
+def compare_replicates(margent: Path, folder: Path, size: int, seed: int) -> None:
+    total = write_replicates(folder, size, seed)
+    prior: Command = ["--prior", folder / "records.csv", "--weight", "design", "--replicates", "rep*"]
+    ours = timing.run(
+        [margent, "fit", folder / "sums.csv", "--total", str(total), *prior, "-o", folder / "out"]
+    ).seconds
+    (folder / "calibrate.R").write_text(CALIBRATE)
+    theirs = float(timing.run_once(["Rscript", folder / "calibrate.R", folder]).output)
+    weights = np.loadtxt(folder / "out" / "weights.csv", delimiter=",", skiprows=1, usecols=range(-REPLICATES, 0))
+    difference = np.abs(weights.T.ravel() / np.fromfile(folder / "calibrate.bin") - 1).max()
+    sizes = {"Records": f"{size:,}", "Totals": str(TOTALS), "Replicates": str(REPLICATES)}
+    timing.print_header([*sizes, "margent", "survey::calibrate", "Ratio", "Largest relative difference"])
+    times = [timing.seconds(ours), timing.seconds(theirs), timing.ratio(theirs / ours)]
+    timing.print_row([*sizes.values(), *times, f"{difference:.1e}"])
 
 
 def count_exact(joints: Codes, scopes: Sequence[Sequence[int]], tables: Sequence[Codes]) -> int:
@@ -162,15 +207,18 @@ def measure_growth(margent: Path, folder: Path, records: int, zones: int, seed: 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["rake", "zones", "growth"])
+    parser.add_argument("--only", choices=["rake", "replicates", "zones", "growth"])
     parser.add_argument("--command", type=Path, default=timing.DEFAULT_COMMAND)
     parser.add_argument("--records", type=int, default=1_000_000)
+    parser.add_argument("--respondents", type=int, default=100_000, help="the records that have replicates")
     parser.add_argument("--zones", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         if args.only in (None, "rake"):
             compare_raking(args.command, Path(scratch, "rake"), args.records, args.seed)
+        if args.only in (None, "replicates"):
+            compare_replicates(args.command, Path(scratch, "replicates"), args.respondents, args.seed)
         if args.only in (None, "zones"):
             compare_zones(args.command, Path(scratch, "zones"), args.zones, args.seed)
         if args.only in (None, "growth"):

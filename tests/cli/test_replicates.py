@@ -47,7 +47,7 @@ def assert_as_alone(options: str) -> None:
     "options",
     [
         "",
-        "--weight-bounds 0.7,1.4",
+        "--weight-bounds 0.65,1.5",
         "--distance linear",
         "--distance logit --weight-bounds 0.4,2",
         "--weight-limits 2,28",

@@ -9,7 +9,7 @@ declare -A needs=(
     [test]="libcmocka-dev libjansson-dev locales python3-pytest python3-scipy python3-venv chromium strace"
     [package]="dpkg-dev file git pkg-config python3-venv"
     [lint]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-venv"
-    [benchmark]="python3-venv r-base-core r-cran-survey toulbar2 time"
+    [benchmark]="python3-venv r-base-core r-cran-mass r-cran-survey toulbar2 time"
 )
 
 missing=()

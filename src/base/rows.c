@@ -34,7 +34,8 @@ void mg_rows_free(mg_rows *rows)
 
 static void move_row(mg_rows *rows, size_t from, size_t to)
 {
-    memmove(mg_row(rows, to), mg_row(rows, from), row_bytes(rows));
+    if (from == to) return;
+    memcpy(mg_row(rows, to), mg_row(rows, from), row_bytes(rows));
     rows->weight[to] = rows->weight[from];
 }
 
@@ -58,8 +59,8 @@ margent_error mg_rows_merge(margent_context *ctx, mg_rows *rows, size_t *merged_
 {
     size_t size = 4, kept = 0;
     while (size < 2 * rows->count) size *= 2;
-    /* A slot has a kept row's index plus one, and above that the rest of its hash. Slots are
-     * fetched some rows ahead, since among many rows each is a cache miss. */
+    /* A slot has a kept row's index plus one, and above that the rest of its hash. Slots, and then
+     * their rows, are fetched some rows ahead, since among many rows each is a cache miss. */
     enum { AHEAD = 16 };
     uint64_t *slots = calloc(size, sizeof *slots), hashes[AHEAD] = {0}, low = size - 1;
     if (!slots) return mg_out_of_memory(ctx);
@@ -70,6 +71,8 @@ margent_error mg_rows_merge(margent_context *ctx, mg_rows *rows, size_t *merged_
             hashes[next % AHEAD] = hash_row(mg_row(rows, next), rows->width);
             __builtin_prefetch(&slots[hashes[next % AHEAD] & low]);
         }
+        uint64_t soon = slots[hashes[(next + AHEAD / 2) % AHEAD] & low];
+        if (soon) __builtin_prefetch(mg_row(rows, (soon & low) - 1));
         if (next < AHEAD) continue;
         size_t r = next - AHEAD, at = hash & low;
         while (slots[at] &&

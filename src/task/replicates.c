@@ -104,6 +104,7 @@ margent_error mg_fit_replicates(margent_context *ctx, mg_oracle *oracle, margent
                .outcomes = MG_NEW(&pool, outcome, count)};
     MG_CHECK(mg_pool_check(ctx, &result->pool));
     MG_CHECK(mg_pool_check(ctx, &pool));
+    mg_prefer_huge_pages(b.weights, count * records->count * sizeof *b.weights);
     b.options.repair = false;
     if (result->repaired) b.problem.p = result->repaired;
     mg_targets met = mg_targets_for(&b.problem, &b.options);

@@ -8,6 +8,7 @@
 #include "io/read/phrase.h"
 
 enum { PIECE_BYTES = 1 << 20, TOO_LONG = -1, STOPPED = -2 };
+enum { SHORT_FIELD = 16 }; /* each piece has so many spare bytes, and the parser's buffer more */
 
 /* Whole rows of the text, which one thread parses into its share of the arrays. */
 typedef struct piece {
@@ -49,16 +50,27 @@ static unsigned count_lines(const char *text, size_t length)
     return breaks;
 }
 
+static bool is_graphic(char c)
+{
+    return c > ' ' && c <= '~';
+}
+
 static void collect_field(void *field, size_t length, void *data)
 {
     piece *p = data;
     const char *text = length ? field : "";
-    for (size_t n; length && (n = leading_space(text, length)); length -= n) text += n;
-    for (size_t n; length && (n = trailing_space(text, length));) length -= n;
+    char *copy = p->next_byte;
+    if (length && length <= SHORT_FIELD && is_graphic(*text) && is_graphic(text[length - 1])) {
+        memcpy(copy, text, SHORT_FIELD); /* a copy of fixed size needs no call */
+    } else {
+        for (size_t n; length && (n = leading_space(text, length)); length -= n) text += n;
+        for (size_t n; length && (n = trailing_space(text, length));) length -= n;
+        memcpy(copy, text, length);
+    }
     if (p->quoted) p->line += count_lines(text, length);
-    *p->next_field++ = memcpy(p->next_byte, text, length);
-    p->next_byte[length] = '\0';
-    p->next_byte += length + 1;
+    copy[length] = '\0';
+    *p->next_field++ = copy;
+    p->next_byte = copy + length + 1;
     p->filled |= length > 0;
 }
 
@@ -145,7 +157,7 @@ static margent_error share_out(margent_context *ctx, mg_store *store, piece *pie
     for (const piece *p = pieces; p < pieces + count; p++) {
         row_count += p->most_rows;
         field_count += p->most_fields;
-        byte_count += p->length;
+        byte_count += p->length + SHORT_FIELD;
     }
     const char **fields;
     char *bytes;
@@ -160,7 +172,7 @@ static margent_error share_out(margent_context *ctx, mg_store *store, piece *pie
         p->row_bytes = p->next_byte = bytes;
         rows += p->most_rows;
         fields += p->most_fields;
-        bytes += p->length;
+        bytes += p->length + SHORT_FIELD;
     }
     return MARGENT_OK;
 }

@@ -82,15 +82,15 @@ static bool numbers_rows(const mg_sheet *sheet, int column)
     const char *name = sheet->names[column];
     bool unnamed = mg_is_no_name(name) || (column > 0 && strcmp(name, "X") == 0);
     if (!unnamed && !mg_is_one_of(name, "index|#|id|no.|rowid|row_number|")) return false;
-    long first = 0;
+    size_t first = 0;
     for (size_t r = 0; r < sheet->height; r++) {
-        const char *field = mg_field(sheet, r, column);
-        if (!*field || field[strspn(field, "0123456789")] || (*field == '0' && field[1]))
-            return false;
-        if (unnamed) continue;
-        long number = strtol(field, NULL, 10);
+        const char *field = mg_field(sheet, r, column), *at = field;
+        size_t number = 0;
+        for (; *at >= '0' && *at <= '9'; at++)
+            if (number <= sheet->height) number = 10 * number + (size_t)(*at - '0');
+        if (at == field || *at || (*field == '0' && field[1])) return false;
         if (r == 0) first = number;
-        if (first > 1 || number != first + (long)r) return false;
+        if (!unnamed && (first > 1 || number != first + r)) return false;
     }
     return true;
 }

@@ -18,7 +18,9 @@ mg_panel mg_panel_new(const mg_layout *layout, const mg_rows *rows, mg_pool *poo
         panel.rows * panel.cells > MOST_CELLS_PER_ENTRY * layout->features->matrix.entry_count)
         return panel;
     panel.values = MG_NEW(pool, double, (panel.rows * panel.cells));
-    for (size_t r = 0; panel.values && r < panel.rows; r++)
+    if (!panel.values) return panel;
+    mg_prefer_huge_pages(panel.values, panel.rows * panel.cells * sizeof *panel.values);
+    for (size_t r = 0; r < panel.rows; r++)
         mg_add_assignment(layout, mg_row(rows, r), 1, panel.values + r * panel.cells);
     return panel;
 }

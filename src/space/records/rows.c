@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/kernel/kernel.h"
 #include "base/vector.h"
 #include "numeric/dense.h"
 #include "space/records/calibration.h"
@@ -58,7 +59,9 @@ static double weigh(margent_context *ctx, rows_oracle *self, const double *theta
         return 0;
     }
     double sum = 0;
-    for (size_t r = 0; r < count; r++) sum += weights[r] = exp(weights[r] - largest);
+    for (size_t r = 0; r < count; r++) weights[r] -= largest;
+    MG_TUNED_KERNELS.exp(weights, count);
+    for (size_t r = 0; r < count; r++) sum += weights[r];
     *ln_z = largest + log(sum);
     return 1 / sum;
 }

@@ -47,6 +47,7 @@ def test_those_who_answered_have_the_shares(table: str, options: str, total: flo
     assert sum(weights) == pytest.approx(total)
     assert [sum(weights[:3]) / answered, sum(weights[6:8]) / answered] == pytest.approx([0.4, 0.3])
     assert weights[8] == pytest.approx(total / 10, rel=0.02)
+    assert "NA" not in read("out/balance.csv")
     assert "missing in 2 records (race in 2)" in " ".join(load("out/report.json")["notes"])
 
 
@@ -64,7 +65,7 @@ def test_a_record_is_spread_by_the_fit_of_a_cycle(seed: int) -> None:
     factors = {(a, b, x, y): rng.randint(2, 4) for a, b in pairs for x in STATES[a] for y in STATES[b]}
     joint = []
     for states in itertools.product(*STATES.values()):
-        cell, mass = dict(zip(STATES, states)), 1
+        cell, mass = dict(zip(STATES, states, strict=True)), 1
         for a, b in pairs:
             mass *= factors[a, b, cell[a], cell[b]]
         joint.append((cell, mass))
@@ -78,7 +79,7 @@ def test_a_record_is_spread_by_the_fit_of_a_cycle(seed: int) -> None:
     write_records("s.csv", records)
     weights = fitted("t --prior s.csv")
     found = dict.fromkeys(wanted, 0.0)
-    for record, weight in zip(records, weights):
+    for record, weight in zip(records, weights, strict=True):
         possible = [(c, m) for c, m in joint if all(record[v] in ("", c[v]) for v in STATES)]
         for (cell, mass), (a, b) in itertools.product(possible, pairs):
             found[a, b, cell[a], cell[b]] += weight * mass / sum(m for _, m in possible)
@@ -107,7 +108,7 @@ def test_a_missing_number_is_left_out(target: str) -> None:
     write("s.csv", "id,x\n1,1\n2,2\n3,4\n4,6\n5,\n")
     write("t.csv", target + "\n")
     weights = fitted("t.csv --prior s.csv --total 100")
-    assert sum(w * x for w, x in zip(weights, [1, 2, 4, 6])) / sum(weights[:4]) == pytest.approx(3.5)
+    assert sum(w * x for w, x in zip(weights[:4], [1, 2, 4, 6], strict=True)) / sum(weights[:4]) == pytest.approx(3.5)
     assert weights[4] == pytest.approx(20, rel=0.05)
     write("s.csv", "id,x\n1,1\n2,many\n")
     assert "line 3" in margent("fit t.csv --prior s.csv --total 100", 2).stderr
@@ -144,7 +145,7 @@ def test_each_zone_is_weighted_as_if_alone(unit: str, gaps: bool) -> None:
     assert [row["id"] for row in rows(read("out/weights.csv"))] == [r["id"] for r in records]
     for zone in "AB":
         write_records("own.csv", [r for r in records if r["zone"] == zone])
-        own = [w for w, r in zip(together, records) if r["zone"] == zone]
+        own = [w for w, r in zip(together, records, strict=True) if r["zone"] == zone]
         assert own == pytest.approx(fitted(f"{zone} --prior own.csv"), rel=1e-5)
 
 
@@ -155,6 +156,21 @@ def test_a_zone_without_records_or_without_targets() -> None:
     assert [row["status"] for row in rows(read("out/zones.csv"))] == ["consistent", "undecided"]
     write("s.csv", "zone,sex\nA,f\nA,g\nC,f\n")
     assert 'the zone "C"' in margent("fit t.csv --prior s.csv --by zone", 2).stderr
+
+
+def test_own_records_keep_their_scale_and_their_replicates() -> None:
+    records = ["A,1,2,1", "B,1,50,70", "A,2,2,3", "B,3,50,40", "A,4,2,2", "B,5,50,50"]
+    write("s.csv", "\n".join(["zone,x,w,rep1", *records, ""]))
+    write("t.csv", "zone,sum(x)\nA,16\nB,480\n")
+    options = "--weight w --replicates 'rep*'"
+    fitted(f"t.csv --prior s.csv --by zone {options}")
+    together = rows(read("out/weights.csv"))[::2]
+    write("s.csv", "\n".join(["zone,x,w,rep1", *records[::2], ""]))
+    write("t.csv", "sum(x)\n16\n")
+    fitted(f"t.csv --prior s.csv {options}")
+    for column in ("fitted_weight", "fitted_rep1"):
+        alone = [float(row[column]) for row in rows(read("out/weights.csv"))]
+        assert [float(row[column]) for row in together] == pytest.approx(alone, rel=1e-6)
 
 
 def test_a_stored_folder_that_dropped_the_gaps_verifies() -> None:

@@ -24,7 +24,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = Path(os.environ.get("MARGENT", ROOT / "build" / "margent")).resolve()
-PROGRAMS = {"margent", "cd", "cat", "head", "tail", "ls", "grep", "cp", "mkdir", "printf", "echo"}
+PROGRAMS = {"margent", "cd", "cat", "head", "tail", "ls", "grep", "sed", "cp", "mkdir", "printf", "echo"}
 
 BLOCK = re.compile(r"^( *)```console\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 STEP = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)

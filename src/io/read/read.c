@@ -17,7 +17,6 @@
 #include "io/read/shares.h"
 #include "io/read/sigma.h"
 #include "io/read/space.h"
-#include "io/read/subsets.h"
 #include "io/read/terms.h"
 #include "io/read/units.h"
 
@@ -131,7 +130,6 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
     MG_TRY(mg_apply_rounding(ctx, draft));
     MG_TRY(mg_apply_units(ctx, draft));
     MG_TRY(mg_shares_to_ratios(ctx, draft));
-    MG_TRY(mg_share_out_records(ctx, draft));
     return mg_derive_tables(ctx, draft);
 }
 

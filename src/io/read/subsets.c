@@ -40,7 +40,7 @@ margent_error mg_give_records(margent_context *ctx, mg_draft *draft, margent_pro
         if (problem->variables[width - 1].of_records) mg_row(rows, to)[width - 1] = (int)to;
         rows->weight[to] += own->design_weight[r];
     }
-    if (!rows->count && zone->total != 0) zone->zone_fault = "no usable record is in this zone";
+    if (!rows->count) zone->zone_fault = "no usable record is in this zone";
     return MARGENT_OK;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/vector.h"
 #include "io/read/number.h"
+#include "io/read/subsets.h"
 #include "proof/options.h"
 #include "task/seed.h"
 
@@ -129,9 +130,10 @@ static void do_without_total(margent_problem *problem)
         if (is_count(problem, t)) return;
         sums |= problem->tables[t].unit == MG_UNIT_SUM;
     }
+    if (!sums) return;
     double design = 0;
     for (size_t r = 0; r < problem->records.count; r++) design += problem->records.design_weight[r];
-    if (sums && design > 0) mg_keep_own_scale(problem, design);
+    if (design > 0) mg_keep_own_scale(problem, design);
 }
 
 /* Tables give only the net total of a seed with negative cells, which says little of its size. */
@@ -290,6 +292,7 @@ static margent_error divide_zone(margent_context *ctx, mg_draft *draft, margent_
     sum_tables(zone, w->sums);
     if (!mg_has_signs(zone) && is_empty(zone, w)) {
         leave_unknown(zone, 0);
+        zone->zone_fault = NULL; /* it needs no records */
     } else if (divide(ctx, zone, w)) {
         leave_unknown(zone, NAN);
         return mg_store_text(ctx, &draft->kept, margent_context_message(ctx), &zone->zone_fault);
@@ -311,10 +314,11 @@ static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace
         if (zone->printed) zone->printed += z * problem->layout.cell_count;
         zone->scale += z * (size_t)problem->layout.table_count;
         zone->zone_label = draft->zone_labels[z];
-        MG_TRY(divide_zone(ctx, draft, zone, w));
     }
     problem->zones = zones;
     problem->zone_count = draft->zone_count;
+    MG_TRY(mg_share_out_records(ctx, draft));
+    for (size_t z = 0; z < draft->zone_count; z++) MG_TRY(divide_zone(ctx, draft, &zones[z], w));
     return MARGENT_OK;
 }
 

@@ -7,6 +7,7 @@
 #include "io/write/tables.h"
 #include "margent/result.h"
 #include "task/balance.h"
+#include "task/gaps.h"
 #include "task/seed.h"
 
 static const double MOST_JOINT_CELLS = 1e5, MOST_JOINT_CELLS_OF_ALL_ZONES = 2e7;
@@ -271,7 +272,7 @@ static margent_error fill_balance(margent_context *ctx, margent_frame *frame,
                                   const margent_result *zone)
 {
     const margent_problem *problem = zone->problem;
-    size_t first = frame->row_count, cells = problem->layout.cell_count;
+    size_t row = frame->row_count, cells = problem->layout.cell_count;
     double *before;
     MG_TRY(mg_frame_grow(ctx, frame, cells));
     MG_TRY(mg_doubles(ctx, 2 * cells, &before));
@@ -281,8 +282,9 @@ static margent_error fill_balance(margent_context *ctx, margent_frame *frame,
         const mg_table *table = &problem->layout.tables[t];
         double scale = problem->scale[t], slack = mg_slack(zone, 0) * scale;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            int *codes = last_codes(frame, first + c, 2);
-            double *numbers = mg_frame_numbers(frame, first + c);
+            if (mg_is_gap_cell(problem, t, c - table->first_cell)) continue;
+            int *codes = last_codes(frame, row, 2);
+            double *numbers = mg_frame_numbers(frame, row++);
             mg_range ends = mg_given_ends(problem, c);
             bool known = isfinite(ends.low) || isfinite(ends.high);
             codes[0] = t;
@@ -295,6 +297,7 @@ static margent_error fill_balance(margent_context *ctx, margent_frame *frame,
                                                  : mg_nearest(ends, numbers[1]);
         }
     }
+    frame->row_count = row;
     free(before);
     return err;
 }

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs the peers, builds margent, and runs one benchmark. docs/performance.md describes them.
-# usage: scripts/benchmark.sh oracles|fit|repair|population|inference|rerooting [ARGUMENT...]
+# usage: scripts/benchmark.sh oracles|fit|matrix|repair|population|inference|rerooting [ARGUMENT...]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
-name=${1:?usage: scripts/benchmark.sh oracles|fit|repair|population|inference|rerooting [ARGUMENT...]}
+name=${1:?usage: scripts/benchmark.sh oracles|fit|matrix|repair|population|inference|rerooting [ARGUMENT...]}
 shift
 
 "$root/scripts/packages.sh" build test benchmark
@@ -17,4 +17,5 @@ peers=$root/build/peers
     "$peers/bin/pip" install --quiet humanleague ipfn matplotlib mbi pandas pyagrum scipy
     touch "$peers/ready"
 }
+[[ $name != matrix ]] || "$peers/bin/pip" install --quiet --config-settings "build-dir=$root/build/python-library" POT "$root"
 exec "$peers/bin/python" -B "$root/scripts/benchmark/$name.py" "$@"

@@ -89,8 +89,8 @@ margent_error margent_input_add_table(margent_context *ctx, margent_input *input
 
 /* An array as the prior, a seed table. With `borrow` its values are not copied, and must stay as
  * they are while the input, the problem or a result lives. A dense matrix under one-way tables of
- * counts then needs no memory of its size. It serves check and fit, and gives MARGENT_PART_BALANCED
- * but no model, joint or entropy. */
+ * counts then needs no memory of its size. It then serves neither bounds nor sampling, and has no
+ * entropy. */
 margent_error margent_input_add_seed(margent_context *ctx, margent_input *input,
                                      const margent_table *table, bool borrow);
 

@@ -83,7 +83,7 @@ def entries(role: str, sources: Sources | None) -> Iterator[Entry]:
 def _add_array(context: Context, target: Handle, role: str, name: str | None, table: Table, *, borrow: bool) -> None:
     values: Any = table.values
     is_ready = type(values) is np.ndarray and values.dtype == np.float64
-    values = np.require(values if is_ready else numbers(values), requirements="CA")
+    values = np.require(values if is_ready else numbers(values), requirements=["C", "A"])
     axes = table.axes
     states = [spell(labels) for labels in (axes.values() if isinstance(axes, Mapping) else map(range, values.shape))]
     shape = tuple(map(len, states))
@@ -137,7 +137,9 @@ def _line(names: Iterable[object]) -> str:
     return ",".join('"' + str(name).replace('"', '""') + '"' for name in names)
 
 
-def make_input(context: Context, sources: Iterable[Entry], settings: Mapping[str, Any], *, borrow: bool = False) -> Handle:
+def make_input(
+    context: Context, sources: Iterable[Entry], settings: Mapping[str, Any], *, borrow: bool = False
+) -> Handle:
     """With `borrow`, the problem may use a large seed where it lies, and must keep `borrowed` alive."""
     target = context.make("input", "input_new")
     for number, entry in enumerate(sources, 1):

@@ -73,11 +73,9 @@ static margent_error copy_fit(margent_context *ctx, const margent_result *result
     return mg_network_init(ctx, &model->network, &network->layout, network->log);
 }
 
-margent_error margent_result_model(margent_context *ctx, const margent_result *result,
-                                   margent_model **model)
+static margent_error model_of(margent_context *ctx, const margent_result *result,
+                              margent_model **model)
 {
-    MG_CHARGE_TO(ctx);
-    *model = NULL;
     const mg_seed *seed = result->problem->seed;
     bool sparse = mg_has_balanced(result) && seed->cell_of && seed->sign < 0 &&
                   mg_scope_cells(result->problem->layout.states, seed->variables, seed->arity) <=
@@ -85,6 +83,18 @@ margent_error margent_result_model(margent_context *ctx, const margent_result *r
     if (!sparse && !mg_shows_network(result)) return MARGENT_OK;
     *model = calloc(1, sizeof **model);
     return hand_over(model, *model ? copy_fit(ctx, result, *model) : mg_out_of_memory(ctx));
+}
+
+margent_error margent_result_model(margent_context *ctx, const margent_result *result,
+                                   margent_model **model)
+{
+    MG_CHARGE_TO(ctx);
+    mg_whole_fit whole;
+    *model = NULL;
+    margent_error err = mg_make_whole(ctx, &result, &whole);
+    if (!err) err = model_of(ctx, result, model);
+    mg_network_free(&whole.network);
+    return err;
 }
 
 static margent_error uai_text(margent_context *ctx, const mg_network *network, char **text)

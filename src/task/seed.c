@@ -1,9 +1,11 @@
 #include "task/seed.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "numeric/dense.h"
 #include "space/open.h"
 #include "space/witness.h"
 
@@ -53,6 +55,47 @@ done:
     return err;
 }
 
+/* A change that keeps the sum goes unseen, but a buffer that was used again does not. */
+static margent_error check_unchanged(margent_context *ctx, const mg_seed *seed)
+{
+    double mass = 0;
+    for (size_t i = 0; i < seed->height; i++)
+        mass += cblas_dasum((int)seed->width, seed->matrix.values + i * seed->width, 1);
+    if (fabs(mass - seed->mass) <= (double)seed->filled * DBL_EPSILON * seed->mass)
+        return MARGENT_OK;
+    return mg_fail(ctx, MARGENT_ERROR_USAGE, "the seed's array has changed since it was read");
+}
+
+margent_error mg_make_whole(margent_context *ctx, const margent_result **result,
+                            mg_whole_fit *whole)
+{
+    const margent_problem *problem = (*result)->problem;
+    const mg_network *factors = &(*result)->proof.network;
+    mg_network *network = &whole->network;
+    *network = (mg_network){0};
+    if (!mg_borrows_seed(problem) || !problem->user_oracle || !mg_network_exists(factors))
+        return MARGENT_OK;
+    const mg_seed *seed = problem->seed;
+    MG_TRY(check_unchanged(ctx, seed));
+    MG_TRY(mg_network_init(ctx, network, &factors->layout, factors->log));
+    MG_TRY(mg_network_add(ctx, network, seed->variables, 2, NULL));
+    size_t first = factors->layout.cell_count;
+    size_t stride = (size_t)problem->layout.states[seed->variables[1]];
+    for (size_t c = first; c < network->layout.cell_count; c++) network->log[c] = -INFINITY;
+    const double *value = seed->matrix.values;
+    for (size_t i = 0; i < seed->height; i++) {
+        double *row = network->log + first + (size_t)seed->row_states[i] * stride;
+        for (size_t j = 0; j < seed->width; j++) row[seed->column_states[j]] = log(*value++);
+    }
+    whole->problem = *problem;
+    whole->problem.user_oracle = NULL;
+    whole->result = **result;
+    whole->result.problem = &whole->problem;
+    whole->result.proof.network = *network;
+    *result = &whole->result;
+    return MARGENT_OK;
+}
+
 margent_error mg_balance(margent_context *ctx, const margent_problem *problem,
                          const mg_proof *witness, double total, double *cells)
 {
@@ -60,6 +103,7 @@ margent_error mg_balance(margent_context *ctx, const margent_problem *problem,
         return balance_rows(ctx, problem, &witness->rows, total, cells);
     if (!mg_borrows_seed(problem) || witness->rows.count)
         return balance_marginal(ctx, problem, witness, total, cells);
+    MG_TRY(check_unchanged(ctx, problem->seed));
     return mg_matrix_scale(&problem->seed->matrix, witness->network.log, total, cells)
                ? MARGENT_OK
                : mg_out_of_memory(ctx);

@@ -2,9 +2,8 @@
 #ifndef MG_TASK_SEED_H
 #define MG_TASK_SEED_H
 
-#include "proof/proof.h"
 #include "space/matrix/matrix.h"
-#include "task/problem.h"
+#include "task/result.h"
 
 /* A grid, whose cells are numbered row after row. In the plain form it has one column. */
 typedef struct mg_seed {
@@ -43,6 +42,19 @@ static inline bool mg_borrows_seed(const margent_problem *problem)
 /* Sets each cell of the seed to `total` times its signed share of the witness. */
 margent_error mg_balance(margent_context *ctx, const margent_problem *problem,
                          const mg_proof *witness, double total, double *cells);
+
+/* The witness of a borrowed seed has only the tables' factors. This is its result with the seed as
+ * one more, for the parts that cost as much as that anyway. */
+typedef struct mg_whole_fit {
+    margent_problem problem;
+    margent_result result;
+    mg_network network;
+} mg_whole_fit;
+
+/* Points *result at `whole`, if it is of that kind. The caller frees the network, also after a
+ * failure. */
+margent_error mg_make_whole(margent_context *ctx, const margent_result **result,
+                            mg_whole_fit *whole);
 
 /* Appends a factor over all variables with the logarithms of the rows' weights. */
 margent_error mg_add_rows_as_factor(margent_context *ctx, const mg_layout *layout,

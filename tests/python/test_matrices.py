@@ -36,11 +36,20 @@ def test_an_array_comes_back_as_one(height, width, filled, inference):
     seed, rows, columns = problem(height, width, filled)
     expected = ras(seed, rows, columns)
     result = fit(seed, rows, columns, tol=1e-12)
-    seed[:] = 0
     assert inference in (None, result.report["inference"])
+    assert result.model.query("c")["p"].to_numpy() == pytest.approx(columns / columns.sum())
+    places = tuple(result.joint[name].astype(int) for name in "rc")
+    np.testing.assert_allclose(result.joint["count"], expected[places], rtol=1e-6)
+    seed[:] = 0
     np.testing.assert_allclose(result.balanced, expected, rtol=1e-6)
-    if inference != "matrix":
-        assert result.model.query("c")["p"].to_numpy() == pytest.approx(columns / columns.sum())
+
+
+def test_a_large_array_that_has_changed_is_not_used_again(tmp_path):
+    seed, rows, columns = problem(1100, 950)
+    result = fit(seed, rows, columns)
+    seed[0] = 0
+    with pytest.raises(margent.MargentError, match="has changed"):
+        result.write(tmp_path / "out")
 
 
 def test_a_large_array_can_conflict():

@@ -465,7 +465,9 @@ static margent_error check_answer(audit *a)
 static margent_error spread_seed(audit *a)
 {
     const margent_problem *problem = a->claim->problem;
-    if (!problem->seed || !problem->seed->cell_of) return MARGENT_OK;
+    if (!problem->seed || !problem->seed->cell_of || mg_has_signs(problem) ||
+        mg_calibrates(&a->options))
+        return MARGENT_OK;
     if (!mg_network_exists(&a->factors)) {
         MG_TRY(mg_add_rows_as_factor(a->ctx, &problem->layout, &problem->distinct, &a->factors));
         MG_TRY(mg_network_append(a->ctx, &a->factors, a->given.space.base));

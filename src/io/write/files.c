@@ -9,6 +9,7 @@
 #include "io/write/folder.h"
 #include "io/write/manifest.h"
 #include "io/write/tables.h"
+#include "task/seed.h"
 
 enum { LONGEST_STEM = 200 };
 
@@ -133,13 +134,16 @@ margent_error margent_result_write(margent_context *ctx, const margent_result *r
 {
     MG_CHARGE_TO(ctx);
     mg_folder *staged = NULL;
+    mg_whole_fit whole;
     margent_error err;
+    MG_CHECK(mg_make_whole(ctx, &result, &whole));
     MG_CHECK(mg_folder_begin(ctx, folder, result->problem, &staged));
     MG_CHECK(write_parts(ctx, staged, result));
     MG_CHECK(write_tables(ctx, staged, MG_TABLES_FOLDER "/", mg_repaired_tables(result)));
     MG_CHECK(write_documents(ctx, staged, result));
     err = mg_folder_commit(ctx, staged);
 done:
+    mg_network_free(&whole.network);
     mg_folder_free(staged);
     return err;
 }

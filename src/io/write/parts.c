@@ -344,13 +344,11 @@ static const part_kind KINDS[] = {
     [MARGENT_PART_BALANCE] = {has_weights, balance_columns, fill_balance},
 };
 
-margent_error margent_result_frame(margent_context *ctx, const margent_result *result,
-                                   margent_part part, margent_frame **frame)
+static margent_error make_frame(margent_context *ctx, const margent_result *result,
+                                margent_part part, margent_frame **frame)
 {
-    MG_CHARGE_TO(ctx);
     const margent_problem *problem = result->problem;
     margent_error err = MARGENT_OK;
-    *frame = NULL;
     if ((size_t)part >= sizeof KINDS / sizeof *KINDS)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no part %d", (int)part);
     if (part == MARGENT_PART_JOINT && !joint_is_small(result)) return MARGENT_OK;
@@ -372,4 +370,17 @@ margent_error margent_result_frame(margent_context *ctx, const margent_result *r
             *mg_frame_codes(*frame, row) = (int)z;
     }
     return mg_frame_done(frame, err);
+}
+
+margent_error margent_result_frame(margent_context *ctx, const margent_result *result,
+                                   margent_part part, margent_frame **frame)
+{
+    MG_CHARGE_TO(ctx);
+    mg_whole_fit whole = {0};
+    *frame = NULL;
+    margent_error err =
+        part == MARGENT_PART_JOINT ? mg_make_whole(ctx, &result, &whole) : MARGENT_OK;
+    if (!err) err = make_frame(ctx, result, part, frame);
+    mg_network_free(&whole.network);
+    return err;
 }

@@ -5,6 +5,7 @@
 #include "io/write/ranges.h"
 #include "io/write/words.h"
 #include "proof/options.h"
+#include "task/seed.h"
 
 enum { MOST_NOTES = 24, MOST_NAMED_ZONES = 20, MOST_EXPLAINED_ZONES = 3 };
 
@@ -45,7 +46,9 @@ static void put_distribution(mg_writer *writer, const margent_result *result)
                 mg_figure(figures[MG_POPULATION_SIZE]).text);
     else if (result->problem->totals.high > 0 && isfinite(figures[MG_TOTAL]) &&
              (result->task == MARGENT_FIT || result->task == MARGENT_SUPPORT))
-        mg_putf(writer, "  The total is %s.\n", mg_figure(figures[MG_TOTAL]).text);
+        mg_putf(writer, "  The total%s is %s.\n",
+                mg_has_signs(result->problem) ? ", without signs," : "",
+                mg_figure(figures[MG_TOTAL]).text);
     if (result->task == MARGENT_SUPPORT && result->proof.rows.count)
         mg_putf(writer, "  The support has %zu row%s.\n", result->proof.rows.count,
                 mg_plural(result->proof.rows.count));

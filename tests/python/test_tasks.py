@@ -104,6 +104,15 @@ def test_raking_keeps_the_records_as_they_came(examples):
     assert weighted.groupby("age").fitted_weight.sum().to_dict() == pytest.approx(wanted.to_dict())
 
 
+def test_limits_move_weight_to_the_other_records():
+    records = pd.DataFrame({"sex": list("fffm"), "design": [1, 3, 12, 4]})
+    targets = pd.DataFrame({"sex": ["f", "m"], "count": [18, 2]})
+    result = margent.fit(targets, prior=records, weight="design", distance="linear", weight_limits=(0, 10))
+    assert result.weights.fitted_weight.tolist() == pytest.approx([2, 6, 10, 2])
+    assert result.balance.before.tolist() == pytest.approx([16, 4])
+    assert result.balance.after.tolist() == pytest.approx([18, 2])
+
+
 def test_one_bad_zone_is_named_and_raises_nothing():
     a = pd.DataFrame({"zone": [1, 1, 2, 2], "a": list("xyxy"), "n": [1, 2, 3, 4]})
     b = pd.DataFrame({"zone": [1, 1, 2, 2], "b": list("xyxy"), "n": [2, 1, 3, 9]})

@@ -38,7 +38,7 @@ bool mg_is_gap_cell(const margent_problem *problem, int table, size_t cell)
 
 bool mg_spreads_records(const margent_problem *problem)
 {
-    for (int t = 0; t < problem->layout.table_count; t++)
+    for (int t = 0; problem->layout.features && t < problem->layout.table_count; t++)
         if (problem->tables[t].spreads) return true;
     return false;
 }

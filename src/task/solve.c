@@ -8,6 +8,7 @@
 #include "task/job.h"
 #include "task/populate/population.h"
 #include "task/replicates.h"
+#include "task/unspread.h"
 
 static const double MOST_TOLERANCE = 0.1;
 static const double MOST_BOUNDED_CELLS = 1e6;
@@ -135,6 +136,8 @@ static margent_error run(margent_context *ctx, margent_result *result)
     options->over = MG_COPY(&result->pool, int, options->over, (size_t)options->over_count);
     result->trace = MG_NEW(&result->pool, mg_trace, 1);
     MG_TRY(mg_pool_check(ctx, &result->pool));
+    if (result->task == MARGENT_POPULATE && mg_can_unspread(result->problem))
+        MG_TRY(mg_unspread(ctx, result->problem, &result->pool, &result->problem));
     ctx->trace = result->trace;
     if (result->problem->zone_count) return mg_zones_run(ctx, result);
     mg_oracle *oracle = NULL;

@@ -173,6 +173,16 @@ def test_own_records_keep_their_scale_and_their_replicates() -> None:
         assert [float(row[column]) for row in together] == pytest.approx(alone, rel=1e-6)
 
 
+@pytest.mark.parametrize("column", ["zone", "other"])
+def test_a_population_is_of_those_who_answered(column: str) -> None:
+    write("s.csv", f"{column},race\nA,a\nA,b\nA,\nB,\nB,b\nB,a\n")
+    write("t.csv", "zone,race,count\nA,a,7\nA,b,4\nB,a,2\nB,b,9\n")
+    margent("populate t.csv --prior s.csv --by zone -o out")
+    margent("verify t.csv out --prior s.csv --by zone")
+    found = {(row["zone"], row["race"]): row["count"] for row in rows(read("out/population.csv"))}
+    assert found == {("A", "a"): "7", ("A", "b"): "4", ("B", "a"): "2", ("B", "b"): "9"}
+
+
 def test_a_stored_folder_that_dropped_the_gaps_verifies() -> None:
     write("s.csv", RACES)
     write("t.csv", "race,count\na,400\nb,300\nc,300\n")

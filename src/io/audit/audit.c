@@ -5,7 +5,6 @@
 
 #include "io/audit/claims.h"
 #include "io/audit/ranges.h"
-#include "io/audit/unspread.h"
 #include "io/write/figures.h"
 #include "io/write/files.h"
 #include "io/write/words.h"
@@ -20,6 +19,7 @@
 #include "task/refit.h"
 #include "task/rounding.h"
 #include "task/seed.h"
+#include "task/unspread.h"
 
 enum { MOST_FAULTS = 12 };
 /* Files round their numbers a little. */
@@ -545,12 +545,14 @@ static margent_error check_folder(audit *a, mg_claims *claims)
     if (!claims->spread && mg_can_unspread(claims->problem)) {
         const char *folder = claims->folder;
         const margent_problem *unspread;
+        bool populates = claims->task == MARGENT_POPULATE;
         MG_TRY(mg_unspread(a->ctx, claims->problem, &a->pool, &unspread));
         mg_claims_free(claims);
         MG_TRY(mg_claims_open(a->ctx, unspread, folder, claims));
-        mg_put(&a->lines,
-               "  The folder takes a missing answer for a state, and is checked so. Run it "
-               "again to give such records a fair weight.\n");
+        if (!populates)
+            mg_put(&a->lines,
+                   "  The folder takes a missing answer for a state, and is checked so. Run it "
+                   "again to give such records a fair weight.\n");
         err = mg_claims_read_json(claims);
     }
     if (!err) err = mg_claims_read_csv(claims);

@@ -116,7 +116,7 @@ static margent_error note_gaps(margent_context *ctx, mg_draft *draft, const mg_p
     if (!touched) return MARGENT_OK;
     return mg_draft_note(ctx, draft,
                          "Answers are missing in %zu record%s (%s). Such a record is spread over "
-                         "the answers that it might have given.",
+                         "the answers that it might have given; a population leaves it out.",
                          touched, mg_plural(touched), list.text);
 }
 

@@ -1,4 +1,4 @@
-#include "io/audit/unspread.h"
+#include "task/unspread.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,12 +11,22 @@ bool mg_can_unspread(const margent_problem *problem)
         if (problem->tables[t].heading) return false;
     for (size_t z = 0; z < problem->zone_count; z++)
         if (problem->zones[z].ratios) return false;
-    return mg_spreads_records(problem) && !problem->ratios && !problem->records.zone_of;
+    return mg_spreads_records(problem) && !problem->ratios;
+}
+
+static int *without_last(const mg_rows *rows, mg_pool *pool)
+{
+    size_t width = (size_t)rows->width - 1;
+    int *states = MG_NEW(pool, int, (rows->count * width));
+    for (size_t r = 0; states && r < rows->count; r++)
+        memcpy(states + r * width, mg_row(rows, r), width * sizeof *states);
+    return states;
 }
 
 /* Drops the features and the variable `record`. Shares that a table leaves out are unknown. */
 static void make_plain(margent_problem *zone, int *states, mg_pool *pool)
 {
+    if (zone->records.numbers) states = without_last(&zone->distinct, pool);
     zone->layout.features = NULL;
     zone->distinct.width = --zone->layout.variable_count;
     zone->distinct.states = states;
@@ -31,14 +41,10 @@ static void make_plain(margent_problem *zone, int *states, mg_pool *pool)
 margent_error mg_unspread(margent_context *ctx, const margent_problem *problem, mg_pool *pool,
                           const margent_problem **unspread)
 {
-    const mg_rows *rows = &problem->distinct;
-    size_t width = (size_t)rows->width - 1;
     margent_problem *whole = MG_COPY(pool, margent_problem, problem, 1);
     margent_problem *zones = MG_COPY(pool, margent_problem, problem->zones, problem->zone_count);
-    int *states = MG_NEW(pool, int, rows->count *width);
+    int *states = without_last(&problem->distinct, pool);
     MG_TRY(mg_pool_check(ctx, pool));
-    for (size_t r = 0; r < rows->count; r++)
-        memcpy(states + r * width, mg_row(rows, r), width * sizeof *states);
     if (problem->zone_count) whole->zones = zones;
     make_plain(whole, states, pool);
     for (size_t z = 0; z < problem->zone_count; z++) make_plain(&zones[z], states, pool);

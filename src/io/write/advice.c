@@ -114,10 +114,16 @@ static void on_conflict(const adviser *a, mg_misfit misfit)
 
 static void on_undecided(const adviser *a)
 {
-    bool faulty = false;
-    for (size_t z = 0; z < mg_zone_count(a->result); z++)
-        faulty |= mg_zone(a->result, z)->problem->zone_fault != NULL;
-    if (faulty)
+    bool faulty = false, replicated = false;
+    for (size_t z = 0; z < mg_zone_count(a->result); z++) {
+        const margent_result *zone = mg_zone(a->result, z);
+        faulty |= zone->problem->zone_fault != NULL;
+        replicated |= zone->replicate_weights && zone->status == MARGENT_UNDECIDED;
+    }
+    if (replicated)
+        say(a, "replicates",
+            "The replicates that failed have no weights. Name one with `weight=` to see why.");
+    else if (faulty)
         say(a, "zones",
             "The results leave the undecided zones out. Correct what their reasons name.");
     else if (a->result->options.method == MARGENT_METHOD_SAMPLING)

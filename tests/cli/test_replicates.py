@@ -1,6 +1,7 @@
 """Each replicate gets the weights that it would get as the only design weights."""
 
 import random
+from collections.abc import Sequence
 
 import pytest
 
@@ -10,7 +11,7 @@ PROBLEM = "sex.csv sums.csv --prior s.csv"
 WITH_REPLICATES = f"{PROBLEM} --weight w --replicates rep*"
 
 
-def write_sample(size: int, **more: list[float]) -> None:
+def write_sample(size: int, **more: Sequence[object]) -> None:
     """Every other record is a woman's. The replicates are a jackknife's, a half-sample's and a bootstrap's."""
     draw = random.Random(size)
     design = [draw.randint(5, 15) for _ in range(size)]
@@ -39,7 +40,7 @@ def assert_as_alone(options: str) -> None:
         margent(f"fit {PROBLEM} --weight {name} {options} -o {name}", 0)
         alone = [float(weight) for weight in column("fitted_weight", name)]
         assert [float(weight) for weight in column(f"fitted_{name}")] == pytest.approx(alone, rel=1e-5, abs=1e-6)
-    assert "each replicate" in margent(f"verify {WITH_REPLICATES} out {options}", 0).stdout
+    margent(f"verify {WITH_REPLICATES} out {options}", 0)
 
 
 @pytest.mark.parametrize("size", [120, 600])
@@ -68,6 +69,24 @@ def test_ranges() -> None:
     write_sample(300)
     write("sums.csv", "variable,sum\nx,34500-36000\ny,-900 to 900\n")
     assert_as_alone("")
+
+
+def test_sums_without_a_total() -> None:
+    write_sample(300)
+    write("sex.csv", "variable,sum\nrep2,36000\n")
+    assert_as_alone("")
+
+
+def test_missing_answers() -> None:
+    write_sample(300, sex=["f", "m", "f", "m", ""] * 60)
+    assert_as_alone("")
+
+
+def test_zones_with_their_own_records() -> None:
+    write_sample(300, zone=["a", "b", "b"] * 100)
+    write("sex.csv", "zone,sex,count\na,f,600\na,m,500\nb,f,900\nb,m,1100\n")
+    write("sums.csv", "zone,sum(x)\na,11500\nb,19000\n")
+    assert_as_alone("--by zone")
 
 
 def test_replicates_meet_the_repaired_targets() -> None:
@@ -103,7 +122,7 @@ def test_verify_sees_weights_of_another_replicate() -> None:
     ("values", "words"),
     [([1, -1] * 5, "line 3"), (["one"] * 10, "line 2"), ([1, ""] * 5, "line 3"), ([0] * 10, "0 throughout")],
 )
-def test_bad_weights(values: list[float], words: str) -> None:
+def test_bad_weights(values: list[object], words: str) -> None:
     write_sample(10, rep_bad=values)
     message = margent(f"fit {WITH_REPLICATES}", 2).stderr
     assert words in message

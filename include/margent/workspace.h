@@ -26,11 +26,13 @@ margent_error margent_workspace_set_design(margent_context *ctx, margent_workspa
                                            const double *weights, size_t count);
 
 /* The `count` cells of a table, as margent_problem_cell() gives them; NaN is unknown. Rounded
- * figures, and ratios such as means within groups, shape the features and cannot be changed. */
+ * figures, ratios such as means within groups, and the tables of records with missing answers
+ * cannot be changed. */
 margent_error margent_workspace_set_table(margent_context *ctx, margent_workspace *workspace,
                                           int table, const double *cells, size_t count);
 
-/* Changes the total, and all counts and sums in proportion. Call it before setting the tables. */
+/* Changes an exact total, and all counts and sums in proportion. Call it before setting the tables.
+ */
 margent_error margent_workspace_set_total(margent_context *ctx, margent_workspace *workspace,
                                           double total);
 

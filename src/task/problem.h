@@ -93,6 +93,7 @@ struct margent_problem {
     mg_rows distinct;   /* the distinct rows of a prior, if it is kept as rows */
     mg_records records; /* count is 0 unless the prior is a file of records */
     bool has_prior;
+    bool has_gaps;        /* missing answers, for which the targets stand in within the features */
     struct mg_seed *seed; /* NULL unless the prior is one table */
     const struct margent_oracle *user_oracle;
 

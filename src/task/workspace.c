@@ -93,6 +93,9 @@ margent_error margent_workspace_set_table(margent_context *ctx, margent_workspac
     if (table < 0 || table >= problem->layout.table_count ||
         count != problem->layout.tables[table].cell_count)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no table %d of %zu cells", table, count);
+    if (problem->has_gaps)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "a workspace cannot change tables that stand in for missing answers");
     const mg_table_info *info = &problem->tables[table];
     size_t first = problem->layout.tables[table].first_cell;
     for (size_t i = 0; i < count; i++) {
@@ -116,6 +119,8 @@ margent_error margent_workspace_set_total(margent_context *ctx, margent_workspac
                                           double total)
 {
     margent_problem *problem = &workspace->problem;
+    if (problem->totals.high > 0)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "a workspace can change only an exact total");
     if (!(total > 0 && isfinite(total)))
         return mg_fail(ctx, MARGENT_ERROR_INPUT, "the total cannot be %g", total);
     for (int t = 0; t < problem->layout.table_count && !isnan(problem->total); t++)

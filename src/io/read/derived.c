@@ -394,7 +394,7 @@ margent_error mg_derive_tables(margent_context *ctx, mg_draft *draft)
 {
     size_t tables = (size_t)draft->problem->layout.table_count;
     builder b = {.ctx = ctx, .draft = draft, .record = -1};
-    bool any = draft->has_gaps;
+    bool any = draft->problem->has_gaps = draft->has_gaps;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.derived, tables));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.sizes, tables));
     for (size_t t = 0; t < tables; t++) {

@@ -7,8 +7,16 @@
 #include "base/vector.h"
 #include "numeric/dense.h"
 
-enum { BLOCK = 128 }; /* rows that stay in the cache between two products */
-enum { LEAST_ROWS = 2 * BLOCK, MOST_CELLS_PER_ENTRY = 3 };
+/* Rows that stay in the cache between two products, and give BLAS long enough vectors. */
+enum { BLOCK = 512 };
+enum { LEAST_ROWS = 256, MOST_CELLS_PER_ENTRY = 3 };
+
+static mg_panel block_at(const mg_panel *panel, size_t first)
+{
+    size_t left = panel->rows - first;
+    return (mg_panel){left < BLOCK ? left : BLOCK, panel->cells,
+                      panel->values + first * panel->cells};
+}
 
 /* The sparse map is applied once to each cell of the sources, so it is quick if they are few. */
 mg_panel mg_panel_new(const mg_layout *layout, const mg_rows *rows, mg_pool *pool)
@@ -17,11 +25,16 @@ mg_panel mg_panel_new(const mg_layout *layout, const mg_rows *rows, mg_pool *poo
     if (!layout->features || panel.rows < LEAST_ROWS ||
         panel.rows * panel.cells > MOST_CELLS_PER_ENTRY * layout->features->matrix.entry_count)
         return panel;
+    mg_entry *entries = MG_NEW(pool, mg_entry, mg_most_entries(layout));
     panel.values = MG_NEW(pool, double, (panel.rows * panel.cells));
-    if (!panel.values) return panel;
+    if (!entries || !panel.values) return panel;
     mg_prefer_huge_pages(panel.values, panel.rows * panel.cells * sizeof *panel.values);
-    for (size_t r = 0; r < panel.rows; r++)
-        mg_add_assignment(layout, mg_row(rows, r), 1, panel.values + r * panel.cells);
+    for (size_t r = 0; r < panel.rows; r++) {
+        mg_panel block = block_at(&panel, r - r % BLOCK);
+        size_t count = mg_entries_of(layout, mg_row(rows, r), entries);
+        for (const mg_entry *e = entries; e < entries + count; e++)
+            block.values[(size_t)e->row * block.rows + r % BLOCK] = e->value;
+    }
     return panel;
 }
 
@@ -32,33 +45,27 @@ bool mg_panel_takes(const mg_panel *panel, const double *theta)
     return panel->values != NULL;
 }
 
-static mg_panel block_at(const mg_panel *panel, size_t first)
+/* Adds a block, or its transpose, times x to y. */
+static void multiply(mg_panel block, enum CBLAS_TRANSPOSE transpose, const double *x, double *y)
 {
-    size_t left = panel->rows - first;
-    return (mg_panel){left < BLOCK ? left : BLOCK, panel->cells,
-                      panel->values + first * panel->cells};
-}
-
-/* Adds the panel, or its transpose, times x to y. */
-static void multiply(const mg_panel *panel, enum CBLAS_TRANSPOSE transpose, const double *x,
-                     double *y)
-{
-    cblas_dgemv(CblasRowMajor, transpose, (int)panel->rows, (int)panel->cells, 1, panel->values,
-                (int)panel->cells, x, 1, 1, y, 1);
+    cblas_dgemv(CblasColMajor, transpose, (int)block.rows, (int)block.cells, 1, block.values,
+                (int)block.rows, x, 1, 1, y, 1);
 }
 
 double mg_panel_scores(const mg_panel *panel, const double *theta, const double *offsets,
                        double *scores)
 {
     for (size_t r = 0; r < panel->rows; r++) scores[r] = offsets ? offsets[r] : 0;
-    multiply(panel, CblasNoTrans, theta, scores);
+    for (size_t first = 0; first < panel->rows; first += BLOCK)
+        multiply(block_at(panel, first), CblasNoTrans, theta, scores + first);
     return mg_largest(scores, panel->rows);
 }
 
 void mg_panel_sums(const mg_panel *panel, const double *weights, double *cells)
 {
     mg_fill(cells, panel->cells, 0);
-    multiply(panel, CblasTrans, weights, cells);
+    for (size_t first = 0; first < panel->rows; first += BLOCK)
+        multiply(block_at(panel, first), CblasTrans, weights + first, cells);
 }
 
 /* The sums are relative to the largest score so far, and are rescaled when it rises. */
@@ -81,7 +88,7 @@ double mg_panel_partition(const mg_panel *panel, const double *theta, const doub
 #pragma omp simd reduction(+ : sum) simdlen(8)
         for (size_t r = 0; r < block.rows; r++) sum += weights[r];
         total += sum;
-        multiply(&block, CblasTrans, weights, marginals);
+        multiply(block, CblasTrans, weights, marginals);
     }
     if (total > 0) mg_scale(marginals, panel->cells, 1 / total);
     return largest + log(total);
@@ -91,19 +98,18 @@ margent_error mg_panel_products(margent_context *ctx, const mg_panel *panel, con
                                 const size_t *cells, int count, double *sums, double *matrix)
 {
     size_t size = (size_t)count;
-    double *scaled;
+    double *scaled, roots[BLOCK];
     MG_TRY(mg_doubles(ctx, BLOCK * size, &scaled));
     for (size_t first = 0; count && first < panel->rows; first += BLOCK) {
         mg_panel block = block_at(panel, first);
-        for (size_t r = 0; r < block.rows; r++) {
-            double root = sqrt(weights[first + r]), *row = scaled + r * size;
-            for (size_t i = 0; i < size; i++) {
-                row[i] = root * block.values[r * block.cells + cells[i]];
-                sums[i] += root * row[i];
-            }
+        for (size_t r = 0; r < block.rows; r++) roots[r] = sqrt(weights[first + r]);
+        for (size_t i = 0; i < size; i++) {
+            const double *column = block.values + cells[i] * block.rows;
+            for (size_t r = 0; r < block.rows; r++) scaled[i * BLOCK + r] = roots[r] * column[r];
+            sums[i] += mg_dot(block.rows, weights + first, column);
         }
-        mg_add_products(1,
-                        &(mg_rank_update){count, (int)block.rows, count, 1, scaled, matrix, true});
+        cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, count, (int)block.rows, 1, scaled,
+                    BLOCK, 1, matrix, count);
     }
     free(scaled);
     return MARGENT_OK;

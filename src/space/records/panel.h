@@ -7,7 +7,7 @@
 
 typedef struct mg_panel {
     size_t rows, cells;
-    double *values; /* row-major; NULL where the sparse map is quicker */
+    double *values; /* in blocks of rows, each column-major; NULL where the sparse map is quicker */
 } mg_panel;
 
 /* Check the pool after. */

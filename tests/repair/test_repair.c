@@ -4,7 +4,9 @@
 
 #include "common/brute.h"
 #include "common/full_lp.h"
+#include "common/general.h"
 #include "common/testing.h"
+#include "margent/margent.h"
 #include "proof/verify.h"
 #include "space/open.h"
 #include "task/repair/repair.h"
@@ -450,6 +452,76 @@ static void the_relaxation_repairs_a_frustrated_ring(void **state)
     }
 }
 
+/* The repair by passes alone, which mg_repair() would choose for none of these small problems. */
+static mg_proof repair_by_passes(margent_context *ctx, const mg_targets *targets,
+                                 const margent_options *options)
+{
+    mg_oracle *oracle;
+    mg_pool pool = {0};
+    mg_proof proof = {0};
+    mg_bracket b;
+    bool solved;
+    assert_ok(ctx,
+              mg_oracle_open(ctx, targets->layout, &targets->space, options->inference, &oracle));
+    assert_ok(ctx, mg_bracket_init(ctx, targets, oracle, options, &pool, &proof, &b));
+    mg_penalise_distance(&b, mg_ample_steepness(&b));
+    assert_ok(ctx, mg_repair_by_passes(&b, 1e5 * mg_pass_work(&b), &solved));
+    assert_true(solved && mg_bracket_is_closed(&b, 1e-7));
+    mg_pool_free(&pool);
+    mg_oracle_free(oracle);
+    return proof;
+}
+
+static void passes_give_the_full_programs_distance(void **state)
+{
+    margent_context *ctx = *state;
+    margent_options options = usual_options();
+    for (int seed = first_seed(); seed < last_seed(64); seed++) {
+        example e;
+        make_example(ctx, seed, 5, 3, 2 + seed % 5, &e);
+        /* Beside held cells and uneven sigmas, passes may hand over to the other routes. */
+        for (size_t c = 0; seed & 2 && c < e.layout.cell_count; c++) e.sigma[c] = e.sigma[c] > 0;
+        double least = full_lp_distance(ctx, &e.targets);
+        for (int l2 = 0; l2 < 2 && isfinite(least) && least > 1e-9; l2++) {
+            options.norm = l2 ? MARGENT_NORM_L2 : MARGENT_NORM_L1;
+            mg_targets targets = e.targets;
+            mg_rows records = listed_space(ctx, &targets);
+            if (l2 || seed % 5 < 2) targets.space = (mg_space){.records = &records};
+            mg_proof proof = repair_by_passes(ctx, &targets, &options);
+            mg_rows_free(&records);
+            free(assert_optimal(ctx, &e, &proof, options.norm));
+            mg_proof_free(&proof);
+        }
+        free_example(&e);
+    }
+}
+
+static void passes_repair_ranges_moments_and_free_totals(void **state)
+{
+    margent_context *ctx = *state;
+    margent_options options = usual_options();
+    for (int seed = first_seed(); seed < last_seed(64); seed++) {
+        mg_random random = mg_random_new((uint64_t)seed, 1);
+        margent_problem *problem = general_problem(ctx, &random, seed % 64 | GENERAL_NOISE);
+        mg_targets targets = mg_problem_targets(problem);
+        double least = full_lp_distance(ctx, &targets);
+        if (isfinite(least) && least > 1e-9) {
+            mg_proof proof = repair_by_passes(ctx, &targets, &options);
+            const mg_layout *layout = targets.layout;
+            double *cells = filled(layout->cell_count, 0);
+            if (proof.rows.count)
+                mg_rows_tabulate(&proof.rows, layout, cells);
+            else
+                assert_ok(ctx, mg_network_marginals(ctx, &proof.network, layout, NULL, cells));
+            for (size_t c = 0; c < layout->cell_count; c++) cells[c] *= mg_proof_total(&proof);
+            assert_close(mg_distance(&targets, cells, options.norm), least, 3e-7 * least);
+            free(cells);
+            mg_proof_free(&proof);
+        }
+        margent_problem_free(problem);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -462,6 +534,8 @@ int main(void)
         cmocka_unit_test(a_facet_is_told_from_a_hair_outside),
         cmocka_unit_test(the_distance_in_counts_is_the_same_at_any_total),
         cmocka_unit_test(the_relaxation_repairs_a_frustrated_ring),
+        cmocka_unit_test(passes_give_the_full_programs_distance),
+        cmocka_unit_test(passes_repair_ranges_moments_and_free_totals),
         cmocka_unit_test(the_ellipsoid_gives_the_same_repair_in_few_rows),
     };
     return run_tests_with_context(tests);

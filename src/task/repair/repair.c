@@ -19,7 +19,7 @@ typedef struct repair {
     mg_bracket bracket;
     margent_options options;
     mg_rows columns; /* carried from one program to the next */
-    bool relaxation_is_loose, careful;
+    bool relaxation_is_loose, passes_are_slow, careful;
     mg_pool pool;
 } repair;
 
@@ -40,6 +40,8 @@ static void free_repair(repair *r)
 /* Column generation takes about this many times the steps of one program. */
 static const double STEPS_FOR_COLUMNS = 6;
 static const double SHARE_FOR_RELAXING = 0.25, LEAST_STEP = 1e5;
+/* Passes are tried if a program would take long, and if so many fit in the same share of it. */
+static const double LEAST_PASSES = 300, LONG_WORK = 2e8;
 
 static margent_error minimise(repair *r)
 {
@@ -55,6 +57,12 @@ static margent_error minimise(repair *r)
     double allowance = SHARE_FOR_RELAXING * MG_USUAL_STEPS * fmin(by_columns, on_tree);
     if (!r->relaxation_is_loose) MG_TRY(mg_repair_by_relaxing(b, allowance, &r->columns, &solved));
     r->relaxation_is_loose = !solved;
+    if (!solved && !r->passes_are_slow &&
+        allowance >= fmax(LONG_WORK, LEAST_PASSES * mg_pass_work(b))) {
+        MG_TRY(mg_repair_by_passes(b, allowance, &solved));
+        r->passes_are_slow = !solved;
+        if (solved) b->proof->method = "proximal";
+    }
     if (!solved && on_tree <= by_columns) MG_TRY(mg_repair_on_tree(b, by_columns, &solved));
     return solved ? MARGENT_OK : mg_repair_by_columns(b, &r->columns);
 }

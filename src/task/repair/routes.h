@@ -30,6 +30,12 @@ margent_error mg_repair_by_columns(mg_bracket *bracket, mg_rows *columns);
 /* The estimated nanoseconds of one of its steps. */
 double mg_columns_work(const mg_bracket *bracket);
 
+/* A proximal method that needs only passes of the oracle, for up to about `most_work` nanoseconds.
+ * How many it takes depends on the problem's condition. Sets *solved if it arrived. */
+margent_error mg_repair_by_passes(mg_bracket *bracket, double most_work, bool *solved);
+/* The estimated nanoseconds of one pass, or INFINITY if that route does not apply. */
+double mg_pass_work(const mg_bracket *bracket);
+
 /* The ellipsoid method on the dual, then the program over the assignments that it met. */
 margent_error mg_repair_by_ellipsoid(mg_bracket *bracket);
 

@@ -118,3 +118,10 @@ def test_options_choose_the_columns() -> None:
     text = "size,rooms,homes,rent\n1,2,30,410\n2,3,50,620\n2,4,20,700\n"
     assert understood(text, "--value homes --ignore rent")["total"] == 100
     assert understood(text, "--labels size,rooms --ignore rent")["total"] == 100
+
+
+def test_a_long_list_is_not_cut_where_its_halves_nearly_agree() -> None:
+    for seed in range(8):
+        rng = random.Random(seed)
+        text = "zone,count\n" + "".join(f"{zone},{rng.randint(700, 3300)}\n" for zone in range(3000))
+        assert [len(variable["states"]) for variable in understood(text)["variables"]] == [3000]

@@ -217,6 +217,7 @@ static bool divide(grid *g, int grand, int blocks, reading *r)
             double lead = size_of(g, g->roots[first]);
             bool alike = blocks > 2 || lead == size_of(g, g->roots[0]) ||
                          lead == size_of(g, g->roots[first ? first - 1 : 0]);
+            alike |= e.bits < log2(end - first); /* some cut of a long list comes as near */
             if (!e.equalities || (grand < 0 && e.equalities < 2 && alike)) return false;
             sum.bits +=
                 e.bits - (blocks > 1) * log2(end - first) + (!b && blocks > 1 && sound) * SURE;

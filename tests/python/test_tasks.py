@@ -178,3 +178,11 @@ def test_an_audit_lists_the_hidden_cells() -> None:
     result = margent.bounds(table, total=20, whole=True)
     assert list(result.bounds["cell"]) == ["a=u", "a=v"]
     assert list(result.bounds["min"]) == list(result.bounds["max"]) == [4, 4]
+
+
+def test_each_zone_weights_its_own_records_of_a_frame():
+    records = pd.DataFrame({"id": [1, 2, 3, 4, 5], "zone": list("ABABA"), "sex": ["f", "f", "m", "m", None]})
+    table = pd.DataFrame({"zone": list("AABB"), "sex": list("fmfm"), "count": [15, 15, 1, 3]})
+    weights = margent.fit([table], prior=records, by="zone").weights
+    assert weights.drop(columns="fitted_weight").equals(records)
+    assert list(weights["fitted_weight"]) == pytest.approx([10, 1, 10, 3, 10])

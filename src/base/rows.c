@@ -6,6 +6,8 @@
 
 #include "base/features.h"
 
+enum { BLOCK = 64 };
+
 static size_t row_bytes(const mg_rows *rows)
 {
     return (size_t)rows->width * sizeof(int);
@@ -122,9 +124,29 @@ done:
     return err;
 }
 
+/* Takes a block of rows one variable at a time, so that the scope is read once for all. */
+static void tabulate_plain(const mg_rows *rows, size_t first, size_t count, const mg_layout *layout,
+                           double *cells)
+{
+    size_t places[BLOCK], width = (size_t)rows->width;
+    for (int t = 0; t < layout->table_count; t++) {
+        memset(places, 0, count * sizeof *places);
+        for (int i = 0; i < layout->tables[t].arity; i++) {
+            const int *states = mg_row(rows, first) + mg_scope(layout, t)[i];
+            size_t size = (size_t)layout->states[mg_scope(layout, t)[i]];
+            for (size_t r = 0; r < count; r++)
+                places[r] = places[r] * size + (size_t)states[r * width];
+        }
+        double *table = cells + layout->tables[t].first_cell;
+        for (size_t r = 0; r < count; r++) table[places[r]] += rows->weight[first + r];
+    }
+}
+
 void mg_rows_tabulate(const mg_rows *rows, const mg_layout *layout, double *cells)
 {
     memset(cells, 0, layout->cell_count * sizeof *cells);
-    for (size_t r = 0; r < rows->count; r++)
+    for (size_t r = 0; layout->features && r < rows->count; r++)
         mg_add_assignment(layout, mg_row(rows, r), rows->weight[r], cells);
+    for (size_t r = 0; !layout->features && r < rows->count; r += BLOCK)
+        tabulate_plain(rows, r, rows->count - r < BLOCK ? rows->count - r : BLOCK, layout, cells);
 }

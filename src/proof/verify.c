@@ -78,7 +78,8 @@ margent_error mg_examine_certificate(margent_context *ctx, const mg_targets *tar
                                      const double *weights, mg_certificate_facts *facts)
 {
     *facts = (mg_certificate_facts){.claimed = NAN, .reachable = NAN};
-    double total = 0, terms = weights ? mg_claim_terms(targets, weights) : 0;
+    if (!weights) return MARGENT_OK;
+    double total = 0, terms = mg_claim_terms(targets, weights);
     if (!(terms > 0 && isfinite(terms))) return MARGENT_OK;
     for (size_t c = 0; c < targets->layout->cell_count; c++) total += fabs(weights[c]);
     facts->claimed = mg_claimed(targets, weights);

@@ -89,7 +89,8 @@ margent_error mg_find_forced_zeros(margent_context *ctx, const mg_targets *targe
     bool *member = MG_NEW(&pool, bool, variables);
     int *assignment = MG_NEW(&pool, int, variables);
     margent_error err = mg_pool_check(ctx, &pool);
-    for (int f = 0; !err && f < network->layout.table_count; f++)
+    for (int f = 0; !err && sources[0].first && sources[1].first && f < network->layout.table_count;
+         f++)
         count_in_factor(network, f, sources, member, assignment, zeros);
     mg_pool_free(&pool);
     return err;

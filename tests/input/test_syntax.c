@@ -22,7 +22,7 @@ static void gives_each_kind_of_value(void **state)
     char data[sizeof DOCUMENT];
     mg_pool pool = {0};
     json_t *root;
-    assert_ok(*state, parse(*state, strcpy(data, DOCUMENT), &pool, &root));
+    assert_ok(*state, parse(*state, memcpy(data, DOCUMENT, sizeof DOCUMENT), &pool, &root));
     const json_t *list = json_object_get(root, "b");
     assert_int_equal(json_array_size(list), 9);
     assert_true(json_number_value(json_array_get(list, 1)) == -0.5e-3);

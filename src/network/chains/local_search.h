@@ -21,12 +21,12 @@ typedef struct mg_annealer {
 
 /* Borrows the layout. `base` may be NULL. */
 margent_error mg_annealer_init(margent_context *ctx, const mg_layout *layout,
-                               const mg_network *base, uint64_t seed, mg_annealer *annealer);
+                               const mg_network *base, uint64_t seed, mg_annealer *s);
 void mg_annealer_free(mg_annealer *annealer);
 
 /* Anneals `count` times, mostly from one of the `starts` if there are any, and leaves in `found`
  * the assignments that score above `threshold`. The result does not depend on the threads. */
-margent_error mg_anneal(margent_context *ctx, mg_annealer *annealer, const double *theta,
-                        double threshold, const mg_rows *starts, size_t count);
+margent_error mg_anneal(margent_context *ctx, mg_annealer *s, const double *theta, double threshold,
+                        const mg_rows *starts, size_t count);
 
 #endif

@@ -61,7 +61,7 @@ static bool any_open(const ranges *r, size_t first, size_t count, double slack)
  * come first, because their solutions show most of the minima to be 0. */
 static bool aim(ranges *r, size_t first, size_t count, size_t step)
 {
-    r->proof.cell = first + step % count;
+    r->proof.cell = first + (step < count ? step : step - count);
     r->proof.sign = step < count ? -1 : 1;
     return is_open(r, r->proof.cell, r->proof.sign, r->closed) &&
            !mg_progress(r->ctx, "bounds", (double)step, 2 * (double)count, NAN);

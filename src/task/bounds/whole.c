@@ -149,7 +149,7 @@ static margent_error narrow(whole_program *s, double people, mg_ranges *found)
     for (int t = asked->first_table; t < layout->table_count; t++)
         for (size_t k = 0; k < 2 * layout->tables[t].cell_count && !found->empty; k++) {
             size_t count = layout->tables[t].cell_count;
-            size_t i = layout->tables[t].first_cell + k % count - asked->first;
+            size_t i = layout->tables[t].first_cell + (k < count ? k : k - count) - asked->first;
             double sign = k < count ? -1 : 1, *end = sign > 0 ? &found->low[i] : &found->high[i];
             double proved = sign * *end * people;
             if (!mg_is_derived(layout, t))

@@ -234,7 +234,9 @@ static size_t best_in_cell(rounding *r, size_t cell, double step, size_t shunned
         if (mg_choice_offer(&choice, r->random, cost, lack > 0 ? lack : FINEST_GRAIN)) best = c;
         scanned++;
     }
-    r->tally.work += (double)(i + scanned * (r->tables + r->derived.entry_count / r->count));
+    r->tally.work +=
+        (double)i +
+        (double)scanned * ((double)r->tables + (double)r->derived.entry_count / (double)r->count);
     return best;
 }
 

@@ -115,7 +115,8 @@ margent_error mg_inquiry_refit(mg_inquiry *inquiry, const double *cells, double 
     margent_options options = inquiry->options;
     options.tolerance = tolerance;
     mg_proof fit = {0};
-    margent_error err = mg_fit(inquiry->ctx, &targets, inquiry->oracle, &options, NULL, &fit);
+    mg_fit_hints hints = {.start = inquiry->proof.multipliers}; /* a repair may leave them */
+    margent_error err = mg_fit(inquiry->ctx, &targets, inquiry->oracle, &options, &hints, &fit);
     free(fit.certificate);
     fit.certificate = inquiry->proof.certificate;
     fit.ties_unsettled = inquiry->proof.ties_unsettled;

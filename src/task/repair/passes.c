@@ -22,7 +22,7 @@ static const double SOLVED = 1e-9, NEARLY_SOLVED = 5e-8; /* gaps, relative to th
 static const double STILL = 1e-6;                        /* a move, relative to the changes */
 static const double NEAR_ROUNDING = 300, FIRST_REACH = 4, EASED = 0.9, LN_Z_NOISE = 1e-10;
 static const double HELD_ERROR = 5e-13;
-enum { REMEMBERED_STEPS = 10, MOST_TRIALS = 40 };
+enum { REMEMBERED_STEPS = 10, MOST_TRIALS = 40, MOST_HALVINGS = 14 };
 /* Steps that do not halve the error, near its rounding and far from it; and such rounds. */
 enum { LAST_STEPS = 12, PATIENCE = 500, IDLE_ROUNDS = 25 };
 
@@ -46,8 +46,8 @@ typedef struct passes {
     double *start, *theta; /* potentials: the round's first, and scratch */
     double *direction;
     point last, at, trial;
-    double *last_theta;
-    double ln_z; /* of the last witness, with the constants that `start` has lost */
+    double *last_theta, *folded; /* its potentials, and those that refine() put in the measure */
+    double ln_z;                 /* of the last witness, with the constants that `start` has lost */
     double rate, first_rate, last_rate;
     double rounding; /* of the error */
     double work_left;
@@ -315,6 +315,7 @@ static margent_error refine(passes *s)
     mg_rows_drop_empty(&s->refined);
     s->space = (mg_space){.records = &s->refined};
     MG_TRY(mg_oracle_open(b->ctx, b->layout, &s->space, MARGENT_INFERENCE_AUTO, &s->oracle));
+    memcpy(s->folded, s->last_theta, s->count * sizeof *s->folded);
     memset(s->last_theta, 0, s->count * sizeof *s->last_theta);
     s->last.ln_z = 0;
     s->rate = s->first_rate;
@@ -333,6 +334,50 @@ static bool is_sharp(const passes *s)
     return true;
 }
 
+/* Takes a constant from each plain table: the value of its unknown cells, or else the mean. */
+static void level_tables(const passes *s, double *values)
+{
+    const mg_layout *layout = s->bracket->layout;
+    for (int t = 0; t < layout->table_count; t++) {
+        if (mg_is_derived(layout, t)) continue;
+        size_t first = layout->tables[t].first_cell, cells = layout->tables[t].cell_count;
+        double level = mg_dot(cells, values + first, s->last.cells + first) / s->last.total;
+        for (size_t c = first; c < first + cells; c++)
+            if (!mg_is_known(s->bracket->targets, c)) level = values[c];
+        for (size_t c = first; c < first + cells; c++) values[c] -= level;
+    }
+}
+
+/* The witness is already the fit of its own cells. They often lie on many faces at once, which a
+ * fit that starts afresh cannot reach without a Hessian. Its potentials are mostly a large multiple
+ * of the certificate, which would cost the fit's proof its digits, and is halved while it may be.
+ */
+static margent_error leave_potentials(passes *s)
+{
+    const mg_bracket *b = s->bracket;
+    MG_TRY(mg_doubles(b->ctx, s->count, &b->proof->multipliers));
+    double *theta = b->proof->multipliers, *face = s->direction, along = 0, squares = 0, ln_z;
+    for (size_t c = 0; c < s->count; c++) theta[c] = s->folded[c] + s->last_theta[c];
+    level_tables(s, theta);
+    if (!b->proof->certificate) return MARGENT_OK;
+    memcpy(face, b->proof->certificate, s->count * sizeof *face);
+    level_tables(s, face);
+    for (size_t c = 0; c < s->count; c++) {
+        along += fabs(s->last.cells[c]) * face[c] * theta[c];
+        squares += fabs(s->last.cells[c]) * face[c] * face[c];
+    }
+    for (int halvings = 1; halvings <= MOST_HALVINGS && squares > 0; halvings++) {
+        double cut = ldexp(along / squares, -halvings), moved = 0;
+        for (size_t c = 0; c < s->count; c++) s->theta[c] = theta[c] - cut * face[c];
+        MG_TRY(mg_partition(b->ctx, b->oracle, s->theta, &ln_z, s->trial.cells));
+        for (size_t c = 0; c < s->count; c++)
+            moved += fabs(s->trial.cells[c] * s->last.total - s->last.cells[c]);
+        if (!(moved <= STILL)) break;
+        memcpy(theta, s->theta, s->count * sizeof *theta);
+    }
+    return MARGENT_OK;
+}
+
 static margent_error offer(passes *s)
 {
     mg_bracket *b = s->bracket;
@@ -342,7 +387,7 @@ static margent_error offer(passes *s)
     mg_rows_drop_empty(&witness.rows);
     if (!err) mg_offer_witness(b, &witness, s->last.cells);
     mg_proof_free(&witness);
-    return err;
+    return !err && b->took_latest && mg_space_is_listed(&s->space) ? leave_potentials(s) : err;
 }
 
 static double *new_cells(passes *s)
@@ -358,6 +403,7 @@ static margent_error run(passes *s, bool *solved)
     s->start = new_cells(s);
     s->theta = new_cells(s);
     s->last_theta = new_cells(s);
+    s->folded = new_cells(s);
     s->direction = new_cells(s);
     s->last = (point){.cells = new_cells(s), .total = 1};
     s->at = (point){.shift = new_cells(s), .cells = new_cells(s), .gradient = new_cells(s)};

@@ -41,7 +41,7 @@ static void free_repair(repair *r)
 static const double STEPS_FOR_COLUMNS = 6;
 static const double SHARE_FOR_RELAXING = 0.25, LEAST_STEP = 1e5;
 /* Passes are tried if a program would take long, and if so many fit in the same share of it. */
-static const double LEAST_PASSES = 300, LONG_WORK = 2e8;
+static const double LEAST_PASSES = 200, LONG_WORK = 2e8;
 
 static margent_error minimise(repair *r)
 {

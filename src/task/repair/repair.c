@@ -40,8 +40,14 @@ static void free_repair(repair *r)
 /* Column generation takes about this many times the steps of one program. */
 static const double STEPS_FOR_COLUMNS = 6;
 static const double SHARE_FOR_RELAXING = 0.25, LEAST_STEP = 1e5;
-/* Passes are tried if a program would take long, and if so many fit in the same share of it. */
-static const double LEAST_PASSES = 200, LONG_WORK = 2e8;
+static const double PASSES_PER_PAIR = 50, LONG_WORK = 2e8;
+
+/* Passes are not tried with less time than this. Each pair of tables slows them. */
+static double least_work_for_passes(const mg_bracket *b)
+{
+    double tables = b->layout->table_count;
+    return fmax(LONG_WORK, PASSES_PER_PAIR * tables * tables * mg_pass_work(b));
+}
 
 static margent_error minimise(repair *r)
 {
@@ -57,8 +63,7 @@ static margent_error minimise(repair *r)
     double allowance = SHARE_FOR_RELAXING * MG_USUAL_STEPS * fmin(by_columns, on_tree);
     if (!r->relaxation_is_loose) MG_TRY(mg_repair_by_relaxing(b, allowance, &r->columns, &solved));
     r->relaxation_is_loose = !solved;
-    if (!solved && !r->passes_are_slow &&
-        allowance >= fmax(LONG_WORK, LEAST_PASSES * mg_pass_work(b))) {
+    if (!solved && !r->passes_are_slow && allowance >= least_work_for_passes(b)) {
         MG_TRY(mg_repair_by_passes(b, allowance, &solved));
         r->passes_are_slow = !solved;
         if (solved) b->proof->method = "proximal";

@@ -79,6 +79,30 @@ def test_random_layouts(sums: bool) -> None:
     assert refused <= 0.05 * trials
 
 
+@pytest.mark.parametrize("noise", [0, 2])
+def test_random_tables_side_by_side(noise: int) -> None:
+    trials, refused = 40, 0
+    for seed in range(trials):
+        rng = random.Random(seed)
+        groups = [[word(rng) for _ in range(rng.randint(2, 4))] for _ in range(rng.randint(2, 3))]
+        zones = [word(rng) for _ in range(rng.randint(4, 9))]
+        text = ",".join(["zone", *(state for group in groups for state in group)]) + "\n"
+        for zone in zones:
+            size, row = rng.randint(2000, 9000), [zone]
+            for group in groups:
+                cuts = [0, *sorted(rng.sample(range(50, size - 50, 7), len(group) - 1)), size]
+                row += [str(cuts[i + 1] - cuts[i] + rng.randint(-noise, noise)) for i in range(len(group))]
+            text += ",".join(row) + "\n"
+        write("t.csv", text)
+        done = margent("read t.csv", None)
+        if done.returncode:
+            assert "--columns" in done.stderr, text
+            refused += 1
+        else:
+            assert [variable["states"] for variable in json.loads(done.stdout)["variables"]] == [zones, *groups], text
+    assert refused <= 0.05 * trials
+
+
 def test_one_equality_is_chance_or_a_question() -> None:
     assert understood("band,count\nlow,25\nmid,25\nhigh,50\n")["total"] == 100
     write("t.csv", "sex,count\nmiehet,2731\nnaiset,2802\nkaikki,5533\n")

@@ -2,7 +2,9 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/spelling.h"
 #include "io/audit/claims.h"
 #include "io/audit/ranges.h"
 #include "io/write/figures.h"
@@ -526,17 +528,22 @@ static void put_verdict(mg_writer *writer, const audit *a)
     mg_put_bytes(writer, a->lines.data, a->lines.length);
     if (a->faults > MOST_FAULTS)
         mg_putf(writer, "  And %zu more faults.\n", a->faults - MOST_FAULTS);
+    char hint[MG_MESSAGE_SIZE] = "", spelled[MG_MESSAGE_SIZE];
     if (a->faults && a->faults == a->unproved)
-        mg_put(writer, "\nAn approximate or undecided result claims no proof.\n");
+        stpcpy(hint, "An approximate or undecided result claims no proof.");
     else if (a->faults && was_made_with_other_tolerance(a))
-        mg_putf(writer, "\nThe result was made with --tol %s; give that too if you accept it.\n",
-                mg_figure(claims->tolerance).text);
+        snprintf(hint, sizeof hint,
+                 "The result was made with `tol=%s`; give that too if you accept it.",
+                 mg_figure(claims->tolerance).text);
     else if (a->faults)
-        mg_put(writer, "\nIf the result was made with options such as --hold or --prior, give them "
-                       "here too.\n");
+        stpcpy(
+            hint,
+            "If the result was made with options such as `hold=` or `prior=`, give them here too.");
     else if (claims->task == MARGENT_BOUNDS && !claims->has_end_proofs && !claims->whole)
-        mg_put(writer, "\nbounds.csv was not checked, as the folder has no bounds.json; "
-                       "`margent bounds` writes both.\n");
+        stpcpy(hint, "bounds.csv was not checked, as the folder has no bounds.json; `bounds()` "
+                     "writes both.");
+    mg_spell(a->ctx, hint, spelled, sizeof spelled);
+    if (*hint) mg_putf(writer, "\n%s\n", spelled);
 }
 
 static margent_error check_folder(audit *a, mg_claims *claims)

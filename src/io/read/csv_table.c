@@ -53,6 +53,24 @@ static margent_error read_side(reading *r, const mg_sheet *sheet, const int *col
     return MARGENT_OK;
 }
 
+/* "of which" indents a label as spaces do. Labels that end in line are only aligned right. */
+static margent_error read_depths(reading *r, const mg_sheet *sheet, int column, const side *down,
+                                 mg_axis *axis)
+{
+    bool indented = false;
+    for (size_t row = 1; sheet->depths && !column && row < sheet->height; row++)
+        indented |= sheet->depths[row] + strlen(mg_field(sheet, row, 0)) !=
+                    sheet->depths[0] + strlen(mg_field(sheet, 0, 0));
+    MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, axis->depths, (size_t)axis->count));
+    for (size_t row = 0; indented && row < sheet->height; row++) {
+        int state = down->codes[row * (size_t)down->count];
+        if (state != MG_TOTAL) axis->depths[state] = sheet->depths[row];
+    }
+    for (int s = 0; s < axis->count; s++)
+        if (mg_says_part(axis->labels[s])) axis->depths[s] += MG_LEAST_INDENT;
+    return MARGENT_OK;
+}
+
 static int *copy_codes(int *to, const side *s, size_t row)
 {
     for (int i = 0; i < s->count; i++) *to++ = s->codes[row * (size_t)s->count + (size_t)i];
@@ -131,6 +149,9 @@ static margent_error read_table(reading *r, const mg_sheet *sheet, const int *co
     side down, across = {0};
     MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, axes, (size_t)arity));
     MG_TRY(read_side(r, sheet, columns, count, axes, &down));
+    table.is_foreign = r->found.by_figures && r->shape.high < 0 &&
+                       !mg_is_value_name(sheet->names[r->shape.values[0]]);
+    if (count && table.is_foreign) MG_TRY(read_depths(r, sheet, columns[0], &down, axes));
     if (arity > count)
         MG_TRY(read_side(r, &r->shape.across, levels, arity - count, axes + count, &across));
     if (arity > count && count > 0) {
@@ -175,6 +196,7 @@ margent_error mg_unstack(margent_context *ctx, mg_store *store, mg_sheet *sheet,
         size_t height = part->height;
         *part = *sheet;
         part->height = 0;
+        part->depths = NULL;
         MG_TRY(MG_TAKE(ctx, store, part->fields, height * width));
         MG_TRY(MG_TAKE(ctx, store, part->lines, height));
     }
@@ -237,6 +259,7 @@ static void drop_ignored_rows(const mg_listed *ignored, mg_sheet *sheet, const m
         if (drop) continue;
         for (size_t c = 0; c < width; c++)
             sheet->fields[kept * width + c] = sheet->fields[row * width + c];
+        if (sheet->depths) sheet->depths[kept] = sheet->depths[row];
         sheet->lines[kept++] = sheet->lines[row];
     }
     sheet->height = kept;

@@ -89,11 +89,12 @@ static margent_error guess_separator(margent_context *ctx, const mg_text *text, 
         rival = 0;
     }
     if (!rival || longest < 2) return MARGENT_OK;
+    const char *one = *separator == '\t' ? "tab" : (char[]){*separator, 0};
+    const char *other = rival == '\t' ? "tab" : (char[]){rival, 0};
     return mg_fail(ctx, MARGENT_ERROR_INPUT,
                    "%s: the columns could be separated by \"%s\" or by \"%s\"; say which with "
-                   "`separator=`",
-                   text->name, *separator == '\t' ? "tab" : (char[]){*separator, 0},
-                   rival == '\t' ? "tab" : (char[]){rival, 0});
+                   "`separator=%s` or `separator=%s`",
+                   text->name, one, other, one, other);
 }
 
 /* A file without any tab is misnamed. */

@@ -26,6 +26,7 @@ typedef struct mg_axis {
     const mg_origin *origin;
     const struct mg_axis *across; /* in a cross-tab, the other axis */
     bool *is_gap;                 /* NULL, or per label: it is a missing answer of records */
+    int *depths;                  /* NULL, or per label: how far it is indented */
 
     int variable;  /* set by matching, as is ... */
     int *state_of; /* ... the variable's state for each label; -1 if only a forbidden row has it */
@@ -60,7 +61,8 @@ typedef struct mg_plain {
     const mg_origin *origin;
     const char *name; /* NULL to name it after the file, or after its variables if `of_several` */
     bool of_several;
-    bool is_margin; /* from Total rows, of which those left out are unknown */
+    bool is_foreign; /* its values have none of margent's names, so it was made for other eyes */
+    bool is_margin;  /* from Total rows, of which those left out are unknown */
     mg_unit unit;
     int arity;
     mg_axis **axes;
@@ -94,6 +96,7 @@ typedef struct mg_draft {
     size_t table_count, table_capacity;
     const char **notes, **paths;
     size_t note_count, note_capacity, path_count, path_capacity;
+    bool *names_met;       /* per name that the settings list: some file has it */
     mg_range stated_total; /* by a JSON problem; {0, 0} if none has */
 
     mg_index names; /* of the variables, in group 0 */

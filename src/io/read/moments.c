@@ -211,9 +211,10 @@ margent_error mg_read_figures(margent_context *ctx, mg_draft *draft, const mg_or
                               "this looks like a matrix of correlations; give it with "
                               "`correlations=`, or read it as counts with `layout=crosstab`");
         if (draft->settings->layout == MG_LAYOUT_AUTO && is_audit(sheet))
-            return mg_fail_at(ctx, sheet->path, sheet->header_line,
-                              "this lists the cells of an audit, and is no table; bounds --over "
-                              "gives ranges that can be input");
+            return mg_fail_at(
+                ctx, sheet->path, sheet->header_line,
+                "this lists the cells of an audit, and is no table; `bounds()` with `over=` "
+                "gives ranges that can be input");
         int unused;
         if (sheet->width == 1 && !mg_suggests_values(*sheet->names))
             MG_TRY(mg_index_put(ctx, &draft->names, MG_BARE_NAMES, *sheet->names, (int)first,

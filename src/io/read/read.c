@@ -20,6 +20,46 @@
 #include "io/read/terms.h"
 #include "io/read/units.h"
 
+static bool has_name(const mg_sheet *sheet, const char *name, bool in_rows)
+{
+    for (int c = 0; c < sheet->width; c++)
+        if (mg_same_label(name, mg_column_name(sheet, c))) return true;
+    for (size_t i = 0; in_rows && i < sheet->height * (size_t)sheet->width; i++)
+        if (mg_same_label(name, sheet->fields[i])) return true;
+    return false;
+}
+
+/* Notes which of the settings' names a sheet has. Without a sheet, fails on one that none had. */
+static margent_error look_for_names(margent_context *ctx, mg_draft *draft, const mg_sheet *sheet)
+{
+    const mg_settings *settings = draft->settings;
+    const mg_listed value = {.name = settings->value};
+    const struct {
+        const char *setting;
+        const mg_listed *names;
+        bool in_rows;
+    } lists[] = {{"value", value.name ? &value : NULL, false},
+                 {"labels", settings->labels, false},
+                 {"ignore", settings->ignored, true},
+                 {"columns", settings->columns, true}};
+    size_t count = 0, list_count = sizeof lists / sizeof *lists;
+    for (size_t i = 0; i < list_count; i++)
+        for (const mg_listed *entry = lists[i].names; entry; entry = entry->next) count++;
+    if (!count) return MARGENT_OK;
+    if (!draft->names_met) MG_TRY(MG_TAKE(ctx, &draft->scratch, draft->names_met, count));
+    bool *met = draft->names_met;
+    for (size_t i = 0; i < list_count; i++)
+        for (const mg_listed *entry = lists[i].names; entry; entry = entry->next, met++) {
+            if (*met) continue;
+            if (!sheet)
+                return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                               "`%s=` names \"%s\", but no file has such a column%s",
+                               lists[i].setting, entry->name, lists[i].in_rows ? " or row" : "");
+            *met = has_name(sheet, entry->name, lists[i].in_rows);
+        }
+    return MARGENT_OK;
+}
+
 static margent_error read_file(margent_context *ctx, mg_draft *draft, const mg_source *source)
 {
     const mg_origin *origin;
@@ -27,6 +67,7 @@ static margent_error read_file(margent_context *ctx, mg_draft *draft, const mg_s
     mg_text json = {0};
     bool tables = source->role == MARGENT_TABLES;
     MG_TRY(mg_source_load(ctx, draft, source, &origin, &sheet, tables ? &json : NULL));
+    if (!json.data) MG_TRY(look_for_names(ctx, draft, &sheet));
     if (source->role == MARGENT_PRIOR) return mg_read_prior(ctx, draft, origin, &sheet);
     if (source->role == MARGENT_CORRELATIONS)
         return mg_read_correlations(ctx, draft, origin, &sheet);
@@ -153,6 +194,7 @@ static margent_error read_all(margent_context *ctx, mg_draft *draft, const marge
     MG_TRY(mg_match_variables(ctx, draft));
     MG_TRY(mg_add_term_variables(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_FORBIDDEN));
+    MG_TRY(look_for_names(ctx, draft, NULL));
     return mg_draft_finish(ctx, draft);
 }
 

@@ -20,7 +20,7 @@ static margent_error choose(margent_context *ctx, const char *name, const char *
         }
         mg_phrase_add(&known, "%s\"%s\"", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     }
-    return mg_fail(ctx, MARGENT_ERROR_USAGE, "--%s takes %s, not \"%s\"", name, known.text, value);
+    return mg_fail(ctx, MARGENT_ERROR_USAGE, "`%s=` takes %s, not \"%s\"", name, known.text, value);
 }
 
 #define CHOOSE(...) MG_TRY(choose(ctx, name, value, (const char *[]){__VA_ARGS__, NULL}, &choice))

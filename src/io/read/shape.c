@@ -1,5 +1,6 @@
 #include "io/read/shape.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "io/read/number.h"
@@ -301,10 +302,14 @@ static bool holds_years_or_ends(const mg_sheet *sheet, int column)
 {
     bool years = mg_has_word(sheet->names[column], "year|date|time|jahr|");
     bool ends = column > 0 && sheet->height > 2;
-    for (size_t r = 0; r + 1 < sheet->height && ends; r++) {
-        double high, next;
-        ends = mg_parse_number(mg_field(sheet, r, column), '.', &high) &&
-               mg_parse_number(mg_field(sheet, r + 1, column - 1), '.', &next) && next == high + 1;
+    double low, high = 0;
+    for (size_t r = 0; r < sheet->height && ends; r++) {
+        bool starts = mg_parse_number(mg_field(sheet, r, column - 1), '.', &low);
+        ends = !r || (starts && low == high + 1);
+        if (mg_parse_number(mg_field(sheet, r, column), '.', &high))
+            ends &= !starts || low <= high;
+        else
+            ends &= r + 1 == sheet->height;
     }
     for (size_t r = 0; r < sheet->height && years; r++) {
         double year;
@@ -314,7 +319,41 @@ static bool holds_years_or_ends(const mg_sheet *sheet, int column)
     return years || ends;
 }
 
-/* Takes out the columns that are ignored, margins of error and remarks, and marks the labels. */
+/* Whether a column gives the one before it as percentages of its sum, or of a total in it. */
+static bool restates_as_shares(const mg_sheet *sheet, int column, char decimal)
+{
+    double sum = 0, most = 0, count, share;
+    bool marked = strchr(sheet->names[column], '%');
+    if (sheet->height < 2 || sheet->tiers || mg_is_value_name(sheet->names[column])) return false;
+    for (size_t r = 0; r < sheet->height; r++) {
+        if (!mg_parse_number(mg_field(sheet, r, column - 1), decimal, &count) ||
+            count != floor(count))
+            return false;
+        sum += count;
+        most = fmax(most, count);
+    }
+    bool of_sum = sum > 0, of_most = sum > 0;
+    for (size_t r = 0; r < sheet->height && (of_sum || of_most); r++) {
+        const char *field = mg_field(sheet, r, column);
+        if (!mg_parse_number(mg_field(sheet, r, column - 1), decimal, &count) ||
+            !mg_parse_number(field, decimal, &share))
+            return false;
+        double reach = 0.51 * mg_last_digit(field, decimal);
+        of_sum &= fabs(100 * count / sum - share) <= reach;
+        of_most &= fabs(100 * count / most - share) <= reach;
+        marked |= share != floor(share);
+    }
+    return marked && (of_sum || of_most);
+}
+
+static bool is_spare(const mg_sheet *sheet, int column)
+{
+    return holds_remarks(sheet, column) || restates_as_shares(sheet, column, '.') ||
+           restates_as_shares(sheet, column, ',');
+}
+
+/* Takes out the columns that are ignored, margins of error, remarks and shares, and marks the
+ * labels. */
 static margent_error choose_columns(finder *f, mg_shape *shape)
 {
     const mg_sheet *sheet = f->sheet;
@@ -324,8 +363,9 @@ static margent_error choose_columns(finder *f, mg_shape *shape)
         const char *name = mg_column_name(sheet, c);
         bool told = mg_find_listed(settings->labels, name) ||
                     (settings->by && mg_same_label(settings->by, name));
+        bool valued = settings->value && mg_same_label(settings->value, name);
         if (mg_find_listed(settings->ignored, name) ||
-            (!told && after_figures && holds_remarks(sheet, c))) {
+            (!told && !valued && after_figures && is_spare(sheet, c))) {
             mg_phrase_list(&shape->left_out, name);
         } else if (!told && after_figures && is_margin_of_error(name)) {
             if (!shape->errors)

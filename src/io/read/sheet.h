@@ -29,10 +29,10 @@ typedef struct mg_sheet {
     const char **tier_names; /* tiers + 1: the variable whose states each row holds, or "" */
     int stub;                /* how many leading columns hold labels, and are named in `names` */
 
-    const unsigned char *depths; /* how far each row's labels are indented; NULL if none is */
-    size_t repeated, flagged;    /* blank labels filled in, and figures that lost a flag */
-    size_t shares;               /* columns of shares beside counts, left out */
-    const char *unit;            /* what a row of the header says of all figures, or NULL */
+    unsigned char *depths;    /* how far each row's labels are indented; NULL if none is */
+    size_t repeated, flagged; /* blank labels filled in, and figures that lost a flag */
+    size_t shares;            /* columns of shares beside counts, left out */
+    const char *unit;         /* what a row of the header says of all figures, or NULL */
 } mg_sheet;
 
 /* `of_numbers` says that every row of the body has a value, which helps to find the header. The

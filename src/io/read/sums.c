@@ -14,6 +14,7 @@ enum {
     SURE = 11,        /* bits that settle it, given two equalities */
     THIN = 6,         /* bits of two equalities that cannot be dismissed, ... */
     THIN_ALONE = 8,   /* ... and of one */
+    THIN_FOREIGN = 5, /* ... and of an exact total at either end of a foreign table */
     STATED = 1000,    /* the worth of the user's word */
     PERTURBATION = 5, /* how many last digits an office moves a figure by */
     PIVOTS = 4        /* lines in which to look for a subtotal's parts */
@@ -114,13 +115,24 @@ static void push_root(grid *g, int state)
     g->roots[g->root_count++] = state;
 }
 
-/* The number of roots whose sum in a line is nearest to `sum`; of several, the least. */
-static int roots_up_to(const grid *g, int line, double sum)
+/* The number of roots whose sum in a line is nearest to `sum`; of several, the least. The search
+ * gallops from `near`, so its cost does not grow with the table. */
+static int roots_up_to(const grid *g, int line, double sum, int near)
 {
-    int low = 0, high = g->root_count;
+    int low = near, high = near;
+    double least = sum - g->digit / 2;
+    for (int step = 1; low && row_of(g, g->running, low - 1)[line].sum >= least; step *= 2) {
+        high = low - 1;
+        low = low > step ? low - step : 0;
+    }
+    for (int step = 1; high < g->root_count && row_of(g, g->running, high)[line].sum < least;
+         step *= 2) {
+        low = high + 1;
+        high = g->root_count - high > step ? high + step : g->root_count;
+    }
     while (low < high) {
         int middle = (low + high) / 2;
-        if (row_of(g, g->running, middle)[line].sum < sum - g->digit / 2)
+        if (row_of(g, g->running, middle)[line].sum < least)
             low = middle + 1;
         else
             high = middle;
@@ -140,7 +152,8 @@ static evidence find_parts(const grid *g, int state, rigour standard, int *first
     const figure *all = row_of(g, g->running, g->root_count);
     evidence best = {0};
     for (int k = g->lines; k >= 0 && k > g->lines - PIVOTS; k--) {
-        int start = roots_up_to(g, k, all[k].sum - whole[k].sum), parts = g->root_count - start;
+        int start = roots_up_to(g, k, all[k].sum - whole[k].sum, g->root_count);
+        int parts = g->root_count - start;
         if (parts < (standard == WITH_SINGLES ? 1 : 2)) continue;
         evidence e = weigh(g, whole, start, g->root_count, g->sounds[state]);
         if (standard == ALONE && !g->sounds[state]) e.bits -= log2(g->states);
@@ -157,6 +170,7 @@ static evidence find_parts(const grid *g, int state, rigour standard, int *first
 
 static void add_evidence(reading *r, evidence e)
 {
+    r->evidence.exact = e.exact && (r->evidence.exact || !r->evidence.equalities);
     r->evidence.bits += e.bits;
     r->evidence.equalities += e.equalities;
 }
@@ -193,10 +207,11 @@ static void nest(grid *g, int grand, bool backwards, rigour standard, reading *r
 static bool divide(grid *g, int grand, int blocks, reading *r)
 {
     double all = row_of(g, g->running, g->root_count)[g->lines].sum;
-    evidence sum = {0};
+    evidence sum = {.exact = true};
     for (int marks = 0; marks < 2; marks++)
         for (int b = 0, first = 0, end; b < blocks; b++, first = end) {
-            end = b + 1 < blocks ? roots_up_to(g, g->lines, all * (b + 1) / blocks) : g->root_count;
+            end = b + 1 < blocks ? roots_up_to(g, g->lines, all * (b + 1) / blocks, first)
+                                 : g->root_count;
             if (end - first < 2 &&
                 (end <= first || blocks == 1 || r->roles[g->roots[first]].kind != MG_SUBTOTAL))
                 return false;
@@ -209,7 +224,7 @@ static bool divide(grid *g, int grand, int blocks, reading *r)
             }
             if (marks || (grand < 0 && !b)) continue;
             const figure *whole =
-                grand < 0 ? row_of(g, g->running, roots_up_to(g, g->lines, all / blocks))
+                grand < 0 ? row_of(g, g->running, roots_up_to(g, g->lines, all / blocks, 0))
                           : row_of(g, g->figures, grand);
             mg_sound sound = grand < 0 ? MG_SILENT : g->sounds[grand];
             evidence e = weigh(g, whole, first, end, blocks > 1 ? MG_SILENT : sound);
@@ -222,6 +237,7 @@ static bool divide(grid *g, int grand, int blocks, reading *r)
             sum.bits +=
                 e.bits - (blocks > 1) * log2(end - first) + (!b && blocks > 1 && sound) * SURE;
             sum.equalities += e.equalities;
+            sum.exact &= e.exact;
         }
     add_evidence(r, sum);
     r->blocks = blocks;
@@ -383,6 +399,37 @@ static margent_error check_largest(margent_context *ctx, const grid *g, int larg
     return MARGENT_OK;
 }
 
+static bool is_under(const grid *g, int state, int heading)
+{
+    const int *depths = g->axis->depths;
+    return depths && state < g->states && depths[state] >= depths[heading] + MG_LEAST_INDENT;
+}
+
+/* States indented under one that they do not add up to may be only some of its parts. */
+static margent_error check_indented(margent_context *ctx, const grid *g, const mg_role *roles)
+{
+    for (int s = 0; s < g->states; s++) {
+        if (roles[s].kind || !is_under(g, s + 1, s) || size_of(g, s + 1) > size_of(g, s)) continue;
+        mg_phrase parts = {0};
+        for (int part = s + 1; is_under(g, part, s); part++)
+            mg_phrase_add(&parts, "%s%s", parts.length ? "," : "", g->axis->labels[part]);
+        return mg_fail_at(ctx, g->table->origin->path, 0,
+                          "the rows under \"%s\" may be some of its parts; leave them out with "
+                          "`ignore=%s`, or count them beside it with `totals=%s`",
+                          g->axis->labels[s], parts.text, g->has_total ? "margins" : "states");
+    }
+    return MARGENT_OK;
+}
+
+/* The bits from which a reading cannot be dismissed. Offices print totals first or last. */
+static int least_doubt(const grid *g, const reading *r)
+{
+    bool at_end =
+        r->roles[0].kind == MG_GRAND_TOTAL || r->roles[g->states - 1].kind == MG_GRAND_TOTAL;
+    if (g->table->is_foreign && at_end && r->blocks == 1 && r->evidence.exact) return THIN_FOREIGN;
+    return r->evidence.equalities < 2 ? THIN_ALONE : THIN;
+}
+
 /* Shares that make a whole as they stand have no total among them. */
 static bool is_whole(const mg_plain *table)
 {
@@ -407,8 +454,7 @@ static margent_error decide(margent_context *ctx, mg_draft *draft, grid *g, read
     bool asks = draft->settings->totals == MG_TOTALS_AUTO;
     bool told = best->blocks > 1 && mg_find_listed(draft->settings->columns, g->axis->labels[1]);
     if (!told && (e.bits < SURE || e.equalities < 2)) {
-        if (asks && e.bits >= (e.equalities < 2 ? THIN_ALONE : THIN))
-            return fail_thin(ctx, g, best);
+        if (asks && e.bits >= least_doubt(g, best)) return fail_thin(ctx, g, best);
         nest(g, -1, false, NO_SUBTOTALS, best);
     }
     for (int s = 0; s < g->states; s++) {
@@ -417,7 +463,9 @@ static margent_error decide(margent_context *ctx, mg_draft *draft, grid *g, read
                                       : g->sounds[s] == MG_IS_TOTAL)
             role->kind = MG_GRAND_TOTAL;
     }
-    return asks && best->blocks == 1 ? check_largest(ctx, g, largest, best->roles) : MARGENT_OK;
+    if (!asks || best->blocks > 1) return MARGENT_OK;
+    MG_TRY(check_largest(ctx, g, largest, best->roles));
+    return check_indented(ctx, g, best->roles);
 }
 
 margent_error mg_find_sums(margent_context *ctx, mg_draft *draft, const mg_plain *table, int axis,
@@ -440,6 +488,7 @@ margent_error mg_find_sums(margent_context *ctx, mg_draft *draft, const mg_plain
                       : mg_is_total(label) || settings->totals == MG_TOTALS_STATES
                           ? MG_IS_STATE
                           : mg_sound_of(label);
+        if (g.sounds[s] == MG_SILENT && is_under(&g, s + 1, s)) g.sounds[s] = MG_HINTS_TOTAL;
         sounds |= g.sounds[s] >= MG_SAYS_TOTAL;
     }
     g.sounds[g.states] = MG_HINTS_TOTAL;

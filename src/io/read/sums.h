@@ -18,8 +18,7 @@ typedef struct mg_sums {
 } mg_sums;
 
 /* Sets sums[axis]; those of earlier axes must be set. Labels may be MG_TOTAL. Fails where the
- * evidence is too thin to decide. The time is linear in the table's labels, but for a binary search
- * per state. */
+ * evidence is too thin to decide. */
 margent_error mg_find_sums(margent_context *ctx, mg_draft *draft, const mg_plain *table, int axis,
                            bool may_split, mg_sums *sums);
 

@@ -20,6 +20,14 @@ bool mg_has_word(const char *text, const char *words)
     return false;
 }
 
+bool mg_says_part(const char *label)
+{
+    static const char *const starts[] = {"of which", "darunter", "davon ", "di cui", "waarvan"};
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (!strncasecmp(label, starts[i], strlen(starts[i]))) return true;
+    return false;
+}
+
 mg_sound mg_sound_of(const char *label)
 {
     if (mg_has_word(label, "total|totals|subtotal|totaal|totale|totalt|insgesamt|gesamt|zusammen|"))

@@ -64,4 +64,10 @@ static inline bool mg_is_no_name(const char *name)
     return mg_is_one_of(name, "|unnamed: 0|unnamed: 0.1|...1|row labels|column labels|");
 }
 
+/* One space before a label may be a slip. */
+enum { MG_LEAST_INDENT = 2 };
+
+/* Whether a label says that it is a part of the one before it. */
+bool mg_says_part(const char *label);
+
 #endif

@@ -32,7 +32,7 @@ def test_keywords_say_how_to_read():
     for choice in ({"value": "homes"}, {"labels": ["size", "rooms"]}):
         assert margent.read(homes, ignore="rent", **choice)["t"]["count"].sum() == 100
     with pytest.raises(margent.InputError, match='`value` names "home"'):
-        margent.read(homes, value="home")
+        margent.read(homes, value="home", labels=["size", "rooms"], ignore="rent")
     sexes = {"t": pd.DataFrame({"sex": ["m", "f", "kaikki"], "count": [2731, 2802, 5533]})}
     assert margent.read(sexes, total_label="kaikki")["t"]["count"].tolist() == [2731, 2802]
     wide = {"t": pd.DataFrame({"zone": ["A", "B"], "young": [4, 2], "old": [3, 7], "f": [2, 5], "m": [5, 4]})}

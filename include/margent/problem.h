@@ -21,14 +21,18 @@ extern "C" {
 typedef struct margent_input margent_input;
 typedef struct margent_problem margent_problem;
 
-/* What a source is for. There may be one prior, one file of records, and any number of the rest. */
+/* What a source is for. There may be any number of tables, combinations and correlations, and one
+ * of each other kind. */
 typedef enum margent_role {
-    MARGENT_TABLES,      /* a CSV table in any layout, a folder of them, or a JSON problem */
-    MARGENT_PRIOR,       /* a seed table or records, as CSV */
-    MARGENT_ALLOWED,     /* the only possible combinations of some variables, as CSV */
-    MARGENT_FORBIDDEN,   /* impossible combinations, as CSV */
-    MARGENT_RECORDS,     /* what margent_tabulate() counts, as CSV */
-    MARGENT_CORRELATIONS /* a square matrix of Pearson correlations, as CSV */
+    MARGENT_TABLES,       /* a CSV table in any layout, a folder of them, or a JSON problem */
+    MARGENT_PRIOR,        /* a seed table or records, as CSV */
+    MARGENT_ALLOWED,      /* the only possible combinations of some variables, as CSV */
+    MARGENT_FORBIDDEN,    /* impossible combinations, as CSV */
+    MARGENT_RECORDS,      /* what margent_tabulate() counts, as CSV */
+    MARGENT_CORRELATIONS, /* a square matrix of Pearson correlations, as CSV */
+    MARGENT_PERSONS,      /* the members of the prior's records, which are households, as CSV */
+    MARGENT_AREAS,        /* a row per zone, and a column for each larger area, as CSV */
+    MARGENT_CONTROLS      /* what the columns of wide tables count, as CSV */
 } margent_role;
 
 /* A margent_table has one of the first three. Give means and sums as a frame or as text. */
@@ -107,6 +111,7 @@ margent_error margent_input_add_ranges(margent_context *ctx, margent_input *inpu
  *   hold         a table that a repair may not change; each call adds one
  *   by           the column that has a problem for each of its values
  *   weight       the column of the prior or the records that holds the weights
+ *   key          the column that joins the persons to the prior's households
  *   replicates   a pattern, such as rep*, for the prior's columns of replicate weights
  *   states       those of the variables that only means and sums name, such as "0,1"
  *   mean, sum    a column or product whose mean or sum margent_tabulate() gives; each call adds one

@@ -37,7 +37,10 @@ typedef enum margent_part {
     MARGENT_PART_BOUNDS,     /* the crossed variables, or table and cell; min and max */
     MARGENT_PART_ZONES,      /* the column, status and distance */
     MARGENT_PART_BALANCED,   /* a fit in its seed's layout; the numbers are one row-major block */
-    MARGENT_PART_BALANCE     /* with weights: table, cell, target, before and after */
+    MARGENT_PART_BALANCE,    /* with weights: table, cell, target, before and after */
+    MARGENT_PART_MEMBERS,    /* the prior's records that are in a population, and count */
+    MARGENT_PART_HOUSEHOLDS, /* with persons: the areas, household, and a record for each copy */
+    MARGENT_PART_PERSONS     /* the areas, household, and each member of each copy */
 } margent_part;
 
 /* The caller frees *frame, which is NULL if the result has no such part. */

@@ -13,12 +13,13 @@ typedef struct margent_problem margent_problem;
 typedef struct margent_result margent_result;
 
 typedef enum margent_status {
-    MARGENT_UNDECIDED,    /* a limit was reached; the result has the best bounds so far */
-    MARGENT_CONSISTENT,   /* a distribution is within the tolerance of every known cell */
-    MARGENT_INCONSISTENT, /* a certificate shows that none is */
-    MARGENT_REPAIRED,     /* a distribution and a certificate agree on the distance to 1e-6 */
-    MARGENT_APPROXIMATE,  /* a sampled fit, with a standard error */
-    MARGENT_NO_POPULATION /* a distribution has these tables, but no whole-number population */
+    MARGENT_UNDECIDED,     /* a limit was reached; the result has the best bounds so far */
+    MARGENT_CONSISTENT,    /* a distribution is within the tolerance of every known cell */
+    MARGENT_INCONSISTENT,  /* a certificate shows that none is */
+    MARGENT_REPAIRED,      /* a distribution and a certificate agree on the distance to 1e-6 */
+    MARGENT_APPROXIMATE,   /* a sampled fit, with a standard error */
+    MARGENT_NO_POPULATION, /* a distribution has these tables, but no whole-number population */
+    MARGENT_NEAR           /* a population at `distance`, where none is nearer than `lower_bound` */
 } margent_status;
 
 /* Runs the task and rechecks its proofs, which alone sets the status. `options` may be NULL for

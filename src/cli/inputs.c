@@ -21,6 +21,10 @@ const cli_option cli_problem_options[] = {
     {"correlations", "FILE", "A matrix of correlations, beside a file of means", 0, true},
     {"states", "0,1", "The states of the variables that no table lists", 0, false},
     {"prior", "FILE", "Stay closest to this seed table or these records", 0, false},
+    {"persons", "FILE", "The members of the prior's records, which are households", 0, false},
+    {"key", "COLUMN", "The column that joins persons to households", 0, false},
+    {"areas", "FILE", "A row per zone, and a column for each larger area", 0, false},
+    {"controls", "FILE", "What the columns of wide tables count", 0, false},
     {"weight-bounds", "LO,HI", "Keep weights within these multiples of the design weights", 0,
      false},
     {"weight-limits", "LO,HI", "Keep the weights themselves within these limits", 0, false},
@@ -41,18 +45,19 @@ const cli_option cli_problem_options[] = {
 static margent_error pass_on(margent_context *ctx, margent_input *input, const cli_given *given)
 {
     static const char *const settings[] = {
-        "total",  "hold",   "by",      "weight",      "encoding",  "separator", "decimal",
-        "layout", "totals", "rounded", "states",      "mean",      "sum",       "value",
-        "labels", "ignore", "columns", "total-label", "replicates"};
-    static const char *const roles[] = {[MARGENT_PRIOR] = "prior",
-                                        [MARGENT_ALLOWED] = "allowed",
-                                        [MARGENT_FORBIDDEN] = "forbidden",
-                                        [MARGENT_CORRELATIONS] = "correlations"};
+        "total",  "hold",   "by",      "weight",      "encoding",   "separator", "decimal",
+        "layout", "totals", "rounded", "states",      "mean",       "sum",       "value",
+        "labels", "ignore", "columns", "total-label", "replicates", "key"};
+    static const char *const roles[] = {
+        [MARGENT_PRIOR] = "prior",         [MARGENT_ALLOWED] = "allowed",
+        [MARGENT_FORBIDDEN] = "forbidden", [MARGENT_CORRELATIONS] = "correlations",
+        [MARGENT_PERSONS] = "persons",     [MARGENT_AREAS] = "areas",
+        [MARGENT_CONTROLS] = "controls"};
     const char *name = given->option->name;
     if (!strcmp(name, "proportions")) return margent_input_set(ctx, input, name, "true");
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         if (!strcmp(name, settings[i])) return margent_input_set(ctx, input, name, given->text);
-    for (margent_role role = MARGENT_PRIOR; role <= MARGENT_CORRELATIONS; role++)
+    for (margent_role role = MARGENT_PRIOR; role <= MARGENT_CONTROLS; role++)
         if (roles[role] && !strcmp(name, roles[role]))
             return margent_input_add(ctx, input, role, given->text);
     return MARGENT_OK;

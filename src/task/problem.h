@@ -49,6 +49,10 @@ typedef struct mg_table_info {
     bool spreads;      /* it is derived only because records with gaps are spread over its cells */
     double last_digit; /* of shares: what their last printed digit stands for, in their unit */
     const char *heading, *of; /* of a mean or a sum, as mean(age^2) and age^2; otherwise NULL */
+    int level;                /* of the areas that its figures are for; 0 is the zone */
+    bool of_persons;          /* a household adds the number of its members who are in the cell */
+    bool is_control;          /* one cell, which counts those who meet `where` */
+    const char *where;        /* of a control, as written; empty if everyone counts */
 } mg_table_info;
 
 /* The records of a prior, kept so that they can be written out again with their new weights. */
@@ -73,6 +77,27 @@ static inline size_t mg_record_number(const mg_records *records, size_t record)
     return records->numbers ? records->numbers[record] : record;
 }
 
+/* The members of the records, which are then households. */
+typedef struct mg_persons {
+    size_t count; /* of those who have a household */
+    int column_count;
+    const char **column_names;
+    const char **fields; /* count x column_count, as read, household after household */
+    size_t *first;       /* per record of the file and one more: where its members begin */
+} mg_persons;
+
+/* The zones, or one kind of larger area. Finer levels come first, and those with tables nest.
+ *
+ * The figures of a table by a larger area are in the area's first zone, as shares of that zone's
+ * `scale` for the table (never of its `total`, which may be 0), and so are their sigmas and
+ * ranges. In the area's other zones they are unknown. Zones come in any order. */
+typedef struct mg_level {
+    const char *column;
+    size_t area_count;
+    const char **labels; /* per area, in the order of their first zones */
+    size_t *first_zone;  /* per area */
+} mg_level;
+
 typedef struct margent_problem margent_problem;
 
 struct margent_problem {
@@ -92,6 +117,7 @@ struct margent_problem {
     mg_network base;    /* exists only with allowed or forbidden combinations, or a seed table */
     mg_rows distinct;   /* the distinct rows of a prior, if it is kept as rows */
     mg_records records; /* count is 0 unless the prior is a file of records */
+    mg_persons persons; /* `first` is NULL unless there is a file of persons */
     bool has_prior;
     bool has_gaps;        /* missing answers, for which the targets stand in within the features */
     struct mg_seed *seed; /* NULL unless the prior is one table */
@@ -105,6 +131,10 @@ struct margent_problem {
     const char *zone_label;
     bool is_share;          /* of another problem's zones, and it owns nothing either */
     const char *zone_fault; /* why this zone cannot be solved, or NULL */
+
+    int level_count; /* 0 without a lookup of areas; otherwise level 0 is the zones */
+    mg_level *levels;
+    const int *areas; /* in a zone: its area at each level, and so first its own number */
 
     /* Sentences for the summary: how each file was read, and likely slips. */
     const char **notes;
@@ -125,6 +155,22 @@ static inline mg_targets mg_problem_targets(const margent_problem *problem)
                       .own_scale = problem->own_scale};
     return (mg_targets){&problem->layout, problem->p,     problem->sigma, space,
                         problem->ranges,  problem->totals};
+}
+
+/* The coarsest level that has a table. Its areas are the groups of zones that are tied together. */
+static inline int mg_tying_level(const margent_problem *problem)
+{
+    int level = 0;
+    for (int t = 0; t < problem->layout.table_count; t++)
+        if (problem->tables[t].level > level) level = problem->tables[t].level;
+    return level;
+}
+
+/* Whether the zone has the table's figures, which for a larger area only its first zone does. */
+static inline bool mg_keeps_figures(const margent_problem *zone, int table)
+{
+    int level = zone->tables[table].level;
+    return !level || zone->levels[level].first_zone[zone->areas[level]] == (size_t)zone->areas[0];
 }
 
 /* For a problem whose total nothing states. `nominal` is its likely size. */

@@ -47,10 +47,13 @@ margent_status margent_result_status(const margent_result *result)
 
 const char *margent_status_name(margent_status status)
 {
-    static const char *const names[] = {
-        [MARGENT_UNDECIDED] = "undecided",       [MARGENT_CONSISTENT] = "consistent",
-        [MARGENT_INCONSISTENT] = "inconsistent", [MARGENT_REPAIRED] = "repaired",
-        [MARGENT_APPROXIMATE] = "approximate",   [MARGENT_NO_POPULATION] = "no-population"};
+    static const char *const names[] = {[MARGENT_UNDECIDED] = "undecided",
+                                        [MARGENT_CONSISTENT] = "consistent",
+                                        [MARGENT_INCONSISTENT] = "inconsistent",
+                                        [MARGENT_REPAIRED] = "repaired",
+                                        [MARGENT_APPROXIMATE] = "approximate",
+                                        [MARGENT_NO_POPULATION] = "no-population",
+                                        [MARGENT_NEAR] = "near"};
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }
 

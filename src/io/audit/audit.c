@@ -496,6 +496,7 @@ static margent_error check_zone(audit *a, mg_claim *claim)
         return check_answer(a);
     case MARGENT_INCONSISTENT:
         return check_certificate(a);
+    case MARGENT_NEAR:
     case MARGENT_NO_POPULATION:
         return a->claims->whole ? check_ranges(a) : populate_again(a, NAN);
     default:

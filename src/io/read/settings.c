@@ -166,6 +166,7 @@ margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_st
     if (strcmp(name, "total-label") == 0)
         return add_listed(ctx, store, &settings->total_labels, NULL, &value, 1);
     if (strcmp(name, "by") == 0) return mg_store_text(ctx, store, value, &settings->by);
+    if (strcmp(name, "key") == 0) return mg_store_text(ctx, store, value, &settings->key);
     if (strcmp(name, "weight") == 0) return mg_store_text(ctx, store, value, &settings->weight);
     if (strcmp(name, "replicates") == 0)
         return mg_store_text(ctx, store, value, &settings->replicates);

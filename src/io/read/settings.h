@@ -48,7 +48,7 @@ typedef struct mg_settings {
     double rounding_step;
     bool proportions;
     mg_hold *holds;
-    const char *by, *weight, *encoding;
+    const char *by, *weight, *key, *encoding;
     const char *replicates; /* a pattern for the columns of replicate weights */
     const char *states;     /* a line of CSV */
     mg_wanted_moment *wanted;

@@ -98,7 +98,7 @@ void mg_set_message(margent_context *ctx, const char *format, ...)
     va_start(arguments, format);
     mg_vformat(text, sizeof text, format, arguments);
     va_end(arguments);
-    mg_spell(ctx, text, ctx->message, sizeof ctx->message);
+    mg_spell(ctx->spelling, text, ctx->message, sizeof ctx->message);
 }
 
 const char *mg_format_bytes(double bytes, char text[static 32])

@@ -1,5 +1,6 @@
 #include "base/spelling.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
@@ -70,12 +71,11 @@ static const char *put_mark(output *out, const style *s, const char *name)
     return end;
 }
 
-size_t mg_spell(const margent_context *ctx, const char *text, char *out, size_t size)
+size_t mg_spell(margent_spelling spelling, const char *text, char *out, size_t size)
 {
     output spelled = {out, size, 0};
     for (; *text; text++) {
-        const char *end =
-            *text == '`' ? put_mark(&spelled, &STYLES[ctx->spelling], text + 1) : NULL;
+        const char *end = *text == '`' ? put_mark(&spelled, &STYLES[spelling], text + 1) : NULL;
         if (end)
             text = end;
         else

@@ -11,9 +11,9 @@
 #ifndef MG_BASE_SPELLING_H
 #define MG_BASE_SPELLING_H
 
-#include "base/context.h"
+#include "margent/context.h"
 
 /* Writes at most `size` bytes and returns the whole length, as snprintf does. */
-size_t mg_spell(const margent_context *ctx, const char *text, char *out, size_t size);
+size_t mg_spell(margent_spelling spelling, const char *text, char *out, size_t size);
 
 #endif

@@ -22,7 +22,7 @@ static void each_client_has_its_own_terms(void **state)
         margent_context_set_spelling(ctx, s);
         mg_set_message(ctx, "%s", marked);
         assert_string_equal(margent_context_message(ctx), wanted[s]);
-        assert_int_equal(mg_spell(ctx, marked, cut, sizeof cut), strlen(wanted[s]));
+        assert_int_equal(mg_spell(ctx->spelling, marked, cut, sizeof cut), strlen(wanted[s]));
         assert_int_equal(strlen(cut), sizeof cut - 1);
     }
     margent_context_free(ctx);

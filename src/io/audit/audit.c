@@ -543,7 +543,7 @@ static void put_verdict(mg_writer *writer, const audit *a)
     else if (claims->task == MARGENT_BOUNDS && !claims->has_end_proofs && !claims->whole)
         stpcpy(hint, "bounds.csv was not checked, as the folder has no bounds.json; `bounds()` "
                      "writes both.");
-    mg_spell(a->ctx, hint, spelled, sizeof spelled);
+    mg_spell(a->ctx->spelling, hint, spelled, sizeof spelled);
     if (*hint) mg_putf(writer, "\n%s\n", spelled);
 }
 

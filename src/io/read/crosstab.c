@@ -1,5 +1,5 @@
 /* The header of a cross-tab, which holds the states of one or more variables. */
-#include "io/read/shape.h"
+#include "io/read/placing.h"
 #include "io/read/words.h"
 
 static margent_error copy_trimmed(margent_context *ctx, mg_store *store, const char *start,

@@ -130,6 +130,6 @@ margent_error mg_draft_note(margent_context *ctx, mg_draft *draft, const char *f
     va_end(arguments);
     MG_TRY(MG_RESERVE(ctx, draft->notes, draft->note_capacity, draft->note_count + 1));
     char spelled[MG_MESSAGE_SIZE];
-    mg_spell(ctx, note.text, spelled, sizeof spelled);
+    mg_spell(ctx->spelling, note.text, spelled, sizeof spelled);
     return mg_store_text(ctx, &draft->kept, spelled, &draft->notes[draft->note_count++]);
 }

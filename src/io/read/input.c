@@ -5,6 +5,7 @@
 
 #include "io/read/array.h"
 #include "io/read/frame.h"
+#include "io/read/outline.h"
 
 margent_error margent_input_new(margent_context *ctx, margent_input **input)
 {

@@ -2,34 +2,11 @@
 #ifndef MG_IO_READ_SHAPE_H
 #define MG_IO_READ_SHAPE_H
 
-#include "io/read/column.h"
+#include "io/read/placing.h"
 
-typedef struct mg_shape {
-
-    int *labels, label_count;
-    int *values, value_count; /* several only in a cross-tab */
-    int sigma;                /* a column, or -1 */
-    int high;                 /* the column of high ends if the values are low ends, or -1 */
-    int *errors;              /* NULL, or for each column that of its margins of error, or 0 */
-    const char **groups;      /* NULL, or for each column of values the variable of its table */
-    mg_phrase left_out;       /* the names of columns */
-    bool numbered;            /* row numbers are left out */
-    int stack;                /* where `variable,level` start among the labels, or -1 */
-    mg_sheet across; /* in a cross-tab: a row for each value column, with its states as fields */
-} mg_shape;
-
-static inline bool mg_is_crosstab(const mg_shape *shape)
-{
-    return shape->across.width > 0;
-}
-
-/* Takes the name of the columns' variable out
- * of its corner. Fails if the sheet can be read in two ways. */
+/* Takes the name of the columns' variable out of its corner. Fails if the sheet can be read in two
+ * ways. */
 margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *sheet,
                             mg_shape *shape);
-
-/* Sets shape->across from the header. */
-margent_error mg_read_across(margent_context *ctx, mg_store *store, mg_sheet *sheet,
-                             mg_shape *shape);
 
 #endif

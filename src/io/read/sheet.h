@@ -35,11 +35,6 @@ typedef struct mg_sheet {
     const char *unit;         /* what a row of the header says of all figures, or NULL */
 } mg_sheet;
 
-/* `of_numbers` says that every row of the body has a value, which helps to find the header. The
- * store gets the memory. The body may be empty. */
-margent_error mg_sheet_read(margent_context *ctx, const mg_text *text, mg_dialect dialect,
-                            bool of_numbers, mg_store *store, mg_sheet *sheet);
-
 void mg_sheet_find_numbering(mg_sheet *sheet);
 
 /* Fails if the body is empty. */

@@ -2,7 +2,7 @@
 #ifndef MG_IO_READ_SIFT_H
 #define MG_IO_READ_SIFT_H
 
-#include "io/read/shape.h"
+#include "io/read/placing.h"
 
 /* Sets shape->stack if two columns hold variables and their levels. Then takes captions, second
  * names, larger areas and flags from among the labels. */

@@ -23,7 +23,7 @@ __attribute__((format(printf, 3, 4))) static void say(const adviser *a, const ch
     va_end(arguments);
     mg_step *step = &a->advice->steps[a->advice->count++];
     step->cause = cause;
-    mg_spell(a->ctx, text.text, step->text, sizeof step->text);
+    mg_spell(a->ctx->spelling, text.text, step->text, sizeof step->text);
 }
 
 /* A few round figures may be chance, which is worth a word only where it changes the answer. */

@@ -13,6 +13,7 @@ typedef struct mg_variable {
     const char *name;
     const char **states;
     bool of_records; /* its states are the kinds of record, which no JSON document lists */
+    bool of_persons; /* only tables of persons have it, and its state in a row means nothing */
     mg_mismatch mismatch;
     bool *is_gap; /* NULL, or per state: it is a missing answer, which only records have */
 } mg_variable;
@@ -51,8 +52,9 @@ typedef struct mg_table_info {
     const char *heading, *of; /* of a mean or a sum, as mean(age^2) and age^2; otherwise NULL */
     int level;                /* of the areas that its figures are for; 0 is the zone */
     bool of_persons;          /* a household adds the number of its members who are in the cell */
-    bool is_control;          /* one cell, which counts those who meet `where` */
-    const char *where;        /* of a control, as written; empty if everyone counts */
+    /* A control, unless it counts all households, and a table of persons have the unit of sums. */
+    bool is_control;   /* one cell, which counts those who meet `where` */
+    const char *where; /* of a control, as written; empty if everyone counts */
 } mg_table_info;
 
 /* The records of a prior, kept so that they can be written out again with their new weights. */

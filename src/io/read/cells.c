@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "io/read/areas.h"
+
 margent_error mg_plain_scope(margent_context *ctx, const mg_draft *draft, const mg_plain *table,
                              int scope[static MG_MOST_ARITY], int *arity, double *cells)
 {
@@ -70,12 +72,11 @@ static margent_error add_to_layout(margent_context *ctx, mg_draft *draft, const 
     const char *by = draft->settings->by;
     bool for_all_zones = table->derived && table->derived->is_correlation;
     if (by && arity == table->arity && !for_all_zones)
-        return mg_fail_at(
-            ctx, table->origin->path, 0,
-            "a table has no column \"%s\", which `by=` needs. To give every zone its "
-            "pattern, pass the file as `prior=`. If it is for larger areas, drop `by=` "
-            "and give the area of each %s in an `allowed=` file",
-            by, by);
+        return mg_fail_at(ctx, table->origin->path, 0,
+                          "a table has no column \"%s\", which `by=` needs. To give every zone its "
+                          "pattern, pass the file as `prior=`. If it is for larger areas, "
+                          "give the area of each %s in an `areas=` file",
+                          by, by);
     MG_TRY(mg_require_cells(ctx, table,
                             ((double)layout->cell_count + cells) * (double)draft->zone_count));
     return mg_layout_add(ctx, layout, scope, arity);
@@ -140,12 +141,16 @@ static margent_error fill_table(margent_context *ctx, mg_draft *draft, int t)
     double *sigma = draft->problem->sigma + layout->tables[t].first_cell, left_out_sigma;
     MG_TRY(find_left_out_sigma(ctx, table, &left_out_sigma));
     MG_TRY(mg_scatter(ctx, draft, table, draft->zone_count, stride, cells, p));
-    for (size_t z = 0; z < draft->zone_count; z++)
+    int level = draft->problem->tables[t].level;
+    bool complete = table->unit == MG_UNIT_COUNT && !table->is_margin && !table->is_control;
+    for (size_t z = 0; z < draft->zone_count; z++) {
+        bool keeps =
+            !level || draft->problem->levels[level].first_zone[mg_areas_of(draft, z)[level]] == z;
         for (size_t c = z * stride; c < z * stride + cells; c++) {
             sigma[c] = left_out_sigma;
-            if (p[c] == MG_LEFT_OUT)
-                p[c] = table->unit == MG_UNIT_COUNT && !table->is_margin ? 0 : NAN;
+            if (p[c] == MG_LEFT_OUT) p[c] = complete && keeps ? 0 : NAN;
         }
+    }
     for (size_t r = 0; table->sigma && r < table->count; r++)
         if (!isnan(table->sigma[r]) || !mg_plain_is_ranged(table, r))
             sigma[mg_plain_cell(draft, table, r, stride)] = table->sigma[r];
@@ -155,6 +160,17 @@ static margent_error fill_table(margent_context *ctx, mg_draft *draft, int t)
     for (size_t r = 0; r < table->count; r++)
         ranges[mg_plain_cell(draft, table, r, stride)] = table->ranges[r];
     return MARGENT_OK;
+}
+
+static mg_table_info describe(const mg_plain *table)
+{
+    const mg_derived *derived = table->derived;
+    mg_table_info info = {.unit = table->unit,
+                          .of_persons = derived && derived->of_persons,
+                          .is_control = table->is_control};
+    if (table->is_control) info.where = derived ? derived->where : "";
+    for (int i = 0; i < table->arity; i++) info.level += table->axes[i]->level;
+    return info;
 }
 
 margent_error mg_place_tables(margent_context *ctx, mg_draft *draft)
@@ -168,7 +184,7 @@ margent_error mg_place_tables(margent_context *ctx, mg_draft *draft)
     MG_TRY(MG_TAKE(ctx, &draft->kept, problem->sigma, cells));
     MG_TRY(MG_TAKE(ctx, &draft->kept, problem->tables, (size_t)problem->layout.table_count));
     for (int t = 0; t < problem->layout.table_count; t++) {
-        problem->tables[t].unit = draft->tables[t].unit;
+        problem->tables[t] = describe(&draft->tables[t]);
         MG_TRY(fill_table(ctx, draft, t));
     }
     return MARGENT_OK;

@@ -7,6 +7,7 @@
 #include "base/stop.h"
 #include "io/read/cells.h"
 #include "io/read/correlation.h"
+#include "io/read/persons.h"
 #include "io/read/terms.h"
 #include "task/gaps.h"
 #include "task/seed.h"
@@ -73,6 +74,8 @@ typedef struct builder {
     mg_gaps gaps;     /* of that zone */
     double *shares;   /* per cell of a sum: its group's share in that zone */
     double *sums;     /* zeros, as many as any table has cells */
+    int *person;      /* an assignment, and ... */
+    double *members;  /* ... more such zeros, for tables of persons */
 } builder;
 
 /* The variables that settle what an assignment adds to a table. A record settles them all. */
@@ -82,7 +85,7 @@ static margent_error list_source(builder *b, int t)
     const mg_layout *layout = &problem->layout;
     const mg_plain *table = &b->draft->tables[t];
     int scope[2 * MG_MOST_ARITY + 1], arity = layout->tables[t].arity;
-    bool by_record = false;
+    bool by_record = table->derived && (table->derived->is_tally || table->derived->of_persons);
     for (int i = 0; i < arity; i++) scope[i] = mg_scope(layout, t)[i];
     for (int i = 0; table->derived && i < table->derived->term_count; i++) {
         int variable = table->derived->terms[i].variable, place = 0;
@@ -140,10 +143,44 @@ static double average(const builder *b, int t, size_t cell)
     return isfinite(figure) ? figure : 0;
 }
 
+/* Moves the sums that are not 0 into the entries. */
+static size_t take_sums(double *sums, size_t cells, mg_entry *entries)
+{
+    size_t count = 0;
+    for (size_t c = 0; c < cells; c++) {
+        if (fabs(sums[c]) > MG_ROUNDING) entries[count++] = (mg_entry){(int)c, sums[c]};
+        sums[c] = 0;
+    }
+    return count;
+}
+
+/* The first household of a kind stands for all. */
+static size_t household_entries(const builder *b, int t, const int *assignment, mg_entry *entries)
+{
+    const mg_layout *layout = &b->zone->layout;
+    const mg_plain *table = &b->draft->tables[t];
+    const size_t *first = b->zone->persons.first;
+    size_t record = b->draft->measures->first[assignment[b->record]];
+    if (table->derived->adds) {
+        *entries = (mg_entry){0, table->derived->adds[record]};
+        return entries->value != 0;
+    }
+    memcpy(b->person, assignment, (size_t)layout->variable_count * sizeof *assignment);
+    for (size_t p = first[record]; p < first[record + 1]; p++) {
+        if (!mg_take_person(b->draft, table, p, b->person)) continue;
+        size_t cell = mg_cell_of(layout, t, b->person);
+        double value = product(table->derived, b->person) / b->sizes[t];
+        if (!isnan(value)) b->members[cell - layout->tables[t].first_cell] += value;
+    }
+    return take_sums(b->members, layout->tables[t].cell_count, entries);
+}
+
 static size_t own_entries(const builder *b, int t, const int *assignment, mg_entry *entries)
 {
     const margent_problem *zone = b->zone;
     const mg_derived *derived = b->draft->tables[t].derived;
+    if (derived && (derived->is_tally || derived->of_persons))
+        return household_entries(b, t, assignment, entries);
     size_t cell = mg_cell_of(&zone->layout, t, assignment);
     if (derived && derived->is_share) return share_entries(zone, t, cell, entries);
     double value = mg_sign_of(zone, assignment);
@@ -159,7 +196,6 @@ static size_t spread_entries(const builder *b, int t, size_t kind, mg_entry *ent
 {
     const mg_layout *lacking = b->gaps.lacking[kind];
     const double *chances = b->gaps.chances[kind] + lacking->tables[t].first_cell;
-    size_t count = 0;
     memcpy(b->assignment, b->row_of_kind[kind], (size_t)lacking->variable_count * sizeof(int));
     for (size_t i = 0; i < lacking->tables[t].cell_count; i++) {
         if (chances[i] == 0) continue;
@@ -167,11 +203,7 @@ static size_t spread_entries(const builder *b, int t, size_t kind, mg_entry *ent
         for (size_t k = own_entries(b, t, b->assignment, entries); k--;)
             b->sums[entries[k].row] += chances[i] * entries[k].value;
     }
-    for (size_t c = 0; c < b->zone->layout.tables[t].cell_count; c++) {
-        if (fabs(b->sums[c]) > MG_ROUNDING) entries[count++] = (mg_entry){(int)c, b->sums[c]};
-        b->sums[c] = 0;
-    }
-    return count;
+    return take_sums(b->sums, b->zone->layout.tables[t].cell_count, entries);
 }
 
 static size_t entries_of(const void *data, int t, size_t source_cell, mg_entry *entries)
@@ -220,6 +252,10 @@ static margent_error prepare(builder *b)
     const mg_rows *rows = &draft->problem->distinct;
     MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->assignment, (size_t)layout->variable_count));
     if (draft->has_gaps) MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->sums, layout->cell_count));
+    if (draft->members) {
+        MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->person, (size_t)layout->variable_count));
+        MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->members, layout->cell_count));
+    }
     if (draft->measures) {
         b->record = draft->measures->axis.variable;
         MG_TRY(MG_TAKE(b->ctx, &draft->scratch, b->row_of_kind, (size_t)layout->states[b->record]));
@@ -264,7 +300,9 @@ static margent_error scale_table(builder *b, margent_problem *zone, int t)
     const mg_plain *source = &b->draft->tables[t];
     const mg_table *table = &zone->layout.tables[t];
     bool derives = !b->draft->tabulated, sum = source->unit == MG_UNIT_SUM;
-    double scale = zone->scale[t] = !derives ? 1 : b->sizes[t] * (sum ? zone->total : 1);
+    int level = zone->tables[t].level;
+    double total = level ? b->draft->area_totals[level][zone->areas[level]] : zone->total;
+    double scale = zone->scale[t] = !derives ? 1 : b->sizes[t] * (sum ? total : 1);
     if (isnan(scale))
         return mg_fail_at(b->ctx, source->origin->path, source->derived->line,
                           "%s needs the number that it is summed over; add a table of counts, or "
@@ -284,10 +322,20 @@ static margent_error scale_table(builder *b, margent_problem *zone, int t)
                               source->derived->heading, source->derived->of);
     }
     bool ratio = derives && !sum && (table->arity || zone->totals.high > 0);
+    if (level && (ratio || source->derived->is_share))
+        return mg_fail_at(b->ctx, source->origin->path, source->derived->line,
+                          "%s is by larger areas, and what it is divided by is not fixed; give "
+                          "counts or sums instead",
+                          zone->tables[t].name);
     return ratio ? make_ratios(b, zone, t) : MARGENT_OK;
 }
 
 /* A zone with its own records has its own kinds of them. */
+static bool has_own_kinds(const builder *b, const margent_problem *zone)
+{
+    return zone->records.numbers && zone->records.zone_of && b->record >= 0;
+}
+
 static margent_error take_kinds(builder *b, margent_problem *zone)
 {
     const margent_problem *problem = b->draft->problem;
@@ -331,7 +379,7 @@ static margent_error find_shares(builder *b, const margent_problem *zone)
 static margent_error build(builder *b, margent_problem *zone)
 {
     b->zone = zone;
-    if (zone->records.numbers && b->record >= 0) MG_TRY(take_kinds(b, zone));
+    if (has_own_kinds(b, zone)) MG_TRY(take_kinds(b, zone));
     if (b->draft->has_gaps && !zone->zone_count) {
         mg_gaps_free(&b->gaps);
         MG_TRY(find_shares(b, zone));
@@ -350,7 +398,7 @@ static void raise_nominal_total(const builder *b, margent_problem *zone)
     mg_targets targets = mg_problem_targets(zone);
     for (int t = 0; t < zone->layout.table_count; t++) {
         const mg_table *table = &zone->layout.tables[t];
-        if (zone->tables[t].unit != MG_UNIT_SUM) continue;
+        if (zone->tables[t].unit != MG_UNIT_SUM || zone->tables[t].level) continue;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
             zone->total =
                 fmax(zone->total, fabs(mg_nearest(mg_ends(&targets, c), 0)) / b->sizes[t]);
@@ -362,7 +410,8 @@ static margent_error scale_zone(builder *b, margent_problem *zone)
     if (zone->own_scale && zone->records.count) raise_nominal_total(b, zone);
     MG_TRY(mg_convert_correlations(b->ctx, b->draft, zone));
     for (int t = 0; t < zone->layout.table_count; t++)
-        if (b->draft->tables[t].derived && !b->draft->tables[t].derived->is_share)
+        if (b->draft->tables[t].derived && !b->draft->tables[t].derived->is_share &&
+            !zone->tables[t].level)
             MG_TRY(scale_table(b, zone, t));
     return MARGENT_OK;
 }
@@ -378,12 +427,14 @@ static margent_error derive_all(builder *b)
     for (size_t z = 0; z < problem->zone_count; z++) {
         margent_problem *zone = &problem->zones[z];
         zone->layout.features = problem->layout.features;
+        for (int t = 0; t < zone->layout.table_count; t++)
+            if (zone->tables[t].level && b->draft->tables[t].derived)
+                MG_TRY(scale_table(b, zone, t));
         if (zone->total == 0 || zone->zone_fault) continue;
         margent_error err = scale_zone(b, zone);
         if (err == MARGENT_ERROR_INPUT)
             err = mg_store_text(b->ctx, &b->draft->kept, b->ctx->message, &zone->zone_fault);
-        else if (!err &&
-                 (zone->ratios || b->draft->has_gaps || (zone->records.numbers && b->record >= 0)))
+        else if (!err && (zone->ratios || b->draft->has_gaps || has_own_kinds(b, zone)))
             err = build(b, zone);
         MG_TRY(err);
     }

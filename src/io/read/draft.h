@@ -28,6 +28,7 @@ typedef struct mg_axis {
     bool *is_gap;                 /* NULL, or per label: it is a missing answer of records */
     int *depths;                  /* NULL, or per label: how far it is indented */
 
+    int level;     /* set by matching, if its labels are larger areas: its variable is MG_ZONE */
     int variable;  /* set by matching, as is ... */
     int *state_of; /* ... the variable's state for each label; -1 if only a forbidden row has it */
 } mg_axis;
@@ -55,6 +56,10 @@ typedef struct mg_derived {
     double reach;        /* how far rounding may have moved a figure as it was written */
     bool is_share;       /* a table of shares, without terms: see io/read/shares.h */
     int lower_half;      /* if it has only the high ends of another table, that one plus 1 */
+    bool is_tally;       /* it is read as counts are, and is a sum from mg_apply_units() on */
+    bool of_persons;     /* a household adds what each of its members does */
+    const char *where;   /* of a control, as is ... */
+    int *adds;           /* ... what each record adds to it */
 } mg_derived;
 
 typedef struct mg_plain {
@@ -63,6 +68,7 @@ typedef struct mg_plain {
     bool of_several;
     bool is_foreign; /* its values have none of margent's names, so it was made for other eyes */
     bool is_margin;  /* from Total rows, of which those left out are unknown */
+    bool is_control; /* a zone that is left out is unknown */
     mg_unit unit;
     int arity;
     mg_axis **axes;
@@ -107,9 +113,18 @@ typedef struct mg_draft {
 
     /* The prior's columns of numbers, if a derived table needs any. */
     struct mg_measures *measures;
-    bool has_gaps;  /* the records lack some answers or numbers */
-    bool tabulated; /* the tables are only to be written, so nothing is derived */
+    struct mg_members *members; /* each of these three is NULL without its file */
+    struct mg_controls *controls;
+    struct mg_lookup *lookup;
+    double **area_totals; /* per level and area, the sum of its zones' totals */
+    bool has_gaps;        /* the records lack some answers or numbers */
+    bool tabulated;       /* the tables are only to be written, so nothing is derived */
 } mg_draft;
+
+static inline bool mg_has_households(const mg_draft *draft)
+{
+    return draft->members || draft->controls;
+}
 
 /* The prior, if it is a file of records. */
 static inline const mg_plain *mg_draft_records(const mg_draft *draft)

@@ -25,13 +25,18 @@ void margent_input_free(margent_input *input)
 
 static margent_error check_role(margent_context *ctx, const margent_input *input, margent_role role)
 {
-    if ((unsigned)role > MARGENT_CORRELATIONS)
+    static const char *const single[] = {[MARGENT_PRIOR] = "prior",
+                                         [MARGENT_RECORDS] = "file of records",
+                                         [MARGENT_PERSONS] = "file of persons",
+                                         [MARGENT_AREAS] = "file of areas",
+                                         [MARGENT_CONTROLS] = "file of controls"};
+    if ((unsigned)role > MARGENT_CONTROLS)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no role %d", (int)role);
-    if (role != MARGENT_PRIOR && role != MARGENT_RECORDS) return MARGENT_OK;
+    if (!single[role]) return MARGENT_OK;
     for (const mg_source *source = input->first; source; source = source->next)
         if (source->role == role)
             return mg_fail(ctx, MARGENT_ERROR_USAGE, "there can be only one %s, and %s is given",
-                           role == MARGENT_PRIOR ? "prior" : "file of records", source->name);
+                           single[role], source->name);
     return MARGENT_OK;
 }
 
@@ -144,17 +149,17 @@ margent_error mg_source_load(margent_context *ctx, mg_draft *draft, const mg_sou
     /* Records and correlations become tables, and the records of a prior stay in the problem. */
     bool tables = source->role == MARGENT_RECORDS || source->role == MARGENT_CORRELATIONS;
     margent_role role = tables ? MARGENT_TABLES : source->role;
-    mg_store *store = role == MARGENT_PRIOR ? &draft->kept : &draft->scratch;
+    bool kept = role == MARGENT_PRIOR || role == MARGENT_PERSONS;
+    mg_store *store = kept ? &draft->kept : &draft->scratch;
     if (source->frame) {
         MG_TRY(mg_draft_origin(ctx, draft, source->name, role, origin));
-        return mg_sheet_copy(ctx, store, source->frame, role == MARGENT_PRIOR, sheet);
+        return mg_sheet_copy(ctx, store, source->frame, kept, sheet);
     }
     mg_text text;
     MG_TRY(load_text(ctx, draft, source, &text));
     margent_error err = mg_draft_origin(ctx, draft, text.name, role, origin);
     mg_dialect dialect = {draft->settings->separator, draft->settings->decimal, false};
-    if (source->of_frame)
-        dialect = (mg_dialect){',', 0, role == MARGENT_PRIOR || source->role == MARGENT_RECORDS};
+    if (source->of_frame) dialect = (mg_dialect){',', 0, kept || source->role == MARGENT_RECORDS};
     if (!err && (source->of_frame || !mg_text_is_json(&text))) {
         err = mg_sheet_read(ctx, &text, dialect, source->role == MARGENT_TABLES, store, sheet);
     } else if (!err && json) {

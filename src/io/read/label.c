@@ -62,6 +62,13 @@ bool mg_same_label(const char *a, const char *b)
     return true;
 }
 
+char *mg_trim(char *text)
+{
+    size_t length = strlen(text);
+    while (length && text[length - 1] == ' ') text[--length] = '\0';
+    return text + strspn(text, " ");
+}
+
 size_t mg_whole_length(const char *label)
 {
     size_t sign = *label == '-', digits = strspn(label + sign, "0123456789");

@@ -12,6 +12,9 @@ bool mg_same_label(const char *a, const char *b);
 /* For a whole number written as a float, such as 12.0, the length without the ".0"; otherwise 0. */
 size_t mg_whole_length(const char *label);
 
+/* Cuts off the spaces around a text. */
+char *mg_trim(char *text);
+
 /* Why this cannot be a label, such as "is empty"; or NULL. */
 const char *mg_label_fault(const char *label);
 

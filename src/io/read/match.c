@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "io/read/areas.h"
 #include "io/read/naming.h"
 
 enum { MOST_STATE_NOTES = 20 };
@@ -33,7 +34,8 @@ margent_error mg_match_variables(margent_context *ctx, mg_draft *draft)
     for (; draft->named_axes < draft->axis_count; draft->named_axes++) {
         mg_axis *axis = draft->axes[draft->named_axes];
         axis->variable = MG_ZONE;
-        if (is_zone(draft, axis->name)) continue;
+        axis->level = mg_level_of(draft, axis->name);
+        if (axis->level || is_zone(draft, axis->name)) continue;
         MG_TRY(mg_index_put(ctx, &draft->names, 0, axis->name, draft->variable_count,
                             &axis->variable));
         if (axis->variable == draft->variable_count && ++draft->variable_count > MG_MOST_VARIABLES)
@@ -208,6 +210,11 @@ static margent_error set_variables(margent_context *ctx, mg_draft *draft,
 margent_error mg_match_states(margent_context *ctx, mg_draft *draft)
 {
     MG_TRY(mg_match_variables(ctx, draft));
+    /* Areas are no states: mg_match_areas() finds them in the lookup. */
+    size_t kept = 0;
+    for (size_t a = 0; a < draft->axis_count; a++)
+        if (!draft->axes[a]->level) draft->axes[kept++] = draft->axes[a];
+    draft->axis_count = draft->named_axes = kept;
     gathering *variables;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, variables, (size_t)draft->variable_count + 1));
     variables -= MG_ZONE;

@@ -158,7 +158,7 @@ static const char *wanted_name(const mg_plain *table, char made[static LONGEST_M
     if (table->name) return table->name;
     if (!table->of_several && !table->is_margin) return table->origin->stem;
     *made = '\0';
-    bool headed = table->derived && table->of_several;
+    bool headed = table->derived && !table->derived->is_tally && table->of_several;
     if (headed || table->is_margin)
         append(made, "", headed ? table->derived->heading : table->origin->stem);
     const char *before = headed || table->is_margin ? "_by_" : "_";

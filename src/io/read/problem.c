@@ -120,7 +120,8 @@ size_t margent_problem_cell_count(const margent_problem *problem, int table)
 double margent_problem_cell(const margent_problem *problem, int table, size_t cell)
 {
     if (problem->zone_count || cell >= margent_problem_cell_count(problem, table)) return NAN;
-    if (problem->total == 0 && problem->tables[table].unit == MG_UNIT_COUNT) return 0;
+    const mg_table_info *info = &problem->tables[table];
+    if (problem->total == 0 && info->unit == MG_UNIT_COUNT && !info->level) return 0;
     size_t c = problem->layout.tables[table].first_cell + cell;
     return isnan(problem->p[c]) ? NAN : mg_given_ends(problem, c).low * problem->scale[table];
 }

@@ -5,11 +5,14 @@
 #include <sys/stat.h>
 
 #include "io/read/answers.h"
+#include "io/read/areas.h"
 #include "io/read/cells.h"
+#include "io/read/controls.h"
 #include "io/read/derived.h"
 #include "io/read/input.h"
 #include "io/read/match.h"
 #include "io/read/naming.h"
+#include "io/read/persons.h"
 #include "io/read/possible.h"
 #include "io/read/readers.h"
 #include "io/read/rounding.h"
@@ -60,6 +63,22 @@ static margent_error look_for_names(margent_context *ctx, mg_draft *draft, const
     return MARGENT_OK;
 }
 
+/* A table by larger areas is read as if those were the zones. */
+static margent_error read_sheet(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
+                                mg_sheet *sheet)
+{
+    const mg_settings *given = draft->settings;
+    mg_settings own;
+    bool wide = false;
+    MG_TRY(mg_settings_for(ctx, draft, sheet, &own));
+    draft->settings = &own;
+    margent_error err =
+        draft->controls ? mg_read_wide(ctx, draft, origin, sheet, &wide) : MARGENT_OK;
+    if (!err && !wide) err = mg_read_figures(ctx, draft, origin, sheet);
+    draft->settings = given;
+    return err;
+}
+
 static margent_error read_file(margent_context *ctx, mg_draft *draft, const mg_source *source)
 {
     const mg_origin *origin;
@@ -71,8 +90,11 @@ static margent_error read_file(margent_context *ctx, mg_draft *draft, const mg_s
     if (source->role == MARGENT_PRIOR) return mg_read_prior(ctx, draft, origin, &sheet);
     if (source->role == MARGENT_CORRELATIONS)
         return mg_read_correlations(ctx, draft, origin, &sheet);
+    if (source->role == MARGENT_PERSONS) return mg_read_persons(ctx, draft, &sheet);
+    if (source->role == MARGENT_AREAS) return mg_read_areas(ctx, draft, &sheet);
+    if (source->role == MARGENT_CONTROLS) return mg_read_controls(ctx, draft, origin, &sheet);
     if (!tables) return mg_read_combinations(ctx, draft, origin, &sheet);
-    if (!json.data) return mg_read_figures(ctx, draft, origin, &sheet);
+    if (!json.data) return read_sheet(ctx, draft, origin, &sheet);
     margent_error err = mg_read_json_problem(ctx, draft, origin, &json);
     mg_text_free(&json);
     return err;
@@ -161,8 +183,11 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
     if (!draft->variable_count && !(draft->tabulated && draft->settings->wanted))
         return mg_fail_at(ctx, draft->tables[0].origin->path, 0, "the tables have no variable%s",
                           draft->settings->by ? " but that of `by=`" : "");
+    MG_TRY(mg_match_areas(ctx, draft));
+    MG_TRY(mg_match_persons(ctx, draft));
     MG_TRY(mg_resolve_terms(ctx, draft));
     MG_TRY(mg_place_tables(ctx, draft));
+    MG_TRY(mg_require_nesting(ctx, draft));
     MG_TRY(mg_settle_answers(ctx, draft));
     MG_TRY(mg_name_tables(ctx, draft));
     MG_TRY(mg_settle_sigmas(ctx, draft));
@@ -178,14 +203,23 @@ static margent_error read_all(margent_context *ctx, mg_draft *draft, const marge
 {
     if (draft->settings->wanted)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`mean=` and `sum=` are for tabulate");
+    MG_TRY(read_sources(ctx, draft, input, MARGENT_CONTROLS));
+    MG_TRY(read_sources(ctx, draft, input, MARGENT_AREAS));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_TABLES));
+    MG_TRY(mg_require_controls(ctx, draft));
     if (!draft->table_count) return mg_fail(ctx, MARGENT_ERROR_INPUT, "the input has no table");
     MG_TRY(read_sources(ctx, draft, input, MARGENT_CORRELATIONS));
     MG_TRY(mg_round_moments(ctx, draft));
     MG_TRY(mg_split_ratios(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_ALLOWED));
     MG_TRY(mg_match_variables(ctx, draft));
+    MG_TRY(read_sources(ctx, draft, input, MARGENT_PERSONS));
+    if (draft->settings->key && !draft->members)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`key=` names a column of the `persons=` file");
     MG_TRY(read_sources(ctx, draft, input, MARGENT_PRIOR));
+    if (mg_has_households(draft) && !draft->problem->records.count)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "%s needs records of households as the `prior=`",
+                       draft->members ? "`persons=`" : "`controls=`");
     if (draft->settings->replicates && !draft->problem->has_prior)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "`replicates=` names columns of the `prior=` file");

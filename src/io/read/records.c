@@ -5,7 +5,9 @@
 #include "base/stop.h"
 #include "io/read/answers.h"
 #include "io/read/column.h"
+#include "io/read/controls.h"
 #include "io/read/match.h"
+#include "io/read/persons.h"
 #include "io/read/readers.h"
 #include "io/read/seed.h"
 #include "io/read/terms.h"
@@ -185,10 +187,13 @@ static margent_error read_records(margent_context *ctx, mg_draft *draft, const m
         if (c != weight && is_variable(draft, sheet, c)) columns[count++] = c;
     MG_TRY(MG_TAKE(ctx, &draft->kept, records->design_weight, sheet->height));
     MG_TRY(mg_read_weights(ctx, sheet, weight, records->design_weight));
+    MG_TRY(mg_join_persons(ctx, draft, sheet));
+    MG_TRY(mg_count_controls(ctx, draft, sheet));
     mg_phrase note = {0};
     MG_TRY(add_rows(ctx, draft, origin, sheet, columns, count, &note));
     MG_TRY(mg_find_gaps(ctx, draft));
     MG_TRY(mg_read_measures(ctx, draft, sheet, &note));
+    if (!note.length) mg_phrase_add(&note, "households");
     if (weight < 0)
         mg_phrase_add(&note, ", all of one weight (`weight=` names a column of design weights)");
     else
@@ -227,7 +232,7 @@ margent_error mg_read_prior(margent_context *ctx, mg_draft *draft, const mg_orig
     bool seed = false;
     draft->problem->has_prior = true;
     MG_TRY(mg_sheet_require_rows(ctx, sheet));
-    if (!draft->settings->weight && !draft->settings->replicates)
+    if (!draft->settings->weight && !draft->settings->replicates && !mg_has_households(draft))
         MG_TRY(is_seed(ctx, draft, sheet, &seed));
     if (seed) return read_seed(ctx, draft, origin, sheet);
     MG_TRY(read_records(ctx, draft, origin, sheet));

@@ -33,6 +33,28 @@ margent_error mg_sheet_require_rows(margent_context *ctx, const mg_sheet *sheet)
     return mg_fail_at(ctx, sheet->path, sheet->header_line, "there is no row below the header");
 }
 
+int mg_sheet_column(const mg_sheet *sheet, const char *name)
+{
+    int found = -1;
+    for (int c = 0; c < sheet->width; c++) {
+        if (strcmp(mg_column_name(sheet, c), name) == 0) return c;
+        if (found < 0 && mg_same_label(mg_column_name(sheet, c), name)) found = c;
+    }
+    return found;
+}
+
+margent_error mg_field_key(margent_context *ctx, mg_store *store, const char *field,
+                           const char **key)
+{
+    *key = mg_without_apostrophe(field);
+    size_t length = mg_whole_length(*key);
+    char *whole;
+    if (!length) return MARGENT_OK;
+    MG_TRY(MG_TAKE(ctx, store, whole, length + 1));
+    *key = memcpy(whole, *key, length);
+    return MARGENT_OK;
+}
+
 margent_error mg_sheet_find(margent_context *ctx, const mg_sheet *sheet, const char *option,
                             const char *name, int *column)
 {

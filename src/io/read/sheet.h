@@ -40,6 +40,13 @@ void mg_sheet_find_numbering(mg_sheet *sheet);
 /* Fails if the body is empty. */
 margent_error mg_sheet_require_rows(margent_context *ctx, const mg_sheet *sheet);
 
+/* The first column with this very name, or else with one that matches; or -1. */
+int mg_sheet_column(const mg_sheet *sheet, const char *name);
+
+/* A field as a key that joins files: without an apostrophe, and 12 for 12.0. */
+margent_error mg_field_key(margent_context *ctx, mg_store *store, const char *field,
+                           const char **key);
+
 /* The one column with this name, or a usage error that starts with `option`. */
 margent_error mg_sheet_find(margent_context *ctx, const mg_sheet *sheet, const char *option,
                             const char *name, int *column);

@@ -149,6 +149,11 @@ static margent_error complete_rows(margent_context *ctx, mg_draft *draft, const 
                               records->axes[i]->name);
         known[records->axes[i]->variable] = true;
     }
+    for (int v = 0; v < problem->layout.variable_count; v++) {
+        if (!problem->variables[v].of_persons) continue;
+        known[v] = true;
+        for (size_t r = 0; r < problem->distinct.count; r++) mg_row(&problem->distinct, r)[v] = 0;
+    }
     if (mg_has_signs(problem)) known[problem->seed->sign] = true;
     size_t first = (size_t)problem->layout.table_count;
     for (size_t t = first; t < draft->table_count;) {
@@ -284,5 +289,5 @@ margent_error mg_build_space(margent_context *ctx, mg_draft *draft)
         MG_TRY(table->origin->role == MARGENT_PRIOR ? add_prior(ctx, draft, table)
                                                     : add_factor(ctx, draft, table));
     }
-    return check_seed_is_linked(ctx, draft);
+    return mg_has_households(draft) ? MARGENT_OK : check_seed_is_linked(ctx, draft);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/buckets.h"
+#include "io/read/areas.h"
 
 margent_error mg_give_records(margent_context *ctx, mg_draft *draft, margent_problem *zone,
                               const size_t *numbers, size_t count, size_t *scratch)
@@ -36,8 +37,10 @@ margent_error mg_give_records(margent_context *ctx, mg_draft *draft, margent_pro
         if (from == SIZE_MAX) continue;
         scratch[from] = 0;
         memcpy(mg_row(rows, to), mg_row(&problem->distinct, from), width * sizeof(int));
-        /* A zone numbers its own kinds of record, so that its features are as few. */
-        if (problem->variables[width - 1].of_records) mg_row(rows, to)[width - 1] = (int)to;
+        /* A zone numbers its own kinds of record, so that its features are as few. Those of an area
+         * keep the features that all zones share. */
+        if (all->zone_of && problem->variables[width - 1].of_records)
+            mg_row(rows, to)[width - 1] = (int)to;
         rows->weight[to] += own->design_weight[r];
     }
     if (!rows->count) zone->zone_fault = "no usable record is in this zone";
@@ -57,11 +60,39 @@ static margent_error number_kinds(margent_context *ctx, mg_draft *draft)
     return MARGENT_OK;
 }
 
+/* The zones of an area share one copy of its records. */
+static margent_error share_by_area(margent_context *ctx, mg_draft *draft)
+{
+    margent_problem *problem = draft->problem;
+    int l, *area_of;
+    MG_TRY(mg_find_record_areas(ctx, draft, &l, &area_of));
+    if (!l) return MARGENT_OK;
+    const mg_level *level = &problem->levels[l];
+    mg_buckets members;
+    size_t *scratch;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, scratch, problem->distinct.count));
+    MG_TRY(mg_buckets_build(ctx, &problem->pool, area_of, problem->records.count, level->area_count,
+                            &members));
+    for (size_t z = 0; z < problem->zone_count; z++) {
+        margent_problem *zone = &problem->zones[z];
+        size_t area = (size_t)zone->areas[l], count = mg_bucket_size(&members, area);
+        const margent_problem *first = &problem->zones[level->first_zone[area]];
+        if (zone != first) {
+            zone->records = first->records;
+            zone->distinct = first->distinct;
+            zone->zone_fault = first->zone_fault;
+        } else if (count < problem->records.count) {
+            MG_TRY(mg_give_records(ctx, draft, zone, mg_bucket(&members, area), count, scratch));
+        }
+    }
+    return mg_draft_note(ctx, draft, "Each %s has only its own records.", level->column);
+}
+
 margent_error mg_share_out_records(margent_context *ctx, mg_draft *draft)
 {
     margent_problem *problem = draft->problem;
     int *zone_of = problem->records.zone_of;
-    if (!zone_of) return MARGENT_OK;
+    if (!zone_of) return share_by_area(ctx, draft);
     mg_buckets members;
     size_t *scratch;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, scratch, problem->distinct.count));

@@ -10,7 +10,7 @@
 margent_error mg_give_records(margent_context *ctx, mg_draft *draft, margent_problem *zone,
                               const size_t *numbers, size_t count, size_t *scratch);
 
-/* If the records have the zones' column, gives each zone its own. */
+/* If the records have the column of the zones or of an area, gives each zone its own. */
 margent_error mg_share_out_records(margent_context *ctx, mg_draft *draft);
 
 #endif

@@ -11,15 +11,9 @@
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/number.h"
+#include "io/read/persons.h"
 
 enum { MOST_POWER = 20, INTS_IN_DOUBLE = sizeof(double) / sizeof(int) };
-
-static char *trim(char *text)
-{
-    size_t length = strlen(text);
-    while (length && text[length - 1] == ' ') text[--length] = '\0';
-    return text + strspn(text, " ");
-}
 
 /* Adds a factor such as age^2, and says whether it is one. */
 static bool add_term(mg_derived *derived, char *text)
@@ -29,9 +23,9 @@ static bool add_term(mg_derived *derived, char *text)
     if (mark) {
         *mark = '\0';
         power = strtol(mark + 1, &end, 10);
-        if (*trim(end) || power < 1 || power > MOST_POWER) return false;
+        if (*mg_trim(end) || power < 1 || power > MOST_POWER) return false;
     }
-    const char *name = trim(text);
+    const char *name = mg_trim(text);
     mg_term *term = derived->terms;
     while (term->name && !mg_same_label(term->name, name)) term++;
     derived->term_count += !term->name;
@@ -135,6 +129,7 @@ static margent_error add_kinds(margent_context *ctx, mg_draft *draft, const size
                           MG_MOST_STATES);
     MG_TRY(MG_TAKE(ctx, &draft->scratch, m, 1));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, m->numbers, kinds * width));
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, m->first, kinds));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, m->axis.labels, kinds));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, text, kinds * LABEL_SIZE));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, wider.axes, arity + 1));
@@ -146,6 +141,7 @@ static margent_error add_kinds(margent_context *ctx, mg_draft *draft, const size
         memcpy(wider.labels + r * (arity + 1), records->labels + r * arity, arity * sizeof(int));
         wider.labels[r * (arity + 1) + arity] = (int)kind;
         if (m->axis.labels[kind]) continue;
+        m->first[kind] = r;
         m->axis.labels[kind] = text;
         text += 1 + snprintf(text, LABEL_SIZE, "%u", (unsigned)(r + 1));
         for (size_t i = 0; i < width; i++) m->numbers[i * kinds + kind] = numbers[r * width + i];
@@ -167,14 +163,16 @@ margent_error mg_read_measures(margent_context *ctx, mg_draft *draft, const mg_s
     int *columns, count = 0;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, columns, (size_t)sheet->width));
     MG_TRY(list_measures(ctx, draft, sheet, columns, &count));
-    if (!count && !draft->has_gaps) return MARGENT_OK;
+    bool households = mg_has_households(draft);
+    if (!count && !draft->has_gaps && !households) return MARGENT_OK;
     for (int i = 0; i < count; i++) mg_phrase_list(names, mg_column_name(sheet, columns[i]));
 
-    /* Records are of one kind if they agree in their states and in the bits of their numbers. */
+    /* Records are of one kind if they agree in their states, in the bits of their numbers, and in
+     * what they add as households. */
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     mg_store store = {.pool = &pool};
-    mg_rows keys = {.width = records->arity + INTS_IN_DOUBLE * count};
+    mg_rows keys = {.width = records->arity + INTS_IN_DOUBLE * (count + households)};
     size_t arity = (size_t)records->arity, width = (size_t)count, gaps = 0, *kind_of;
     double *numbers;
     MG_CHECK(MG_TAKE(ctx, &store, numbers, sheet->height * width));
@@ -191,6 +189,9 @@ margent_error mg_read_measures(margent_context *ctx, mg_draft *draft, const mg_s
         int *key = mg_row(&keys, keys.count++);
         memcpy(key, records->labels + r * arity, arity * sizeof *key);
         memcpy(key + arity, numbers + r * width, width * sizeof *numbers);
+        if (households)
+            memcpy(key + arity + INTS_IN_DOUBLE * width, &(uint64_t){mg_household_digest(draft, r)},
+                   sizeof(uint64_t));
         keys.weight[r] = 1;
     }
     MG_CHECK(mg_rows_merge(ctx, &keys, kind_of));
@@ -240,6 +241,7 @@ static margent_error describe_subtotal(margent_context *ctx, mg_draft *draft, co
     mg_phrase_add(&of, "%s={%s}", table->derived->axis->name, table->derived->of);
     MG_TRY(mg_describe_moment(ctx, draft, table->origin->path, table->derived->line, MG_UNIT_SUM,
                               of.text, &made));
+    made->of_persons = table->derived->of_persons;
     made->reach = table->derived->reach;
     *table->derived = *made;
     return MARGENT_OK;

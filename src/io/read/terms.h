@@ -10,13 +10,16 @@
 enum {
     MG_TERM_NAMES = 1,
     MG_MEASURE_NAMES, /* numbered as the measures' columns */
-    MG_BARE_NAMES     /* headings of a lone figure, with the number of its table */
+    MG_BARE_NAMES,    /* headings of a lone figure, with the number of its table */
+    MG_CONTROL_NAMES,
+    MG_AREA_LABELS /* and a group more for each level */
 };
 
 /* The records' columns that terms name, and that are no variables. */
 typedef struct mg_measures {
     mg_axis axis;    /* the kinds of record, each labelled with the number of its first */
     double *numbers; /* column after column, a value for each kind */
+    size_t *first;   /* per kind, its first record */
 } mg_measures;
 
 /* Describes the mean or the sum of a text such as age*educ^2. `path` and `line` are its place. */
@@ -33,8 +36,8 @@ static inline bool mg_is_term(const mg_draft *draft, const char *name)
 margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, const int *columns,
                                    int count, double *numbers, size_t *gaps);
 
-/* If the records, which are the draft's last table, have gaps or columns that terms name, that
- * table gains the variable `record`. `names` lists those columns. */
+/* If the records, which are the draft's last table, are households or have gaps or columns that
+ * terms name, that table gains the variable `record`. `names` lists those columns. */
 margent_error mg_read_measures(margent_context *ctx, mg_draft *draft, const mg_sheet *sheet,
                                mg_phrase *names);
 

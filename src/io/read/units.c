@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/vector.h"
+#include "io/read/areas.h"
 #include "io/read/number.h"
 #include "io/read/subsets.h"
 #include "proof/options.h"
@@ -46,9 +47,10 @@ static void sum_tables(const margent_problem *problem, table_sum *sums)
     }
 }
 
+/* Whether the table counts the problem's own records, and not those of a larger area. */
 static bool is_count(const margent_problem *problem, int t)
 {
-    return problem->tables[t].unit == MG_UNIT_COUNT;
+    return problem->tables[t].unit == MG_UNIT_COUNT && !problem->tables[t].level;
 }
 
 /* The lower median of the positive totals, or NaN. A table of zeros cannot set the scale. */
@@ -234,7 +236,8 @@ static margent_error divide(margent_context *ctx, margent_problem *problem, work
     else
         settle_total(problem, w);
     for (int t = 0; t < problem->layout.table_count; t++)
-        if (!w->draft->tables[t].derived) MG_TRY(divide_table(ctx, problem, w, t));
+        if (!w->draft->tables[t].derived && !problem->tables[t].level)
+            MG_TRY(divide_table(ctx, problem, w, t));
     return MARGENT_OK;
 }
 
@@ -272,16 +275,25 @@ static bool is_empty(const margent_problem *zone, const workspace *w)
     return complete;
 }
 
+/* The figures of larger areas stay. */
 static void leave_unknown(margent_problem *zone, double total)
 {
     zone->total = total;
     zone->totals = (mg_range){0};
-    zone->ranges = NULL;
-    zone->printed = NULL;
-    for (int t = 0; t < zone->layout.table_count; t++) zone->scale[t] = 0;
-    for (size_t c = 0; c < zone->layout.cell_count; c++) {
-        zone->p[c] = NAN;
-        zone->sigma[c] = 1;
+    if (!mg_tying_level(zone)) {
+        zone->ranges = NULL;
+        zone->printed = NULL;
+    }
+    for (int t = 0; t < zone->layout.table_count; t++) {
+        const mg_table *table = &zone->layout.tables[t];
+        if (zone->tables[t].level) continue;
+        zone->scale[t] = 0;
+        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+            zone->p[c] = NAN;
+            zone->sigma[c] = 1;
+            if (zone->ranges) zone->ranges[c] = MG_ANY_VALUE;
+            if (zone->printed) zone->printed[c] = NAN;
+        }
     }
 }
 
@@ -300,6 +312,35 @@ static margent_error divide_zone(margent_context *ctx, mg_draft *draft, margent_
     return MARGENT_OK;
 }
 
+/* A table by larger areas is divided by the total of the area's zones, or by 1 if that is 0. */
+static margent_error divide_areas(margent_context *ctx, mg_draft *draft, workspace *w)
+{
+    const margent_problem *problem = draft->problem;
+    const margent_problem *zones = problem->zones, *end = zones + problem->zone_count;
+    MG_TRY(MG_TAKE(ctx, &draft->scratch, draft->area_totals, (size_t)problem->level_count));
+    for (int l = 1; l < problem->level_count; l++) {
+        size_t count = problem->levels[l].area_count;
+        MG_TRY(MG_TAKE(ctx, &draft->scratch, draft->area_totals[l], count));
+        double *totals = draft->area_totals[l];
+        for (const margent_problem *zone = zones; zone < end; zone++)
+            if (zone->total > 0) totals[zone->areas[l]] += zone->total;
+        for (size_t a = 0; a < count; a++)
+            if (totals[a] == 0) totals[a] = 1;
+    }
+    for (const margent_problem *zone = zones; zone < end; zone++) {
+        margent_problem area = *zone;
+        sum_tables(zone, w->sums);
+        for (int t = 0; t < problem->layout.table_count; t++) {
+            int l = problem->tables[t].level;
+            if (!l || draft->tables[t].derived) continue;
+            area.total = draft->area_totals[l][zone->areas[l]];
+            if (!mg_keeps_figures(zone, t)) w->sums[t].sum = 0;
+            MG_TRY(divide_table(ctx, &area, w, t));
+        }
+    }
+    return MARGENT_OK;
+}
+
 static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace *w)
 {
     margent_problem *problem = draft->problem, *zones;
@@ -314,12 +355,13 @@ static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace
         if (zone->printed) zone->printed += z * problem->layout.cell_count;
         zone->scale += z * (size_t)problem->layout.table_count;
         zone->zone_label = draft->zone_labels[z];
+        zone->areas = mg_areas_of(draft, z);
     }
     problem->zones = zones;
     problem->zone_count = draft->zone_count;
     MG_TRY(mg_share_out_records(ctx, draft));
     for (size_t z = 0; z < draft->zone_count; z++) MG_TRY(divide_zone(ctx, draft, &zones[z], w));
-    return MARGENT_OK;
+    return mg_tying_level(problem) ? divide_areas(ctx, draft, w) : MARGENT_OK;
 }
 
 margent_error mg_apply_units(margent_context *ctx, mg_draft *draft)
@@ -327,6 +369,9 @@ margent_error mg_apply_units(margent_context *ctx, mg_draft *draft)
     margent_problem *problem = draft->problem;
     size_t tables = (size_t)problem->layout.table_count;
     workspace w = {.draft = draft};
+    for (size_t t = 0; t < tables; t++)
+        if (draft->tables[t].derived && draft->tables[t].derived->is_tally)
+            problem->tables[t].unit = draft->tables[t].unit = MG_UNIT_SUM;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, w.sums, tables));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, w.sorted, tables));
     MG_TRY(MG_TAKE(ctx, &draft->kept, problem->scale, tables * draft->zone_count));

@@ -44,7 +44,7 @@ class Result:
 
     @cached_property
     def status(self) -> str:
-        """consistent, inconsistent, repaired, approximate, no-population or undecided; with zones, the worst."""
+        """consistent, inconsistent, repaired, near, approximate, no-population or undecided; with zones, the worst."""
         return decode(lib.margent_status_name(lib.margent_result_status(self._result)))
 
     def _figure(self, name: str) -> float | None:

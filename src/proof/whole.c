@@ -28,6 +28,23 @@ static margent_error tabulate(margent_context *ctx, mg_targets targets, double t
     return err;
 }
 
+double mg_whole_bound(const mg_targets *targets, double nominal_total, double certified)
+{
+    const mg_layout *layout = targets->layout;
+    double fractions = 0;
+    for (int t = 0; t < layout->table_count; t++)
+        for (size_t i = 0; !mg_is_derived(layout, t) && i < layout->tables[t].cell_count; i++) {
+            size_t c = layout->tables[t].first_cell + i;
+            if (isnan(targets->p[c]) || targets->sigma[c] == 0) continue;
+            double people = targets->p[c] * nominal_total, off = fabs(people - round(people));
+            if (off > MG_ROUNDING * fabs(people)) fractions += off / targets->sigma[c];
+        }
+    /* A total that had to be rounded is not the one that the certificate speaks of. */
+    bool applies = !mg_total_is_fixed(targets) ||
+                   fabs(nominal_total - round(nominal_total)) <= MG_ROUNDING * nominal_total;
+    return fmax(applies ? certified : 0, fractions / nominal_total);
+}
+
 margent_error mg_verify_population(margent_context *ctx, const mg_targets *targets,
                                    const margent_options *options, const mg_whole_proof *proof,
                                    double *cells, bool *repairs, mg_verdict *verdict)
@@ -49,8 +66,13 @@ margent_error mg_verify_population(margent_context *ctx, const mg_targets *targe
         verdict->distance = mg_distance(targets, cells, MARGENT_NORM_L1);
         verdict->certificate.bound = proof->lower_bound;
         if (verdict->distance <=
-            (1 + MG_AGREEMENT) * proof->lower_bound + verdict->certificate.rounding)
+            (1 + MG_AGREEMENT) * proof->lower_bound + verdict->certificate.rounding) {
             verdict->status = MARGENT_REPAIRED;
+        } else if (proof->ended) {
+            verdict->status = MARGENT_NEAR;
+            verdict->certificate.bound =
+                mg_whole_bound(targets, proof->nominal_total, proof->certified);
+        }
     }
     return MARGENT_OK;
 }

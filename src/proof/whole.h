@@ -4,13 +4,20 @@
 
 #include "proof/verify.h"
 
-/* What a search found. The last two come from its integer program, and are taken on trust. */
+/* What a search found. `lower_bound` and `none_exists` come from its integer program, and are
+ * taken on trust. */
 typedef struct mg_whole_proof {
     const mg_rows *people; /* may have no rows */
     double nominal_total;
     double lower_bound; /* on the l1 distance of every population */
     bool none_exists;
+    bool ended;       /* of itself, and not at a limit */
+    double certified; /* the bound of the stored certificate on all distributions, or 0 */
 } mg_whole_proof;
+
+/* The bound on every population's l1 distance that can be checked without a search: the certified
+ * one, or how far the counts are from whole numbers. */
+double mg_whole_bound(const mg_targets *targets, double nominal_total, double certified);
 
 /* Updates the verdict on distributions to one on populations. One that misses the targets
  * `repairs` them if the options allow that, and `cells` then has the repaired ones. */

@@ -46,20 +46,24 @@ static margent_error shrink_support(mg_inquiry *inquiry, margent_result *result)
 static margent_error populate(mg_inquiry *inquiry, margent_result *result)
 {
     const double *repaired = changed_cells(inquiry, result);
+    double bound = repaired ? inquiry->verdict.certificate.bound : 0;
     mg_population found = {0};
-    margent_error err = mg_populate(
-        inquiry->ctx, result->problem, &inquiry->options, &inquiry->proof, repaired,
-        repaired ? inquiry->verdict.certificate.bound : 0, result->within_rounding, &found);
+    margent_error err =
+        mg_populate(inquiry->ctx, result->problem, &inquiry->options, &inquiry->proof, repaired,
+                    bound, result->within_rounding, &found);
     result->population = found.rows;
     mg_proof_drop_witness(&inquiry->proof);
     MG_TRY(err);
-    if (found.status != MG_POPULATION_FOUND)
-        result->reason = mg_pool_text(&result->pool, found.reason);
+    if (found.reason[0]) result->reason = mg_pool_text(&result->pool, found.reason);
     MG_TRY(mg_pool_check(inquiry->ctx, &result->pool));
     double *cells = MG_NEW(&result->pool, double, inquiry->targets.layout->cell_count);
     if (!cells) return mg_out_of_memory(inquiry->ctx);
-    mg_whole_proof proof = {&found.rows, result->problem->total, found.lower_bound,
-                            found.status == MG_POPULATION_NONE};
+    mg_whole_proof proof = {&found.rows,
+                            result->problem->total,
+                            found.lower_bound,
+                            found.status == MG_POPULATION_NONE,
+                            found.status == MG_POPULATION_NEAR,
+                            result->within_rounding ? 0 : bound};
     bool repairs;
     MG_TRY(mg_verify_population(inquiry->ctx, &inquiry->targets, &inquiry->options, &proof, cells,
                                 &repairs, &inquiry->verdict));

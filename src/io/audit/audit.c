@@ -14,7 +14,7 @@
 #include "proof/face.h"
 #include "proof/maximal.h"
 #include "proof/options.h"
-#include "proof/verify.h"
+#include "proof/whole.h"
 #include "task/conflict/irreducible.h"
 #include "task/fit/recheck.h"
 #include "task/job.h"
@@ -290,7 +290,7 @@ static margent_error populate_again(audit *a, double distance)
     MG_TRY(margent_solve(a->ctx, a->claim->problem, MARGENT_POPULATE, &options, &result));
     bool holds = result->status == a->claim->status &&
                  (!repaired || distance <= (1 + 2 * MG_AGREEMENT) * result->distance);
-    bool stopped = result->status == MARGENT_UNDECIDED;
+    bool stopped = result->status == MARGENT_UNDECIDED || result->status == MARGENT_NEAR;
     margent_result_free(result);
     if (stopped)
         return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "the search for populations was cut short");
@@ -331,6 +331,14 @@ static margent_error check_repair(audit *a)
     double rounding = 2 * verdict.certificate.rounding;
     if (!(fabs(a->claim->distance - distance) <= rounding))
         compare_figure(a, "distance", a->claim->distance, distance);
+    if (a->claim->status == MARGENT_NEAR) {
+        bound = mg_whole_bound(&a->given, a->claim->problem->total, bound);
+        find(a,
+             a->claims->task == MARGENT_POPULATE &&
+                 a->claim->lower_bound <= (1 + 2 * MG_AGREEMENT) * bound + rounding,
+             "no population is nearer than the lower bound (%s is proved)", mg_figure(bound).text);
+        return MARGENT_OK;
+    }
     bool meet = distance <= (1 + 2 * MG_AGREEMENT) * bound + rounding;
     if (!meet && a->claims->task == MARGENT_POPULATE) return populate_again(a, distance);
     find(a, meet,
@@ -447,7 +455,7 @@ static margent_error check_answer(audit *a)
     if (claim->problem->total == 0) return MARGENT_OK; /* a zone where nobody lives */
     mg_claim_fill_gaps(claim);
     MG_TRY(mg_claims_weigh_ratios(a->ctx, claim, a->cells));
-    if (claim->status == MARGENT_REPAIRED) {
+    if (claim->status == MARGENT_REPAIRED || claim->status == MARGENT_NEAR) {
         a->met.p = claim->repaired ? claim->repaired : claim->restated;
         if (!a->met.p) {
             find(a, false, "the folder has the repaired tables");
@@ -493,10 +501,10 @@ static margent_error check_zone(audit *a, mg_claim *claim)
     switch (claim->status) {
     case MARGENT_CONSISTENT:
     case MARGENT_REPAIRED:
+    case MARGENT_NEAR:
         return check_answer(a);
     case MARGENT_INCONSISTENT:
         return check_certificate(a);
-    case MARGENT_NEAR:
     case MARGENT_NO_POPULATION:
         return a->claims->whole ? check_ranges(a) : populate_again(a, NAN);
     default:

@@ -52,8 +52,9 @@ static bool on_misfit(const adviser *a, mg_misfit misfit)
     const margent_problem *problem = a->result->problem;
     const mg_variable *variable = &problem->variables[misfit.variable];
     const char *table = problem->tables[misfit.table].name;
-    const char *warning =
-        a->result->status == MARGENT_REPAIRED ? "Do not trust this repair yet. " : "";
+    const char *warning = a->result->status == MARGENT_REPAIRED || a->result->status == MARGENT_NEAR
+                              ? "Do not trust this repair yet. "
+                              : "";
     if (misfit.kind == MG_MISFIT_LABELS)
         say(a, "labels",
             "%sThe inputs have different labels for %s. Spell each state alike in all of them.",

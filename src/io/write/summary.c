@@ -145,6 +145,7 @@ static void put_zones(mg_writer *writer, const margent_result *result)
     put_zone_names(writer, result, MARGENT_INCONSISTENT, "  Inconsistent: ");
     put_zone_names(writer, result, MARGENT_NO_POPULATION, "  No population: ");
     put_zone_names(writer, result, MARGENT_UNDECIDED, "  Undecided: ");
+    put_zone_names(writer, result, MARGENT_NEAR, "  Near: ");
     put_zone_names(writer, result, MARGENT_REPAIRED, "  Repaired: ");
     put_distribution(writer, result);
     mg_ranking worst = {.limit = MOST_EXPLAINED_ZONES};

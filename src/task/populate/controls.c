@@ -108,11 +108,12 @@ static bool count_groups(const mg_targets *targets, const mg_controls *controls,
 }
 
 /* The first pass finds the steps, and the second checks them. */
-static void find_steps(const mg_targets *targets, int table, int *states, lattice *groups)
+static void find_steps(const mg_targets *targets, const mg_rows *records, int table, int *states,
+                       lattice *groups)
 {
     const mg_layout *layout = targets->layout, *sources = mg_sources(layout);
     const mg_sparse *matrix = &layout->features->matrix;
-    const mg_rows *records = targets->space.records;
+
     int source = layout->features->source_of[table];
     size_t count = records ? records->count : sources->tables[source].cell_count;
     for (size_t i = 0; i < 2 * count; i++) {
@@ -145,7 +146,11 @@ margent_error mg_find_off_lattice(margent_context *ctx, const mg_targets *target
     int *states = MG_NEW(&pool, int, (size_t)targets->layout->variable_count);
     margent_error err = mg_pool_check(ctx, &pool);
     bool counted = !err && count_groups(targets, controls, table, states, groups);
-    if (counted) find_steps(targets, table, states, groups);
+    mg_rows records = {.width = targets->layout->variable_count};
+    if (counted) err = mg_space_list(ctx, &targets->space, &records);
+    counted &= !err;
+    if (counted) find_steps(targets, records.count ? &records : NULL, table, states, groups);
+    mg_rows_free(&records);
     *found = false;
     for (size_t i = 0; counted && !*found && i < own->cell_count; i++) {
         const lattice *group = &groups[i];

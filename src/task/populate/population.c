@@ -11,14 +11,17 @@
 
 #include "base/digits.h"
 #include "task/populate/assemble.h"
+#include "task/populate/exchange.h"
 #include "task/populate/mend.h"
 #include "task/populate/program.h"
 #include "task/rounding.h"
 
 static const double MOST_PEOPLE = 1e11; /* beyond this, doubles blur the whole numbers */
 static const double GROWTH = 4, ITERATIONS_PER_EFFORT = 500, BYTES_PER_TERM = 400;
-/* Without a time limit, the search for the closest population ends at about this many steps. */
+/* The search for the closest population ends at about this many steps. */
 static const double CLOSEST_STEPS = 2e9, CLOSEST_EFFORT = 64;
+/* On a longer list, branch and bound costs far more than exchanges and seldom closes their gap. */
+enum { MOST_BRANCHED = 500 };
 static const double RELATIVE_GAP = 1e-6;
 static const double SHARE_OF_FIT = 0.9; /* in its blend with a solution of the program */
 
@@ -163,6 +166,12 @@ static double choose_total(const job *j)
     return mg_nearest(j->controls.totals, total);
 }
 
+/* Whether rounding itself lowers the distance from the given cells, as exchanges can. */
+static bool weighs_misses(const job *j)
+{
+    return j->closest && j->pieces.listed && j->targets.layout->features;
+}
+
 /* Each fitted cell may go to the whole number on either side. If the given cells are whole and the
  * fit is of their l1 repair, any such rounding is as close to them as the repair is. */
 static margent_error set_goal(margent_context *ctx, job *j, const double *fitted)
@@ -173,7 +182,7 @@ static margent_error set_goal(margent_context *ctx, job *j, const double *fitted
         if (!control->known) continue;
         double scale = mg_total_is_fixed(&j->targets) ? j->total : j->problem->total;
         mg_range range = control->nearest;
-        if (j->closest && j->targets.sigma[c] > 0 && !isnan(fitted[c]))
+        if (j->closest && !weighs_misses(j) && j->targets.sigma[c] > 0 && !isnan(fitted[c]))
             range = mg_control_around(control, mg_nearest(control->reach, fitted[c] * scale));
         j->goal.ranges[j->goal.place[c]] = mg_control_widen(control, range);
     }
@@ -240,7 +249,11 @@ static margent_error try_rounding(margent_context *ctx, job *j, const mg_pieces 
     mg_rows rows = {.width = j->targets.layout->variable_count};
     double *counts = NULL;
     MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
-    MG_CHECK(mg_round_pieces(ctx, pieces, goal, effort, &j->random, counts));
+    const double *sigma = goal == &j->goal && weighs_misses(j) ? j->targets.sigma : NULL;
+    if (pieces->listed && j->targets.layout->features)
+        MG_CHECK(mg_round_by_exchange(ctx, &pieces->list, goal, sigma, effort, &j->random, counts));
+    else
+        MG_CHECK(mg_round_pieces(ctx, pieces, goal, effort, &j->random, counts));
     MG_CHECK(mg_join_pieces(ctx, pieces, counts, goal->total, &j->random, &rows));
     if (!pieces->listed) MG_CHECK(mg_mend(ctx, guide, goal, effort, &j->random, &rows));
     MG_CHECK(offer(ctx, j, &rows));
@@ -338,9 +351,9 @@ done:
     return err;
 }
 
-static bool effort_is_spent(const margent_context *ctx, const job *j, double effort)
+static bool effort_is_spent(const job *j, double effort)
 {
-    if (!j->boxed && (!j->closest || !j->best->rows.count || isfinite(ctx->deadline))) return false;
+    if (!j->boxed && !j->closest) return false;
     double steps = ITERATIONS_PER_EFFORT * effort * mg_program_terms(&j->targets, &j->pieces);
     return effort > CLOSEST_EFFORT || steps > CLOSEST_STEPS;
 }
@@ -351,10 +364,16 @@ static margent_error take_turns(margent_context *ctx, job *j)
     double effort = 1;
     do {
         MG_TRY(try_rounding(ctx, j, &j->pieces, &j->fit->network, &j->goal, effort));
+        if (weighs_misses(j) && best->rows.count && j->pieces.entry_count > MOST_BRANCHED) {
+            /* Only a population that may yet meet every cell is worth another turn. */
+            if (is_settled(j) || best->lower_bound > 0 || effort > 1) break;
+            effort *= GROWTH;
+            continue;
+        }
         if (j->closest || j->targets.ranges) MG_TRY(try_program(ctx, j, true, effort));
         MG_TRY(try_program(ctx, j, false, effort));
         effort *= GROWTH;
-    } while (!is_settled(j) && !effort_is_spent(ctx, j, effort) &&
+    } while (!is_settled(j) && !effort_is_spent(j, effort) &&
              !mg_progress(ctx, "populate", j->closest ? best->lower_bound : NAN,
                           best->rows.count ? best->distance : NAN, NAN));
     return MARGENT_OK;
@@ -396,11 +415,11 @@ static margent_error keep_within_rounding(margent_context *ctx, job *j)
     return err;
 }
 
-static void explain(const margent_context *ctx, job *j)
+static void explain(job *j)
 {
     mg_population *best = j->best;
     const char *tables = j->closest ? "the held cells" : "these tables";
-    if (best->status == MG_POPULATION_FOUND)
+    if (best->status == MG_POPULATION_FOUND || best->status == MG_POPULATION_NEAR)
         best->reason[0] = '\0';
     else if (best->status == MG_POPULATION_NONE && !mg_total_is_fixed(&j->targets))
         mg_format(best->reason, sizeof best->reason,
@@ -410,13 +429,11 @@ static void explain(const margent_context *ctx, job *j)
         mg_format(best->reason, sizeof best->reason,
                   "branch and bound ruled out every population of %.0f people with %s", j->total,
                   tables);
-    else if (!best->rows.count)
-        mg_format(best->reason, sizeof best->reason,
-                  "the search for a whole-number population was stopped");
     else
-        mg_format(best->reason, sizeof best->reason,
-                  "the search ended before it proved this population the closest%s",
-                  isfinite(ctx->deadline) ? "" : "; with a time limit it goes on for that long");
+        mg_format(best->reason, sizeof best->reason, "the search for %s",
+                  best->rows.count ? "the closest population was stopped"
+                  : j->closest     ? "a population with the held cells ended without one"
+                                   : "a whole-number population was stopped");
 }
 
 static bool is_sorted(const mg_rows *rows)
@@ -458,11 +475,17 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
         repair_bound = 0; /* it is for another number of people */
     if (j.closest && (repaired || find_fraction(&j, false)))
         population->lower_bound = fmax(repair_bound, rounding_bound(&j));
+    /* Exchanges may need records that the fit of the repair leaves out. */
+    bool all_records =
+        j.closest && problem->layout.features && mg_space_is_listed(&j.targets.space);
+    MG_CHECK(mg_pieces_build(ctx, &j.targets, fit, all_records, &j.pieces));
     MG_CHECK(set_goal(ctx, &j, repaired ? repaired : problem->p));
-    MG_CHECK(mg_pieces_build(ctx, &j.targets, fit, false, &j.pieces));
     MG_CHECK(take_turns(ctx, &j));
     if (within_rounding) MG_CHECK(keep_within_rounding(ctx, &j));
-    explain(ctx, &j);
+    if (population->status == MG_POPULATION_STOPPED && population->rows.count &&
+        !mg_should_stop(ctx))
+        population->status = MG_POPULATION_NEAR;
+    explain(&j);
     population->lower_bound = fmin(population->lower_bound, population->distance);
     if (is_sorted(&population->rows)) goto done;
     MG_CHECK(mg_rows_merge(ctx, &population->rows, NULL));

@@ -8,6 +8,7 @@
 typedef enum mg_population_status {
     MG_POPULATION_STOPPED, /* with options->repair there may be rows, not proved the closest */
     MG_POPULATION_FOUND,   /* it has the tables or, with options->repair, is the closest to them */
+    MG_POPULATION_NEAR,    /* the search for the closest ended without a proof */
     MG_POPULATION_NONE     /* proved; `reason` says how */
 } mg_population_status;
 
@@ -19,7 +20,7 @@ typedef struct mg_population {
      * ones, over the problem's total, and a bound below which no population of an allowed size
      * lies. An exact total is rounded. Otherwise 0. */
     double distance, lower_bound;
-    char reason[256]; /* for a person, unless the status is FOUND */
+    char reason[256]; /* for a person, unless the status is FOUND or NEAR */
 } mg_population;
 
 /* Fails with a usage error if the problem has no total or the options do not suit a population.
@@ -32,8 +33,8 @@ margent_error mg_population_check(margent_context *ctx, const margent_problem *p
  * `within_rounding`, shares stay within their last digit if they can. The result depends on
  * options->seed and the problem's zone label, and not on the number of threads.
  *
- * The search for an exact population goes on until it is decided or a limit is reached. Without a
- * time limit, the search for the closest one ends after a fixed effort. */
+ * The search for an exact population goes on until it is decided or a limit is reached. The
+ * search for the closest one ends after a fixed effort. */
 margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
                           const margent_options *options, const mg_proof *fit,
                           const double *repaired, double repair_bound, bool within_rounding,

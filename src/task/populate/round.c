@@ -25,7 +25,6 @@ typedef struct rounding {
     size_t count;
     int *cells;         /* count x tables */
     mg_buckets members; /* per cell, the places in `cells` that hold it */
-    mg_sparse derived;  /* a column per candidate */
     mg_headcount tally;
     mg_pool pool;
 } rounding;
@@ -33,18 +32,6 @@ typedef struct rounding {
 static const int *cells_of(const rounding *r, size_t c)
 {
     return r->cells + c * r->tables;
-}
-
-static size_t derived_count(const rounding *r, size_t c)
-{
-    return (size_t)(mg_column_end(&r->derived, c) - mg_column_begin(&r->derived, c));
-}
-
-static void add_derived(rounding *r, size_t c, double people)
-{
-    if (!r->derived.entry_count) return;
-    mg_headcount_add_entries(&r->tally, mg_column_begin(&r->derived, c), derived_count(r, c),
-                             people);
 }
 
 /* Scales the entries of one cell of the exact table to its people. Those that expect less than a
@@ -108,19 +95,13 @@ static margent_error list_candidates(margent_context *ctx, rounding *r, const mg
     size_t lookups = r->count * r->tables;
     MG_TRY(mg_require_memory(ctx, (double)lookups * (sizeof(int) + sizeof(size_t)), "rounding"));
     r->cells = MG_NEW(&r->pool, int, lookups);
-    mg_entry *entries = MG_NEW(&r->pool, mg_entry, mg_most_entries(r->goal->given));
     MG_TRY(mg_pool_check(ctx, &r->pool));
     for (size_t c = 0; c < r->count; c++) {
         const int *states = mg_entry_states(pieces, piece, r->candidates[c].entry, scratch);
         for (size_t t = 0; t < r->tables; t++)
             r->cells[c * r->tables + t] = (int)mg_cell_of(layout, (int)t, states);
-        if (!r->goal->given->features) continue;
-        size_t count = mg_goal_entries(r->goal, states, entries);
-        for (size_t i = 0; i < count; i++)
-            mg_sparse_put(&r->derived, entries[i].row, entries[i].value);
-        mg_sparse_close(&r->derived);
     }
-    return r->derived.err;
+    return MARGENT_OK;
 }
 
 /* Of a cell's candidates that are still to be rounded: how many there are, the sum of their
@@ -177,7 +158,6 @@ static margent_error round_in_turn(margent_context *ctx, rounding *r, double *ce
         candidate *next = &r->candidates[order[i]];
         double up = rounds_up(r, balances, order[i]), fraction = next->expected - next->floor;
         next->count += up;
-        if (r->derived.entry_count) mg_column_add(&r->derived, order[i], next->count, cell_counts);
         for (size_t t = 0; t < r->tables; t++) {
             int cell = cells_of(r, order[i])[t];
             cell_counts[cell] += up;
@@ -208,8 +188,8 @@ static bool takes_back(size_t c, double step, const mg_move *chain, int length)
 }
 
 /* The best candidate in `cell` to gain (step 1) or lose (step -1) a person, or SIZE_MAX. It lies
- * outside the cell `shunned`, if that is another. Derived cells are priced only for the second half
- * of a move, whose `partner` is the first: alone, half a move says nothing about a sum. */
+ * outside the cell `shunned`, if that is another. A move's second half has the first as `partner`.
+ */
 static size_t best_in_cell(rounding *r, size_t cell, double step, size_t shunned, size_t partner,
                            const mg_move *chain, int length)
 {
@@ -228,15 +208,10 @@ static size_t best_in_cell(rounding *r, size_t cell, double step, size_t shunned
         double cost = straying_change(option, step),
                lack = step * (option->expected - option->count);
         for (size_t t = 0; t < r->tables; t++) cost += prices[cells[t]];
-        if (partner != SIZE_MAX && r->derived.entry_count)
-            cost += mg_headcount_price(&r->tally, mg_column_begin(&r->derived, c),
-                                       derived_count(r, c), step);
         if (mg_choice_offer(&choice, r->random, cost, lack > 0 ? lack : FINEST_GRAIN)) best = c;
         scanned++;
     }
-    r->tally.work +=
-        (double)i +
-        (double)scanned * ((double)r->tables + (double)r->derived.entry_count / (double)r->count);
+    r->tally.work += (double)(i + scanned * r->tables);
     return best;
 }
 
@@ -246,37 +221,21 @@ static void move_person(rounding *r, size_t from, size_t to)
     r->tally.cost += straying_change(&r->candidates[to], 1);
     r->candidates[from].count--;
     r->candidates[to].count++;
-    add_derived(r, from, -1);
-    add_derived(r, to, 1);
     for (size_t t = 0; t < r->tables; t++)
         mg_headcount_shift(&r->tally, (size_t)cells_of(r, from)[t], (size_t)cells_of(r, to)[t]);
-}
-
-/* Someone to move for the sake of a derived cell, more likely from a count that was rounded up. */
-static size_t anyone(rounding *r)
-{
-    for (;;) {
-        const candidate *c = &r->candidates[mg_random_below(r->random, r->count)];
-        r->tally.work++;
-        if (c->count > c->floor || (c->count > 0 && mg_random_below(r->random, 8) == 0))
-            return (size_t)(c - r->candidates);
-    }
 }
 
 /* A person moves within a cell of the exact table, so that table stays as it is. */
 static bool make_move(void *state, size_t cell, mg_move *chain, int length)
 {
     rounding *r = state;
-    bool derived = cell >= r->goal->layout.cell_count;
-    double step = derived || mg_headcount_has_surplus(&r->tally, cell) ? -1 : 1;
-    size_t first = derived ? anyone(r) : best_in_cell(r, cell, step, cell, SIZE_MAX, chain, length);
+    double step = mg_headcount_has_surplus(&r->tally, cell) ? -1 : 1;
+    size_t first = best_in_cell(r, cell, step, cell, SIZE_MAX, chain, length);
     if (first == SIZE_MAX) return false;
     const int *cells = cells_of(r, first);
     for (size_t t = 0; t < r->tables; t++) mg_headcount_add(&r->tally, (size_t)cells[t], step);
     size_t group = (size_t)cells[r->exact];
-    add_derived(r, first, step);
-    size_t second = best_in_cell(r, group, -step, derived ? group : cell, first, chain, length);
-    add_derived(r, first, -step);
+    size_t second = best_in_cell(r, group, -step, cell, first, chain, length);
     for (size_t t = 0; t < r->tables; t++) mg_headcount_add(&r->tally, (size_t)cells[t], -step);
     if (second == SIZE_MAX) return false;
     chain[length] = (mg_move){.from = step < 0 ? first : second, .to = step < 0 ? second : first};
@@ -295,11 +254,8 @@ margent_error mg_round_piece(margent_context *ctx, const mg_pieces *pieces, int 
 {
     static const mg_moves moves = {make_move, undo_move};
     margent_error err = MARGENT_OK;
-    rounding r = {.goal = goal,
-                  .tables = (size_t)goal->layout.table_count,
-                  .exact = exact,
-                  .random = random,
-                  .derived.ctx = ctx};
+    rounding r = {
+        .goal = goal, .tables = (size_t)goal->layout.table_count, .exact = exact, .random = random};
     double *cell_counts = MG_NEW(&r.pool, double, goal->cell_count);
     MG_CHECK(list_candidates(ctx, &r, pieces, piece));
     MG_CHECK(round_in_turn(ctx, &r, cell_counts));
@@ -309,13 +265,11 @@ margent_error mg_round_piece(margent_context *ctx, const mg_pieces *pieces, int 
         MG_CHECK(
             mg_buckets_build(ctx, &r.pool, r.cells, lookups, goal->layout.cell_count, &r.members));
         /* After a list there is no other search, so it gets more. */
-        double work =
-            (pieces->listed ? 1000 : 50) * (double)(lookups + r.derived.entry_count) + 1e4;
+        double work = (pieces->listed ? 1000 : 50) * (double)lookups + 1e4;
         mg_search(ctx, &r.tally, &moves, &r, effort * work);
     }
     for (size_t c = 0; c < r.count; c++) counts[r.candidates[c].entry] = r.candidates[c].count;
 done:
-    mg_sparse_free(&r.derived);
     mg_pool_free(&r.pool);
     return err;
 }

@@ -1,4 +1,4 @@
-/* Controlled rounding of one piece of a fit. */
+/* Controlled rounding of one piece of a fit to plain tables. */
 #ifndef MG_TASK_POPULATE_ROUND_H
 #define MG_TASK_POPULATE_ROUND_H
 

@@ -30,16 +30,19 @@ static margent_error figures_of(margent_context *ctx, const margent_problem *pro
     return err;
 }
 
-margent_error mg_before_and_after(margent_context *ctx, const margent_result *result,
-                                  double *before, double *after)
+margent_error mg_before_and_after(margent_context *ctx, margent_result *result)
 {
     const margent_problem *problem = result->problem;
+    if (!result->record_weights || result->before) return MARGENT_OK;
+    result->before = MG_NEW(&result->pool, double, problem->layout.cell_count);
+    result->after = MG_NEW(&result->pool, double, problem->layout.cell_count);
+    MG_TRY(mg_pool_check(ctx, &result->pool));
     mg_proof design = {.rows = problem->distinct, .total = result->proof.total};
     if (problem->own_scale) {
         design.total = 0;
         for (size_t r = 0; r < design.rows.count; r++)
             design.total += design.rows.weight[r] / problem->total;
     }
-    MG_TRY(figures_of(ctx, problem, &design, before));
-    return figures_of(ctx, problem, &result->proof, after);
+    MG_TRY(figures_of(ctx, problem, &design, result->before));
+    return figures_of(ctx, problem, &result->proof, result->after);
 }

@@ -4,10 +4,9 @@
 
 #include "task/result.h"
 
-/* For a result with record weights. Both have a place per cell, and get figures in the unit of its
- * table; a mean of nobody is NaN. `before` has the design weights, scaled to the total if one is
- * stated. */
-margent_error mg_before_and_after(margent_context *ctx, const margent_result *result,
-                                  double *before, double *after);
+/* Gives a result with record weights its `before` and `after`, unless it has them. The figures are
+ * in the unit of their table; a mean of nobody is NaN. `before` has the design weights, scaled to
+ * the total if one is stated. */
+margent_error mg_before_and_after(margent_context *ctx, margent_result *result);
 
 #endif

@@ -7,6 +7,7 @@
 #include "base/stop.h"
 #include "proof/centres.h"
 #include "space/open.h"
+#include "task/balance.h"
 #include "task/conflict/blame.h"
 #include "task/conflict/cause.h"
 #include "task/finish.h"
@@ -421,6 +422,7 @@ margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_resul
         mg_set_message(ctx, "%s; `method=sampling` gives an approximate fit", ctx->message);
     result->proof = inquiry.proof;
     if (!result->proof.method) result->proof.method = "none";
+    if (!err) err = mg_before_and_after(ctx, result);
     result->oracle_calls = ctx->oracle_calls - calls;
     result->seconds = mg_now() - began;
     return err;

@@ -49,6 +49,7 @@ struct margent_result {
     mg_rows population;     /* weights are whole numbers */
     double *record_weights; /* per record of the prior; they sum to the total, or to the design's */
     double *replicate_weights; /* the same for one replicate after another; NaN if it failed */
+    double *before, *after;    /* with those, per cell: see task/balance.h */
     double *low, *high;        /* per cell of options.over or else of the tables, as shares */
     mg_end_proof *end_proofs;
 

@@ -6,6 +6,7 @@
 
 #include "space/open.h"
 #include "space/records/rows.h"
+#include "task/balance.h"
 #include "task/job.h"
 #include "task/refit.h"
 
@@ -152,6 +153,7 @@ margent_error margent_workspace_solve(margent_context *ctx, margent_workspace *w
     ctx->began = mg_now();
     ctx->oracle_calls = 0;
     MG_TRY(mg_refit(ctx, workspace->oracle, &workspace->warm, answer));
+    MG_TRY(mg_before_and_after(ctx, answer));
     if (answer->status == MARGENT_CONSISTENT && strcmp(answer->proof.method, MG_CHORD) != 0)
         MG_TRY(renew_start(ctx, workspace));
     answer->oracle_calls = ctx->oracle_calls;

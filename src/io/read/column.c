@@ -5,22 +5,28 @@
 
 #include "base/cost.h"
 #include "base/stop.h"
+#include "base/threads.h"
 #include "io/read/number.h"
 #include "io/read/words.h"
 
-enum { RECENT = 1024, NUMERIC_SAMPLE = 10000 };
+enum { RECENT = 1024, BLOCK_ROWS = 1 << 14, NUMERIC_SAMPLE = 10000 };
 
 /* A column has few spellings, so most fields are found here without being folded. */
 typedef struct recent {
     const char *field;
+    uint64_t tail; /* its last eight bytes, which are all of a short one */
     int axis, code;
 } recent;
 
 typedef struct coder {
     const mg_sheet *sheet;
     mg_coding coding;
+    const int *columns;
+    int count, *codes;
+    mg_axis *axes;
     mg_store *store;
     mg_index index;
+    size_t *coded; /* per block: how many of its rows are done */
     recent recent[RECENT];
 } coder;
 
@@ -62,18 +68,29 @@ static bool same_text(const char *a, const char *b)
     return *a == *b;
 }
 
-static margent_error code_row(margent_context *ctx, coder *c, size_t row, const int *columns,
-                              int count, mg_axis *axes, int *codes)
+/* Returns whether `entry` has the field's code. If not, it is now the field's place. */
+static inline bool recall(recent *cache, int axis, const char *field, recent **entry)
 {
-    for (int i = 0; i < count; i++) {
-        const char *field = mg_field(c->sheet, row, columns[i]);
-        uint32_t hash = (uint32_t)i;
-        for (const char *at = field; *at; at++) hash = hash * 33 + (unsigned char)*at;
-        recent *entry = &c->recent[(hash * 0x9e3779b1U >> 16) % RECENT];
-        if (!entry->field || entry->axis != i || !same_text(entry->field, field)) {
-            *entry = (recent){.field = field, .axis = i};
+    uint64_t tail = 0;
+    const char *end = field;
+    for (; *end; end++) tail = tail << 8 | (unsigned char)*end;
+    uint64_t hash = (tail + ((uint64_t)axis << 40) + (uint64_t)(end - field)) * 0x9e3779b97f4a7c15U;
+    recent *e = *entry = &cache[hash / (UINT64_MAX / RECENT + 1)];
+    if (e->tail == tail && e->axis == axis && e->field &&
+        (end - field < (int)sizeof tail || same_text(e->field, field)))
+        return true;
+    *e = (recent){field, tail, axis, 0};
+    return false;
+}
+
+static margent_error code_row(margent_context *ctx, coder *c, size_t row)
+{
+    int *codes = c->codes + row * (size_t)c->count;
+    mg_axis *axes = c->axes;
+    for (int i = 0; i < c->count; i++) {
+        recent *entry;
+        if (!recall(c->recent, i, mg_field(c->sheet, row, c->columns[i]), &entry))
             MG_TRY(look_up(ctx, c, &axes[i], row, entry));
-        }
         codes[i] = entry->code;
         if (codes[i] != MG_BLANK) continue;
         if (i == 0 || codes[i - 1] != MG_TOTAL)
@@ -84,6 +101,28 @@ static margent_error code_row(margent_context *ctx, coder *c, size_t row, const 
         codes[i] = MG_TOTAL;
     }
     return MARGENT_OK;
+}
+
+/* Codes a later block of records up to its first new label, so that labels keep their order. */
+static void code_known(void *data, size_t task, int seat)
+{
+    (void)seat;
+    const coder *c = data;
+    recent cache[RECENT] = {0}, *entry;
+    size_t first = (task + 1) * BLOCK_ROWS, row = first;
+    int *codes = c->codes + first * (size_t)c->count, i = c->count;
+    for (; row < first + BLOCK_ROWS && row < c->sheet->height && i == c->count;
+         row += i == c->count)
+        for (i = 0; i < c->count; i++) {
+            const char *field = mg_field(c->sheet, row, c->columns[i]);
+            if (!recall(cache, i, field, &entry)) {
+                const char *label = mg_without_apostrophe(field);
+                if (mg_label_fault(label = *label ? label : "NA")) break;
+                if ((entry->code = mg_index_find(&c->index, i, label)) < 0) break;
+            }
+            *codes++ = entry->code;
+        }
+    c->coded[task + 1] = row - first;
 }
 
 margent_error mg_code_columns(margent_context *ctx, mg_store *store, const mg_sheet *sheet,
@@ -98,11 +137,19 @@ margent_error mg_code_columns(margent_context *ctx, mg_store *store, const mg_sh
                               mg_label_fault(name));
     }
     margent_error err = MARGENT_OK;
-    coder c = {.sheet = sheet, .coding = coding, .store = store};
+    size_t blocks = sheet->height / BLOCK_ROWS + 1;
+    coder c = {sheet, coding, columns, count, .axes = axes, .store = store};
+    c.codes = codes;
+    MG_TRY(MG_TAKE(ctx, store, c.coded, blocks));
     mg_pacer pacer = {.ctx = ctx};
-    for (size_t r = 0; r < sheet->height && !err; r++) {
-        err = mg_pace(&pacer, MG_PARSE_COST * count);
-        if (!err) err = code_row(ctx, &c, r, columns, count, axes, codes + r * (size_t)count);
+    for (size_t b = 0; b < blocks && !err; b++) {
+        if (b == 1 && coding == MG_CODE_RECORDS)
+            mg_parallel(ctx->threads, blocks - 1, code_known, &c);
+        size_t r = b * BLOCK_ROWS + c.coded[b];
+        for (; r < (b + 1) * BLOCK_ROWS && r < sheet->height && !err; r++) {
+            err = mg_pace(&pacer, MG_PARSE_COST * count);
+            if (!err) err = code_row(ctx, &c, r);
+        }
     }
     mg_index_free(&c.index);
     return err;

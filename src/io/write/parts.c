@@ -6,7 +6,6 @@
 #include "io/write/ranges.h"
 #include "io/write/tables.h"
 #include "margent/result.h"
-#include "task/balance.h"
 #include "task/gaps.h"
 #include "task/seed.h"
 
@@ -273,12 +272,8 @@ static margent_error fill_balance(margent_context *ctx, margent_frame *frame,
 {
     const margent_problem *problem = zone->problem;
     size_t row = frame->row_count, cells = problem->layout.cell_count;
-    double *before;
     MG_TRY(mg_frame_grow(ctx, frame, cells));
-    MG_TRY(mg_doubles(ctx, 2 * cells, &before));
-    double *after = before + cells;
-    margent_error err = mg_before_and_after(ctx, zone, before, after);
-    for (int t = 0; !err && t < problem->layout.table_count; t++) {
+    for (int t = 0; t < problem->layout.table_count; t++) {
         const mg_table *table = &problem->layout.tables[t];
         double scale = problem->scale[t], slack = mg_slack(zone, 0) * scale;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
@@ -289,8 +284,8 @@ static margent_error fill_balance(margent_context *ctx, margent_frame *frame,
             bool known = isfinite(ends.low) || isfinite(ends.high);
             codes[0] = t;
             codes[1] = (int)c;
-            numbers[1] = mg_tidy(before[c], slack);
-            numbers[2] = mg_tidy(after[c], slack);
+            numbers[1] = mg_tidy(zone->before[c], slack);
+            numbers[2] = mg_tidy(zone->after[c], slack);
             ends = (mg_range){mg_denoise(ends.low * scale), mg_denoise(ends.high * scale)};
             numbers[0] = !known                  ? NAN
                          : ends.low == ends.high ? ends.low
@@ -298,8 +293,7 @@ static margent_error fill_balance(margent_context *ctx, margent_frame *frame,
         }
     }
     frame->row_count = row;
-    free(before);
-    return err;
+    return MARGENT_OK;
 }
 
 static bool has_bounds(const margent_result *zone)

@@ -1,6 +1,7 @@
 #include "proof/gap.h"
 
 #include "proof/penalty.h"
+#include "space/records/calibration.h"
 #include "space/witness.h"
 
 /* Of the bound by the logarithm of the total. The gain from a better total is about its square. */
@@ -29,6 +30,10 @@ margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg
 {
     mg_pool pool = {0};
     double *y = MG_NEW(&pool, double, targets->layout->cell_count), ln_z = NAN, terms = 0;
+    const mg_space *space = &targets->space;
+    bool own_scale = space->own_scale, bounded = mg_space_is_bounded(space);
+    double *cells =
+        own_scale && bounded ? MG_NEW(&pool, double, targets->layout->cell_count) : NULL;
     long double claim = 0;
     MG_TRY(mg_pool_check(ctx, &pool));
     for (size_t c = 0; c < targets->layout->cell_count; c++) {
@@ -41,15 +46,21 @@ margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg
         claim += own;
         terms += fabs(own) / witness->total;
     }
-    margent_error err = mg_partition(ctx, oracle, y, &ln_z, NULL);
-    mg_pool_free(&pool);
-    if (mg_space_is_bounded(&targets->space)) ln_z += log(mg_space_mass(&targets->space));
-    bool own_scale = targets->space.own_scale;
-    if (own_scale) { /* the bound has Z for ln Z, which adds a gap unless Z is the total */
+    margent_error err = mg_partition(ctx, oracle, y, &ln_z, cells);
+    double divergence = witness->divergence, mass;
+    if (cells) { /* the linear distance of the weights themselves, from that of their shares */
+        double design = mg_space_mass(space), ratio = witness->total * space->total / design;
+        divergence = ratio * (divergence + log(design) + 0.5) - 1;
+        ln_z = mg_unnormalise(space, targets->layout->cell_count, y, ln_z, cells, &mass) /
+               witness->total;
+    } else if (bounded) {
+        ln_z += log(mg_space_mass(space));
+    } else if (own_scale) { /* the bound has Z for ln Z, which adds a gap unless Z is the total */
         double ln_ratio = ln_z - log(witness->total * targets->space.total);
         ln_z += expm1(ln_ratio) - ln_ratio;
     }
-    *gap = witness->divergence - (double)(claim / witness->total - ln_z) + MG_ROUNDING * terms;
+    mg_pool_free(&pool);
+    *gap = divergence - (double)(claim / witness->total - ln_z) + MG_ROUNDING * terms;
     if (!isfinite(*gap) ||
         !(own_scale || has_best_total(targets, witness->total, (double)claim, tolerance)))
         *gap = INFINITY;

@@ -73,9 +73,9 @@ static margent_error check_weighting(margent_context *ctx, const margent_problem
 {
     if (!mg_calibrates(options)) return MARGENT_OK;
     double low = options->weight_low, high = options->weight_high;
-    const char *name = mg_has_limits(options) ? "weight-limits"
-                       : options->distance    ? "distance"
-                                              : "weight-bounds";
+    const char *name = mg_has_limits(options)    ? "weight-limits"
+                       : low == 0 && isinf(high) ? "distance"
+                                                 : "weight-bounds";
     if (!(low >= 0 && low <= 1 && high >= 1))
         return mg_fail(
             ctx, MARGENT_ERROR_USAGE,
@@ -90,7 +90,13 @@ static margent_error check_weighting(margent_context *ctx, const margent_problem
     if (!problem->distinct.count ||
         ((mg_has_limits(options) || options->distance) && !problem->records.count))
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`%s=` needs records as the `prior=`", name);
-    if (problem->totals.high > 0)
+    bool unbounded = low == 0 && isinf(high) && !mg_has_limits(options);
+    bool scaled = true;
+    for (size_t z = 0; z < (problem->zone_count ? problem->zone_count : 1); z++) {
+        const margent_problem *zone = problem->zone_count ? &problem->zones[z] : problem;
+        scaled &= zone->totals.high == 0 || (zone->own_scale && unbounded);
+    }
+    if (!scaled)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "`%s=` needs an exact total to scale the design weights to; give `total=`",
                        name);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "base/vector.h"
 
 static const double ROUNDING = 1e-13;
 enum { MOST_SHIFTS = 200 };
@@ -82,10 +83,12 @@ margent_error mg_calibration_open(margent_context *ctx, const mg_space *space, m
         sum += c.design[r] = exp(mg_row_log_measure(space->records, space->base, r));
     if (!(sum > 0)) return mg_fail(ctx, MARGENT_ERROR_INPUT, "no record may have a weight");
     for (size_t r = 0; r < count; r++) c.design[r] /= sum;
+    c.mass = sum;
+    mg_range any = {0, space->own_scale ? INFINITY : 2};
     if (space->limits.count)
         MG_TRY(list_records(ctx, &c));
     else
-        for (size_t r = 0; r < count; r++) c.members[r] = member_of(&c, r, 1, (mg_range){0, 2});
+        for (size_t r = 0; r < count; r++) c.members[r] = member_of(&c, r, 1, any);
     for (const mg_member *m = c.members; m < c.members + members; m++) {
         c.least[m->row] += m->least;
         c.most[m->row] = fmin(2, c.most[m->row] + m->most);
@@ -164,8 +167,32 @@ static double weigh(const mg_calibration *c, const double *scores, double *weigh
     return excess;
 }
 
+/* No shift is needed where the total is free. */
+static double weigh_freely(const mg_calibration *c, const double *scores, double *weights,
+                           double *slopes)
+{
+    double slope, sum = 0;
+    weigh(c, scores, weights, slopes, &slope, &(long double){0});
+    for (size_t r = 0; r < c->count; r++) sum += weights[r];
+    if (sum > 0) mg_scale(weights, c->count, 1 / sum);
+    return log(sum * c->mass);
+}
+
+double mg_unnormalise(const mg_space *space, size_t count, const double *theta, double ln_z,
+                      double *cells, double *mass)
+{
+    *mass = exp(ln_z - log(space->total));
+    mg_scale(cells, count, *mass);
+    if (space->distance == MARGENT_DISTANCE_RAKING) return *mass;
+    double sum = *mass; /* of q (1 + score)^2, as each weight is q (1 + score) */
+    for (size_t c = 0; c < count; c++)
+        if (cells[c] != 0) sum += theta[c] * cells[c];
+    return sum / 2;
+}
+
 double mg_calibrate(mg_calibration *c, const double *scores, double *weights, double *slopes)
 {
+    if (c->space.own_scale) return weigh_freely(c, scores, weights, slopes);
     double below = -INFINITY, above = INFINITY, stride = 1, excess = 0, slope = 0;
     long double value = 0;
     /* Newton's method for the shift, within a bracket. The sum is flat where all are at a bound. */

@@ -12,6 +12,7 @@ typedef struct mg_calibration {
     const mg_rows *rows;
     mg_space space;
     double *design, *least, *most; /* per row */
+    double mass;                   /* the sum of q */
     double shift;                  /* of all scores, which last gave the weights their total */
     size_t member_count;
     struct mg_member *members;
@@ -31,9 +32,15 @@ margent_error mg_share_within_limits(margent_context *ctx, const mg_space *space
 
 /* The weights that have the most score less distance from the design weights, and for each its
  * derivative by its own score. Returns that most, or -INFINITY if a row that scores -INFINITY needs
- * weight. A few passes over the rows. */
+ * weight. A few passes over the rows. On their own scale the weights are given as shares of their
+ * sum, whose logarithm is returned, as ln Z is in raking. */
 double mg_calibrate(mg_calibration *calibration, const double *scores, double *weights,
                     double *slopes);
+
+/* For a space on its own scale, from what its oracle's `partition` gave: makes the cells, and
+ * their `mass`, shares of the nominal total. Returns what stands for ln Z in the dual. */
+double mg_unnormalise(const mg_space *space, size_t count, const double *theta, double ln_z,
+                      double *cells, double *mass);
 
 /* A slope for a weight that is at a bound: its own near the kink, and falling beyond as that of a
  * barrier method does. With it, Newton's step does not run into thousands of kinks at once. */

@@ -132,7 +132,10 @@ static margent_error hessian(margent_context *ctx, mg_oracle *oracle, const doub
     }
     if (self->panel.values)
         MG_CHECK(mg_panel_products(ctx, &self->panel, self->values, cells, count, sums, matrix));
-    if (total > 0 && count)
+    const mg_calibration *c = &self->calibration;
+    if (c->space.own_scale) /* no shift holds the total, so nothing is centred */
+        mg_scale(matrix, size * size, c->mass / c->space.total);
+    else if (total > 0 && count)
         cblas_dsyr(CblasRowMajor, CblasLower, count, -1 / total, sums, 1, matrix, count);
 done:
     mg_pool_free(&pool);

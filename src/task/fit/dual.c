@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "space/records/calibration.h"
+
 static const double ROUNDING = 64 * DBL_EPSILON;
 enum { MOST_PENALTY = 1 << 20 };
 
@@ -43,10 +45,9 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
     size_t cells = dual->layout->cell_count;
     double ln_z = 0, claim = 0, size = 0, error = 0, *wanted = point->gradient;
     MG_TRY(mg_partition(dual->ctx, dual->oracle, point->theta, &ln_z, point->marginals));
-    if (mg_is_unnormalised(dual)) {
-        ln_z = point->mass = exp(ln_z - log(targets->space.total));
-        mg_scale(point->marginals, cells, point->mass);
-    }
+    if (mg_is_unnormalised(dual))
+        ln_z = mg_unnormalise(&targets->space, cells, point->theta, ln_z, point->marginals,
+                              &point->mass);
     for (size_t c = 0; c < cells; c++) {
         wanted[c] = targets->p[c];
         if (!mg_is_free(targets, c)) continue;

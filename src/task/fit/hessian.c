@@ -215,7 +215,8 @@ margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, doub
         oracle->ops->hessian ? oracle->ops->hessian(dual->ctx, oracle, point->theta, BLUR * ridge,
                                                     basis->cell, basis->count, hessian->factor)
                              : covariance_by_events(dual, point, hessian)));
-    if (mg_is_unnormalised(dual)) unnormalise(point, hessian);
+    if (mg_is_unnormalised(dual) && !mg_space_is_bounded(&dual->targets->space))
+        unnormalise(point, hessian);
     if (dual->penalties) add_penalties(dual, point, point->stride * ridge / 10, hessian);
     if ((oracle->ops->hessian || dual->penalties) && ridge > 0)
         ridge = fmax(2 * LEAST_VARIANCE, ridge / BLUR / 10);

@@ -96,7 +96,7 @@ static margent_error solve_dual(dual *d, double *point)
 /* The same repair in the space of the named assignments. Bounded weights need all their records. */
 static margent_error solve_reduced(mg_bracket *bracket, const mg_rows *named)
 {
-    if (mg_space_is_bounded(&bracket->targets->space)) return mg_repair_on_records(bracket);
+    if (mg_has_bounded_weights(bracket)) return mg_repair_on_records(bracket);
     mg_bracket reduced = *bracket;
     mg_proof proof = {0};
     mg_rows columns = {.width = named->width};

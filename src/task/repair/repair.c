@@ -55,7 +55,7 @@ static margent_error minimise(repair *r)
     bool ellipsoid = r->options.method == MARGENT_METHOD_ELLIPSOID;
     b->proof->method = ellipsoid ? "ellipsoid" : "interior-point";
     if (ellipsoid && !r->careful) return mg_repair_by_ellipsoid(b);
-    if (mg_space_is_bounded(&b->targets->space)) return mg_repair_on_records(b);
+    if (mg_has_bounded_weights(b)) return mg_repair_on_records(b);
     if (ellipsoid) return mg_repair_by_columns(b, &r->columns);
     double by_columns = STEPS_FOR_COLUMNS * mg_columns_work(b) + LEAST_STEP, on_tree;
     bool solved = false;
@@ -184,7 +184,7 @@ static margent_error spread_ties(repair *r)
 static margent_error keep_few_rows(repair *r)
 {
     mg_bracket *b = &r->bracket;
-    if (!b->proof->rows.count || mg_space_is_bounded(&b->targets->space)) return MARGENT_OK;
+    if (!b->proof->rows.count || mg_has_bounded_weights(b)) return MARGENT_OK;
     return mg_support(b->ctx, b->targets, b->oracle, &r->options, b->proof);
 }
 

@@ -39,4 +39,10 @@ double mg_pass_work(const mg_bracket *bracket);
 /* The ellipsoid method on the dual, then the program over the assignments that it met. */
 margent_error mg_repair_by_ellipsoid(mg_bracket *bracket);
 
+/* Linear weights on their own scale have no bounds, so they reach what raked ones do. */
+static inline bool mg_has_bounded_weights(const mg_bracket *bracket)
+{
+    return mg_space_is_bounded(&bracket->targets->space) && !bracket->targets->space.own_scale;
+}
+
 #endif

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 
-#include "io/read/caps.h"
 #include "io/read/model_json.h"
 #include "io/read/store.h"
 #include "io/uai/uai.h"
@@ -76,11 +75,7 @@ static margent_error copy_fit(margent_context *ctx, const margent_result *result
 static margent_error model_of(margent_context *ctx, const margent_result *result,
                               margent_model **model)
 {
-    const mg_seed *seed = result->problem->seed;
-    bool sparse = mg_has_balanced(result) && seed->cell_of && seed->sign < 0 &&
-                  mg_scope_cells(result->problem->layout.states, seed->variables, seed->arity) <=
-                      MG_MOST_CELLS;
-    if (!sparse && !mg_shows_network(result)) return MARGENT_OK;
+    if (!mg_has_sparse_model(result) && !mg_shows_network(result)) return MARGENT_OK;
     *model = calloc(1, sizeof **model);
     return hand_over(model, *model ? copy_fit(ctx, result, *model) : mg_out_of_memory(ctx));
 }

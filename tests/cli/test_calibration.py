@@ -138,3 +138,41 @@ def test_the_balance_of_means_within_groups() -> None:
     for g, row in enumerate(rows(read("out/balance.csv"))[3:]):
         before = np.average(SIZE[g == GROUP], weights=DESIGN[g == GROUP])
         assert [float(row[c]) for c in ("target", "before", "after")] == pytest.approx([1 + g / 2, before, 1 + g / 2])
+
+
+@pytest.mark.parametrize("method", ["auto", "newton", "accelerated"])
+@pytest.mark.parametrize("sums", [(2000, 6000), (2e6, 6e6), (300, 3000), (20, 60)])
+def test_linear_weights_need_no_total(method: str, sums: tuple[float, float]) -> None:
+    write("size.csv", f"sum(size),sum(size^2)\n{sums[0]},{sums[1]}\n")
+    problem = "size.csv --prior s.csv --weight design"
+    margent(f"fit {problem} --distance linear --method {method} -o out")
+    x, free = np.column_stack([SIZE, SIZE**2]), np.ones(COUNT)
+    for _ in range(20):  # the regression estimator, on the records that keep a weight
+        ratios = 1 + x @ np.linalg.solve(x.T * (DESIGN * free) @ x, sums - (DESIGN * free) @ x)
+        free = ratios > 0
+    assert fitted() == pytest.approx(DESIGN * free * ratios, rel=1e-5, abs=1e-4)
+    margent(f"verify {problem} --distance linear out")
+    margent(f"verify {problem} out", 1)
+
+
+def test_linear_sums_out_of_reach_are_proved_and_repaired() -> None:
+    write("size.csv", "sum(size),sum(size^2)\n2000,1000\n")
+    problem = "size.csv --prior s.csv --weight design --distance linear"
+    for options, code in ("", 1), ("--repair", 0):
+        margent(f"fit {problem} {options} -o out", code)
+        margent(f"verify {problem} out")
+
+
+@pytest.mark.parametrize("options", ["--weight-limits 8,60", "--weight-bounds 0.5,2"])
+def test_bounds_need_an_exact_total_in_every_zone(options: str) -> None:
+    write("size.csv", "group,sum(size)\ng0,700\ng1,600\ng2,800\n")
+    assert "exact total" in margent(f"fit size.csv --by group --prior s.csv --weight design {options}", 2).stderr
+
+
+def test_sums_as_json_keep_their_own_scale() -> None:
+    margent("fit size.csv --prior s.csv --weight design --repair -o out")
+    margent("verify size.csv --prior s.csv --weight design out")
+    weights = fitted()
+    write("again.json", read("out/marginals.json"))
+    margent("fit again.json --prior s.csv --weight design -o out")
+    assert fitted() == pytest.approx(weights)

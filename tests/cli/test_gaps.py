@@ -191,3 +191,24 @@ def test_a_stored_folder_that_dropped_the_gaps_verifies() -> None:
     assert "takes a missing answer for a state" in margent("verify t.csv out --prior s.csv").stdout
     write("t.csv", "race,count\na,300\nb,400\nc,300\n")
     margent("verify t.csv out --prior s.csv", 1)
+
+
+@pytest.mark.parametrize("cell", ["300", "290-310"])
+def test_tables_as_json_keep_the_records_with_gaps(cell: str) -> None:
+    write("s.csv", RACES)
+    write("t.csv", f"race,count\na,400\nb,{cell}\nc,300\n")
+    weights = fitted("t.csv --total 1000 --prior s.csv --repair")
+    write("repaired.json", read("out/marginals.json"))
+    write("read.json", margent("read t.csv --total 1000 --prior s.csv").stdout)
+    for name in ("repaired", "read"):
+        assert fitted(f"{name}.json --prior s.csv") == pytest.approx(weights)
+
+
+def test_labels_that_come_late_in_many_records() -> None:
+    labels = ["long label a", "long-label a", "b"] * 12000 + ["c", "", "B"] * 6000
+    write("s.csv", "id,race\n" + "".join(f"{i},{label}\n" for i, label in enumerate(labels)))
+    write("t.csv", "race,count\nlong label a,12000\nlong-label a,24000\nb,54000\nc,24000\n")
+    weights = fitted("t.csv --prior s.csv")
+    expected = {"long label a": 1, "long-label a": 2, "b": 3, "B": 3, "c": 4}
+    for label, weight in set(zip(labels, weights, strict=True)):
+        assert not label or weight / weights[0] == pytest.approx(expected[label])

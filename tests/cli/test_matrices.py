@@ -107,8 +107,22 @@ def test_a_large_seed_is_written_whole(size: int, band: int, listed: bool) -> No
     write_totals("r", [5 * band] * size)
     write_totals("c", [5 * band] * size)
     margent("fit t --prior seed.csv --tol 1e-12 -o out")
-    assert (load("out/report.json")["inference"] == "rows") == listed != Path("out/model.json").exists()
+    assert (load("out/report.json")["inference"] == "rows") == listed != Path("out/model.uai").exists()
     for name in ("balanced", "joint"):
         counts = [float(line.rpartition(",")[2]) for line in read(f"out/{name}.csv").split()[1:]]
         assert (len(counts), min(counts), max(counts)) == pytest.approx((len(cells), 5, 5))
     margent("verify t out --prior seed.csv")
+    shares = [
+        float(line.split(",")[1]) for line in margent("query out/model.json --over c --given r=r1").stdout.split()[1:]
+    ]
+    assert (max(shares), sum(share > 0 for share in shares)) == pytest.approx((1 / band, band))
+
+
+def test_the_totals_of_a_signed_seed_can_be_read_again() -> None:
+    write("seed.csv", "r\\c,c0,c1\nr0,5,-2\nr1,1,4\n")
+    write_totals("r", [2, 6])
+    write_totals("c", [7, 1])
+    margent("fit t --prior seed.csv --repair -o out")
+    margent("verify t out --prior seed.csv")
+    margent("fit out/marginals.json --prior seed.csv -o again")
+    assert read("again/balanced.csv") == read("out/balanced.csv")

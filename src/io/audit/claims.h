@@ -24,6 +24,7 @@ typedef struct mg_claim {
     bool irreducible, within_rounding;
     mg_proof proof; /* the network, the total, the certificate and the faces */
     mg_network uai;
+    mg_rows filled;             /* of a sparse model.json, as shares; they lie in the store */
     mg_rows rows[MG_ROW_FILES]; /* with the weights as written */
     double *repaired;           /* per cell, as a probability: from tables/ ... */
     double *restated;           /* ... and from marginals.json */

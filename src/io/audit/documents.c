@@ -5,11 +5,14 @@
 
 #include "io/audit/claims.h"
 #include "io/read/json.h"
+#include "io/read/model_json.h"
 #include "io/uai/uai.h"
 #include "io/write/figures.h"
 #include "io/write/folder.h"
 #include "io/write/frame.h"
 #include "io/write/view.h"
+#include "task/gaps.h"
+#include "task/seed.h"
 
 /* An open file, whose variables and states may be in another order than the problem's. */
 typedef struct document {
@@ -38,14 +41,19 @@ static margent_error match_variables(document *file)
         for (int s = 0; s < axis->count; s++)
             MG_TRY(
                 mg_claims_find(file->claims, axis->variable, axis->labels[s], &axis->state_of[s]));
-        if (axis->count != layout->states[axis->variable])
-            return mg_json_fail(json, "%s has more states in the problem", axis->name);
+        const mg_variable *variable = &file->claims->problem->variables[axis->variable];
+        int lacking = 0; /* marginals.json lists no missing answers */
+        for (int s = 0; s < layout->states[axis->variable]; s++) lacking += !mg_is_gap(variable, s);
+        for (int s = 0; s < axis->count; s++) lacking -= !mg_is_gap(variable, axis->state_of[s]);
+        if (lacking) return mg_json_fail(json, "%s has more states in the problem", axis->name);
         file->states[a] = axis->count;
     }
-    int last = layout->variable_count - 1;
-    if (json->axis_count ==
-        layout->variable_count - file->claims->problem->variables[last].of_records)
-        return MARGENT_OK;
+    const margent_problem *problem = file->claims->problem;
+    int count = layout->variable_count - problem->variables[layout->variable_count - 1].of_records;
+    bool lacks_sign = mg_has_signs(problem); /* as marginals.json does */
+    for (int a = 0; lacks_sign && a < json->axis_count; a++)
+        lacks_sign = json->axes[a].variable != problem->seed->sign;
+    if (json->axis_count == count - lacks_sign) return MARGENT_OK;
     return mg_json_fail(json, "the problem has more variables");
 }
 
@@ -223,12 +231,41 @@ static margent_error copy_uai(const document *file, const mg_network *source, mg
 }
 
 /* model.uai has no labels, so those of model.json stand for it. */
+/* A sparse model has one factor over all variables, and costs no more than its filled cells. */
+static margent_error read_filled(document *file, const json_t *factor, mg_rows *rows)
+{
+    listed table;
+    mg_filled filled;
+    MG_TRY(mg_json_scope(&file->json, factor, table.scope, &table.arity, &table.cells));
+    if (table.arity != file->claims->problem->layout.variable_count)
+        return mg_json_fail(&file->json, "its factor lacks some variables");
+    MG_TRY(mg_json_get_filled(&file->json, factor, table.cells, &file->store, &filled));
+    *rows = (mg_rows){.width = table.arity, .count = filled.count};
+    MG_TRY(MG_TAKE(file->json.ctx, &file->claims->store, rows->states,
+                   filled.count * (size_t)table.arity));
+    MG_TRY(MG_TAKE(file->json.ctx, &file->claims->store, rows->weight, filled.count));
+    for (size_t r = 0; r < filled.count; r++) {
+        int codes[MG_MOST_ARITY];
+        mg_cell_codes(file->states, table.scope, table.arity, (size_t)filled.cells[r], codes);
+        for (int i = 0; i < table.arity; i++) {
+            const mg_axis *axis = &file->json.axes[table.scope[i]];
+            mg_row(rows, r)[axis->variable] = axis->state_of[codes[i]];
+        }
+        rows->weight[r] = exp(filled.log[r]);
+    }
+    return MARGENT_OK;
+}
+
 static margent_error read_model(document *file)
 {
     mg_claims *claims = file->claims;
     margent_model uai = {0};
     mg_text text;
-    MG_TRY(read_factors(file, json_object_get(file->json.root, "factors"), claims->zones));
+    const json_t *factors = json_object_get(file->json.root, "factors"),
+                 *first = json_array_get(factors, 0);
+    if (json_array_size(factors) == 1 && json_object_get(first, "cells"))
+        return read_filled(file, first, &claims->zones->filled);
+    MG_TRY(read_factors(file, factors, claims->zones));
     MG_TRY(mg_claims_file(claims, "model.uai", &text));
     if (!text.data) return MARGENT_OK;
     margent_error err = mg_uai_parse(claims->ctx, text.name, text.data, text.length, &uai);
@@ -276,14 +313,20 @@ static margent_error read_marginal(document *file, const json_t *object, size_t 
         return mg_json_fail(&file->json, "table %zu is not of %s", position + 1, info->of);
     MG_TRY(mg_json_get_cells(&file->json, object, key, table.cells, &file->store, &cells));
     table.values = cells.values;
+    size_t first = layout->tables[t].first_cell, count = (size_t)table.cells;
+    size_t end = first + layout->tables[t].cell_count;
+    for (size_t c = first; c < end; c++) {
+        if (!mg_is_gap_cell(claim->problem, t, c - first)) continue;
+        claim->restated[c] = 0;
+        ends[c] = highs[c] = NAN;
+    }
     place(file, &table, scale, layout, t, claim->restated);
     if (!cells.ranges) return MARGENT_OK;
-    size_t first = layout->tables[t].first_cell, count = layout->tables[t].cell_count;
     for (size_t i = 0; i < count; i++) table.values[i] = cells.ranges[i].low;
     place(file, &table, scale, layout, t, ends);
     for (size_t i = 0; i < count; i++) table.values[i] = cells.ranges[i].high;
     place(file, &table, scale, layout, t, highs);
-    for (size_t c = first; c < first + count; c++)
+    for (size_t c = first; c < end; c++)
         if (isfinite(ends[c]) || isfinite(highs[c]))
             claim->restated[c] = mg_claimed_range(claim, c, (mg_range){ends[c], highs[c]});
     return MARGENT_OK;

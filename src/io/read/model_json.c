@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-#include "io/read/json.h"
+#include "base/vector.h"
+#include "io/read/caps.h"
 
 static margent_error start_network(const mg_json *json, mg_store *store, mg_network *network)
 {
@@ -11,6 +12,37 @@ static margent_error start_network(const mg_json *json, mg_store *store, mg_netw
     for (int v = 0; v < json->axis_count; v++) states[v] = json->axes[v].count;
     MG_TRY(mg_layout_init(json->ctx, &network->layout, json->axis_count, states));
     return MG_RESERVE(json->ctx, network->log, network->capacity, 1);
+}
+
+margent_error mg_json_get_filled(const mg_json *json, const json_t *factor, double cell_count,
+                                 mg_store *store, mg_filled *filled)
+{
+    json_t *list;
+    MG_TRY(mg_json_array(json, factor, "cells", &list));
+    filled->count = json_array_size(list);
+    if (json_array_size(json_object_get(factor, "log")) != filled->count)
+        return mg_json_fail(json, "\"log\" must have a value for each of \"cells\"");
+    double count = (double)filled->count;
+    MG_TRY(mg_json_get_numbers(json, factor, "cells", count, NAN, store, &filled->cells));
+    for (const double *cell = filled->cells; cell < filled->cells + filled->count; cell++)
+        if (!(*cell >= 0 && *cell < fmin(cell_count, MG_MOST_CELLS) && *cell == floor(*cell)))
+            return mg_json_fail(json, "the scope has no cell %.15g", *cell);
+    return mg_json_get_numbers(json, factor, "log", count, -INFINITY, store, &filled->log);
+}
+
+static margent_error read_logs(const mg_json *json, const json_t *factor, double cells,
+                               mg_store *store, double **log)
+{
+    if (!json_object_get(factor, "cells"))
+        return mg_json_get_numbers(json, factor, "log", cells, -INFINITY, store, log);
+    if (cells > MG_MOST_CELLS)
+        return mg_json_fail(json, "the scope has more cells than the limit of %d", MG_MOST_CELLS);
+    mg_filled filled;
+    MG_TRY(mg_json_get_filled(json, factor, cells, store, &filled));
+    MG_TRY(MG_TAKE(json->ctx, store, *log, (size_t)cells));
+    mg_fill(*log, (size_t)cells, -INFINITY);
+    for (size_t i = 0; i < filled.count; i++) (*log)[(size_t)filled.cells[i]] = filled.log[i];
+    return MARGENT_OK;
 }
 
 static margent_error read_factors(mg_json *json, const json_t *list, mg_network *network)
@@ -23,7 +55,7 @@ static margent_error read_factors(mg_json *json, const json_t *list, mg_network 
         int scope[MG_MOST_ARITY], arity;
         double cells, *log;
         MG_TRY(mg_json_scope(json, object, scope, &arity, &cells));
-        MG_TRY(mg_json_get_numbers(json, object, "log", cells, -INFINITY, &scratch, &log));
+        MG_TRY(read_logs(json, object, cells, &scratch, &log));
         MG_TRY(mg_network_add(json->ctx, network, scope, arity, log));
     }
     return MARGENT_OK;

@@ -7,7 +7,7 @@
 #include "io/read/match.h"
 
 /* Rows are cheaper than a factor once a seed has a few cells for each that is filled. But only a
- * factor gives model.json, so a seed that costs little stays one until it is far emptier. */
+ * factor gives model.uai, so a seed that costs little stays one until it is far emptier. */
 enum { LARGE_SEED = 1000000, SPARSE_IF_LARGE = 3, SMALL_SEED = 1 << 16, SPARSE = 64 };
 
 static margent_error add_sign(margent_context *ctx, mg_draft *draft, const mg_origin *origin)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/read/caps.h"
 #include "io/write/view.h"
 #include "task/seed.h"
 
@@ -14,6 +15,14 @@ bool mg_has_balanced(const margent_result *zone)
            mg_proof_has_witness(&zone->proof) &&
            (zone->options.method != MARGENT_METHOD_SAMPLING ||
             problem->seed->arity == problem->layout.variable_count);
+}
+
+bool mg_has_sparse_model(const margent_result *result)
+{
+    const mg_seed *seed = result->problem->seed;
+    return mg_has_balanced(result) && seed->cell_of && seed->sign < 0 && result->proof.rows.count &&
+           mg_scope_cells(result->problem->layout.states, seed->variables, seed->arity) <=
+               MG_MOST_CELLS;
 }
 
 static const char *plain_heading(const margent_result *result)

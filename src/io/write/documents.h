@@ -11,7 +11,7 @@ typedef margent_error mg_document_fn(margent_context *ctx, mg_writer *writer,
 
 mg_document_fn mg_put_report, mg_put_summary, mg_put_page;
 mg_document_fn mg_put_marginals, mg_put_certificate, mg_put_faces, mg_put_multipliers,
-    mg_put_end_proofs, mg_put_zone_proofs;
+    mg_put_end_proofs, mg_put_zone_proofs, mg_put_sparse_model;
 
 /* A model.json. `total` may be NaN. */
 void mg_put_model(mg_writer *writer, const mg_variable *variables, const mg_network *network,

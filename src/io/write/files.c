@@ -5,6 +5,7 @@
 
 #include "io/read/formula.h"
 #include "io/uai/uai.h"
+#include "io/write/balanced.h"
 #include "io/write/documents.h"
 #include "io/write/folder.h"
 #include "io/write/manifest.h"
@@ -107,6 +108,7 @@ static margent_error write_documents(margent_context *ctx, mg_folder *folder,
         bool wanted;
     } files[] = {
         {"model.json", put_model, mg_shows_network(result)},
+        {"model.json", mg_put_sparse_model, mg_has_sparse_model(result)},
         {"model.uai", put_uai, mg_shows_network(result) && result->task == MARGENT_FIT},
         {"faces.json", mg_put_faces, result->proof.face_count && mg_shows_distribution(result)},
         {"multipliers.json", mg_put_multipliers, mg_shows_multipliers(result)},

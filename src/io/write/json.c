@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "io/write/view.h"
+#include "task/seed.h"
 
 void mg_json_begin(mg_writer *writer, const char *kind)
 {
@@ -99,9 +100,14 @@ void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg
         mg_put(writer, "]}");
     }
     for (int v = 0; v < layout->variable_count && !variables[v].of_records; v++) {
+        if (zoned && mg_has_signs(zoned) && v == zoned->seed->sign) continue;
         open_variable(writer, (size_t)v + (zones > 0), variables[v].name);
-        mg_json_strings(writer, variables[v].states, (size_t)layout->states[v]);
-        mg_put(writer, "}");
+        for (int s = 0, shown = 0; s < layout->states[v]; s++) {
+            if (zoned && mg_is_gap(&variables[v], s)) continue;
+            mg_put(writer, shown++ ? ", " : "[");
+            mg_json_string(writer, variables[v].states[s]);
+        }
+        mg_put(writer, "]}");
     }
     mg_put(writer, "]");
 }

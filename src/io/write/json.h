@@ -23,7 +23,8 @@ void mg_json_strings(mg_writer *writer, const char *const *texts, size_t count);
 void mg_json_number(mg_writer *writer, double x);
 void mg_json_numbers(mg_writer *writer, const double *values, size_t count);
 
-/* The member "variables". Here and below, the zones of `zoned`, if any, are a first variable. */
+/* The member "variables". Here and below, the zones of `zoned`, if any, are a first variable.
+ * What only its prior adds, missing answers and the sign, is left out. */
 void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout,
                        const margent_problem *zoned);
 /* Opens a table's object with its "name", unless that is NULL, and its "scope". */

@@ -2,19 +2,54 @@
 #include "io/write/documents.h"
 #include "io/write/json.h"
 #include "io/write/view.h"
+#include "task/seed.h"
 
-void mg_put_model(mg_writer *writer, const mg_variable *variables, const mg_network *network,
-                  double total)
+static void begin_model(mg_writer *writer, int version, const mg_variable *variables,
+                        const mg_layout *layout, double total)
 {
-    mg_json_begin(writer, "model");
-    mg_json_variables(writer, variables, &network->layout, NULL);
+    mg_json_begin_version(writer, "model", version);
+    mg_json_variables(writer, variables, layout, NULL);
     if (!isnan(total)) {
         mg_json_member(writer, "total");
         mg_json_number(writer, total);
     }
     mg_json_member(writer, "factors");
+}
+
+void mg_put_model(mg_writer *writer, const mg_variable *variables, const mg_network *network,
+                  double total)
+{
+    begin_model(writer, 1, variables, &network->layout, total);
     mg_json_factors(writer, variables, network);
     mg_json_end(writer);
+}
+
+margent_error mg_put_sparse_model(margent_context *ctx, mg_writer *writer,
+                                  const margent_result *result)
+{
+    const margent_problem *problem = result->problem;
+    const mg_rows *rows = &result->proof.rows;
+    mg_layout all = {0};
+    margent_error err;
+    MG_CHECK(mg_layout_init(ctx, &all, problem->layout.variable_count, problem->layout.states));
+    MG_CHECK(mg_layout_add(ctx, &all, problem->seed->variables, problem->seed->arity));
+    begin_model(writer, 2, problem->variables, &all, mg_answer_total(result));
+    mg_put(writer, "[");
+    mg_json_open_table(writer, NULL, problem->variables, &all, 0, NULL);
+    for (int logs = 0; logs < 2; logs++) {
+        mg_json_member(writer, logs ? "log" : "cells");
+        for (size_t r = 0; r < rows->count; r++) {
+            mg_put(writer, r ? ", " : "[");
+            mg_json_number(writer, logs ? log(rows->weight[r])
+                                        : (double)mg_cell_of(&all, 0, mg_row(rows, r)));
+        }
+        mg_put(writer, "]");
+    }
+    mg_put(writer, "}]");
+    mg_json_end(writer);
+done:
+    mg_layout_free(&all);
+    return err;
 }
 
 static bool all_zero(const double *values, size_t count)

@@ -226,6 +226,12 @@ static mg_range figures_at(const mg_table_source *source, int t, size_t i, doubl
     return cell_ends(&zone, cell, scale);
 }
 
+/* As in add_cells(). */
+static bool is_left_out(const margent_problem *problem, int t, size_t i)
+{
+    return mg_is_gap_cell(problem, t, i % problem->layout.tables[t].cell_count);
+}
+
 static void put_sigma(mg_writer *writer, const mg_table_source *source, int t, size_t count)
 {
     double common, sigma;
@@ -233,10 +239,11 @@ static void put_sigma(mg_writer *writer, const mg_table_source *source, int t, s
     figures_at(source, t, 0, &common);
     for (size_t i = 1; i < count && !list; i++) {
         figures_at(source, t, i, &sigma);
-        list = sigma != common;
+        list = sigma != common && !is_left_out(source->problem, t, i);
     }
     mg_json_field(writer, "sigma");
     for (size_t i = 0; i < (list ? count : 1); i++) {
+        if (is_left_out(source->problem, t, i)) continue;
         mg_put(writer, i ? ", " : list ? "[" : "");
         figures_at(source, t, i, &sigma);
         mg_json_number(writer, sigma);
@@ -259,6 +266,7 @@ static void put_table(mg_writer *writer, const mg_table_source *source, int t)
                           : shows_counts(problem, t) ? "count"
                                                      : "p");
     for (size_t i = 0; i < count; i++) {
+        if (is_left_out(problem, t, i)) continue;
         mg_put(writer, i ? ", " : "[");
         put_ends(writer, figures_at(source, t, i, NULL));
     }
@@ -275,7 +283,7 @@ static void put_problem(mg_writer *writer, mg_table_source source)
         general |= has_ranges(problem, t) || problem->tables[t].heading;
     mg_json_begin_version(writer, "problem", general ? 2 : 1);
     mg_json_variables(writer, problem->variables, &problem->layout, problem);
-    if (!mg_has_zones(problem) && !isnan(problem->total)) {
+    if (!mg_has_zones(problem) && !isnan(problem->total) && !problem->own_scale) {
         mg_json_member(writer, "total");
         put_ends(writer, mg_total_range(problem));
     }

@@ -1,5 +1,6 @@
 """A seed comes back in its own layout, and is judged by the textbook iterations RAS and GRAS."""
 
+import json
 import math
 import random
 from pathlib import Path
@@ -116,6 +117,11 @@ def test_a_large_seed_is_written_whole(size: int, band: int, listed: bool) -> No
         float(line.split(",")[1]) for line in margent("query out/model.json --over c --given r=r1").stdout.split()[1:]
     ]
     assert (max(shares), sum(share > 0 for share in shares)) == pytest.approx((1 / band, band))
+    if listed:
+        model = load("out/model.json")
+        model["factors"][0]["log"][0] += 1
+        write("out/model.json", json.dumps(model))
+        margent("verify t out --prior seed.csv", 1)
 
 
 def test_the_totals_of_a_signed_seed_can_be_read_again() -> None:

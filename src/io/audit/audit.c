@@ -252,6 +252,9 @@ static margent_error check_witnesses(audit *a)
     size_t faults = a->faults;
     bool network = mg_network_exists(&claim->proof.network);
     if (network) MG_TRY(check_witness(a, "the model", &claim->proof, 1));
+    if (claim->filled.count)
+        MG_TRY(check_witness(a, "the model",
+                             &(mg_proof){.rows = claim->filled, .total = claim->proof.total}, 1));
     if (mg_network_exists(&claim->uai))
         MG_TRY(check_witness(a, "model.uai",
                              &(mg_proof){.network = claim->uai, .total = claim->proof.total}, 1));

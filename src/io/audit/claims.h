@@ -88,6 +88,8 @@ margent_error mg_claims_weigh_ratios(margent_context *ctx, mg_claim *claim, doub
 /* These fail with MARGENT_ERROR_INPUT if a file is malformed or belongs to another problem. */
 margent_error mg_claims_read_json(mg_claims *claims);
 margent_error mg_claims_read_csv(mg_claims *claims);
+margent_error
+mg_claims_recount(mg_claims *claims); /* of members, households and persons; part of the last */
 margent_error mg_claims_read_end_proofs(mg_claims *claims); /* after the other two */
 
 #endif

@@ -50,6 +50,8 @@ static margent_error read_weighted_row(sheet *s)
             return fail_at_row(s, "count is not p times the total");
     }
     if (p == 0) return MARGENT_OK;
+    for (int v = 0; v < s->claim->problem->layout.variable_count; v++)
+        if (s->claim->problem->variables[v].of_persons) s->claims->assignment[v] = 0;
     return mg_rows_add(s->claims->ctx, &s->claim->rows[s->which], s->claims->assignment, p);
 }
 
@@ -306,10 +308,15 @@ margent_error mg_claims_read_csv(mg_claims *claims)
 {
     const mg_layout *layout = &claims->problem->layout;
     sheet plain = {.claims = claims};
+    int *shown, count = 0;
+    MG_TRY(MG_TAKE(claims->ctx, &claims->store, shown, (size_t)layout->variable_count));
+    for (int v = 0; v < layout->variable_count; v++)
+        if (!claims->problem->variables[v].of_persons) shown[count++] = v;
     for (int part = 0; part < MARGENT_PART_WEIGHTS; part++) {
-        sheet s = {.claims = claims, .which = part, .label_count = layout->variable_count};
-        MG_TRY(read_sheet(s, mg_part_file_name((margent_part)part), NULL, read_weighted_row));
+        sheet s = {.claims = claims, .which = part, .label_count = count};
+        MG_TRY(read_sheet(s, mg_part_file_name((margent_part)part), shown, read_weighted_row));
     }
+    MG_TRY(mg_claims_recount(claims));
     MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_WEIGHTS), NULL, read_weight));
     if (claims->problem->seed)
         MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_BALANCED), NULL, read_balanced));

@@ -30,8 +30,14 @@ margent_error margent_problem_find_scope(margent_context *ctx, const margent_pro
                                          const char *list, int *variables, int *count)
 {
     MG_CHARGE_TO(ctx);
-    return mg_find_scope(ctx, problem->variables, problem->layout.variable_count, list,
-                         MARGENT_MOST_CROSSED, variables, count);
+    MG_TRY(mg_find_scope(ctx, problem->variables, problem->layout.variable_count, list,
+                         MARGENT_MOST_CROSSED, variables, count));
+    for (int i = 0; i < *count; i++)
+        if (problem->variables[variables[i]].of_persons)
+            return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                           "`over=` crosses households, but %s is a variable of persons",
+                           problem->variables[variables[i]].name);
+    return MARGENT_OK;
 }
 
 /* Labels may hold "=" too, as in income=<=50K, so it splits at the first that ends a name. */

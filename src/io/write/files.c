@@ -9,6 +9,7 @@
 #include "io/write/documents.h"
 #include "io/write/folder.h"
 #include "io/write/manifest.h"
+#include "io/write/roster.h"
 #include "io/write/tables.h"
 #include "task/seed.h"
 
@@ -66,7 +67,9 @@ const char *mg_part_file_name(margent_part part)
         [MARGENT_PART_JOINT] = "joint.csv",           [MARGENT_PART_SUPPORT] = "support.csv",
         [MARGENT_PART_POPULATION] = "population.csv", [MARGENT_PART_WEIGHTS] = "weights.csv",
         [MARGENT_PART_BOUNDS] = "bounds.csv",         [MARGENT_PART_ZONES] = "zones.csv",
-        [MARGENT_PART_BALANCED] = "balanced.csv",     [MARGENT_PART_BALANCE] = "balance.csv"};
+        [MARGENT_PART_BALANCED] = "balanced.csv",     [MARGENT_PART_BALANCE] = "balance.csv",
+        [MARGENT_PART_MEMBERS] = "members.csv",       [MARGENT_PART_HOUSEHOLDS] = "households.csv",
+        [MARGENT_PART_PERSONS] = "persons.csv"};
     return names[part];
 }
 
@@ -81,6 +84,13 @@ static margent_error write_parts(margent_context *ctx, mg_folder *folder,
         if (part == MARGENT_PART_SUPPORT && raked) continue; /* the weights are the witness */
         MG_TRY(margent_result_frame(ctx, result, part, &frame));
         MG_TRY(write_frame(ctx, folder, mg_part_file_name(part), frame));
+    }
+    for (margent_part part = MARGENT_PART_MEMBERS; part <= MARGENT_PART_PERSONS; part++) {
+        mg_writer writer;
+        if (!mg_has_roster(result, part)) continue;
+        MG_TRY(mg_folder_open(ctx, folder, mg_part_file_name(part), &writer));
+        margent_error err = mg_make_roster(ctx, result, part, &writer, NULL);
+        MG_TRY(mg_folder_close(ctx, folder, mg_part_file_name(part), &writer, err));
     }
     return MARGENT_OK;
 }

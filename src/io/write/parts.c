@@ -4,6 +4,7 @@
 
 #include "io/write/balanced.h"
 #include "io/write/ranges.h"
+#include "io/write/roster.h"
 #include "io/write/tables.h"
 #include "margent/result.h"
 #include "task/gaps.h"
@@ -18,10 +19,14 @@ typedef struct part_kind {
     margent_error (*fill)(margent_context *ctx, margent_frame *frame, const margent_result *zone);
 } part_kind;
 
+/* A variable of persons keeps its place among a row's codes, but has no column. */
 static void add_all_variables(margent_frame *frame, const margent_problem *problem)
 {
-    mg_frame_add_variables(frame, problem->variables, problem->layout.states, NULL,
-                           problem->layout.variable_count);
+    for (int v = 0; v < problem->layout.variable_count; v++)
+        if (problem->variables[v].of_persons)
+            frame->code_width++;
+        else
+            mg_frame_add_variables(frame, problem->variables, problem->layout.states, &v, 1);
 }
 
 /* A row's codes after that of its zone, if the frame has one. */
@@ -139,13 +144,6 @@ static margent_error fill_support(margent_context *ctx, margent_frame *frame,
                                   const margent_result *zone)
 {
     return add_rows(ctx, frame, &zone->proof.rows);
-}
-
-static bool has_population(const margent_result *zone)
-{
-    bool best_so_far =
-        zone->status == MARGENT_UNDECIDED && zone->repaired && zone->population.count;
-    return zone->task == MARGENT_POPULATE && (mg_is_answered(zone) || best_so_far);
 }
 
 static void population_columns(margent_frame *frame, const margent_result *result)
@@ -330,7 +328,7 @@ static margent_error fill_zones(margent_context *ctx, margent_frame *frame,
 static const part_kind KINDS[] = {
     [MARGENT_PART_JOINT] = {has_joint, joint_columns, fill_joint},
     [MARGENT_PART_SUPPORT] = {has_support, support_columns, fill_support},
-    [MARGENT_PART_POPULATION] = {has_population, population_columns, fill_population},
+    [MARGENT_PART_POPULATION] = {mg_shows_population, population_columns, fill_population},
     [MARGENT_PART_WEIGHTS] = {has_weights, weights_columns, fill_weights},
     [MARGENT_PART_BOUNDS] = {has_bounds, mg_range_columns, mg_fill_ranges},
     [MARGENT_PART_ZONES] = {is_zone, zones_columns, fill_zones},
@@ -343,6 +341,9 @@ static margent_error make_frame(margent_context *ctx, const margent_result *resu
 {
     const margent_problem *problem = result->problem;
     margent_error err = MARGENT_OK;
+    if (part >= MARGENT_PART_MEMBERS && part <= MARGENT_PART_PERSONS)
+        return mg_has_roster(result, part) ? mg_make_roster(ctx, result, part, NULL, frame)
+                                           : MARGENT_OK;
     if ((size_t)part >= sizeof KINDS / sizeof *KINDS)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no part %d", (int)part);
     if (part == MARGENT_PART_JOINT && !joint_is_small(result)) return MARGENT_OK;

@@ -79,6 +79,13 @@ static inline bool mg_shows_distribution(const margent_result *result)
            (result->status != MARGENT_INCONSISTENT && !result->problem->zone_label);
 }
 
+static inline bool mg_shows_population(const margent_result *zone)
+{
+    bool best_so_far =
+        zone->status == MARGENT_UNDECIDED && zone->repaired && zone->population.count;
+    return zone->task == MARGENT_POPULATE && (mg_is_answered(zone) || best_so_far);
+}
+
 /* Over a user's oracle the network is only a part of the distribution. */
 static inline bool mg_shows_network(const margent_result *result)
 {

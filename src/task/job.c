@@ -7,6 +7,8 @@
 #include "base/stop.h"
 #include "proof/centres.h"
 #include "space/open.h"
+#include "task/areas/guide.h"
+#include "task/areas/join.h"
 #include "task/balance.h"
 #include "task/conflict/blame.h"
 #include "task/conflict/cause.h"
@@ -185,7 +187,7 @@ static margent_error repair(mg_inquiry *inquiry, const double *first_certificate
     tidy(inquiry, cells);
     result->repaired = cells;
     MG_TRY(verify_repair(inquiry, cells, first_certificate));
-    if (!inquiry->verdict.certificate.valid) return MARGENT_OK;
+    if (!inquiry->verdict.certificate.valid || mg_is_joint(result->problem)) return MARGENT_OK;
     return blame_briefly(
         inquiry, first_certificate ? first_certificate : inquiry->proof.certificate, result);
 }
@@ -285,8 +287,30 @@ static margent_error finish_pinned(mg_inquiry *inquiry, const double *pinned,
     return MARGENT_OK;
 }
 
+/* Sets *guided unless the tables are to be refused, which takes the usual way. The status only
+ * tells the rounding what it starts from, and gives way to the population's own. */
+static margent_error guide_population(mg_inquiry *inquiry, margent_result *result, bool *guided)
+{
+    double *cells = MG_NEW(&result->pool, double, inquiry->targets.layout->cell_count);
+    if (!cells) return mg_out_of_memory(inquiry->ctx);
+    MG_TRY(mg_guide(inquiry, result->problem, cells));
+    const mg_certificate_facts *facts = &inquiry->verdict.certificate;
+    *guided = !facts->valid || (may_repair(result) && isfinite(facts->bound));
+    if (!*guided) return MARGENT_OK;
+    inquiry->verdict.status = facts->valid ? MARGENT_REPAIRED : MARGENT_CONSISTENT;
+    if (!may_repair(result)) return MARGENT_OK;
+    if (!facts->valid)
+        memcpy(cells, inquiry->targets.p, inquiry->targets.layout->cell_count * sizeof *cells);
+    result->repaired = cells;
+    return MARGENT_OK;
+}
+
 static margent_error decide(mg_inquiry *inquiry, margent_result *result)
 {
+    bool guided = false;
+    if (result->task == MARGENT_POPULATE && mg_can_guide(result->problem))
+        MG_TRY(guide_population(inquiry, result, &guided));
+    if (guided) return MARGENT_OK;
     mg_wanted wanted =
         wants_fit(result) && !mg_has_centres(result->problem) ? MG_MAXIMUM_ENTROPY : MG_ANY_WITNESS;
     if (!may_repair(result)) {
@@ -388,6 +412,7 @@ static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result
     record_verdict(inquiry, result);
     if (result->status == MARGENT_UNDECIDED && !result->reason)
         result->reason = why_undecided(inquiry->ctx);
+    if (mg_is_joint(result->problem)) return MARGENT_OK; /* its zones explain it */
     mg_targets met = inquiry->targets;
     if (pinned || result->repaired) met.p = pinned ? pinned : result->repaired;
     if (result->task == MARGENT_FIT && !mg_space_is_opaque(&met.space) &&

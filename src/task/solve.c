@@ -123,10 +123,30 @@ margent_error mg_check_options(margent_context *ctx, const margent_problem *prob
     return check_weighting(ctx, problem, task, options);
 }
 
+static margent_error check_areas(margent_context *ctx, const margent_problem *problem,
+                                 margent_task task, const margent_options *options)
+{
+    const char *what = task == MARGENT_BOUNDS                       ? "`bounds()`"
+                       : options->method == MARGENT_METHOD_SAMPLING ? "`method=sampling`"
+                       : options->distance                          ? "`distance=`"
+                       : mg_has_limits(options)                     ? "`weight-limits=`"
+                       : problem->records.replicate_count           ? "`replicates=`"
+                                                                    : NULL;
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        const mg_table_info *table = &problem->tables[t];
+        if (table->level && what)
+            return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                           "%s does not go with a table by a larger area, such as %s", what,
+                           table->name);
+    }
+    return MARGENT_OK;
+}
+
 static margent_error check_request(margent_context *ctx, const margent_problem *problem,
                                    margent_task task, const margent_options *options)
 {
     MG_TRY(mg_check_options(ctx, problem, task, options));
+    if (problem->zone_count) MG_TRY(check_areas(ctx, problem, task, options));
     if (problem->records.replicate_count &&
         (task != MARGENT_FIT || options->method == MARGENT_METHOD_SAMPLING))
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`replicates=` applies only to an exact `fit()`");

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "base/vector.h"
 #include "io/audit/claims.h"
 #include "io/audit/ranges.h"
 #include "io/write/figures.h"
@@ -15,6 +16,7 @@
 #include "proof/maximal.h"
 #include "proof/options.h"
 #include "proof/whole.h"
+#include "task/areas/group.h"
 #include "task/conflict/irreducible.h"
 #include "task/fit/recheck.h"
 #include "task/job.h"
@@ -518,6 +520,145 @@ static margent_error check_zone(audit *a, mg_claim *claim)
     }
 }
 
+/* A group of zones, and what they claim together of its joint. */
+typedef struct tied {
+    mg_group joint;
+    mg_claim claim;
+    double *cells, *unknown; /* per cell of the joint, and of a zone */
+    mg_primal witness;
+} tied;
+
+static mg_claim *claim_of(const audit *a, const tied *g, size_t member)
+{
+    return &a->claims->zones[g->joint.members[member]];
+}
+
+static void turn_to_group(audit *a, tied *g)
+{
+    a->claim = &g->claim;
+    a->options.tolerance = TOLERANCE_ALLOWANCE * mg_tolerance(&a->asked, g->joint.problem.total);
+    a->met = a->given = mg_targets_for(&g->joint.problem, &a->options);
+    if (g->claim.repaired) a->met.p = g->claim.repaired;
+}
+
+/* Adds a zone's witness, of a file of rows or else the model, to the group's. It has no figures of
+ * its own to meet. */
+static margent_error add_witness(audit *a, tied *g, size_t member, int part)
+{
+    mg_claim *claim = a->claim = claim_of(a, g, member);
+    const mg_layout *layout = &claim->problem->layout;
+    a->met = a->given = mg_targets_for(claim->problem, &a->options);
+    a->met.p = g->unknown;
+    a->met.ranges = NULL;
+    a->witnesses = 0;
+    if (part < MG_ROW_FILES ? !claim->rows[part].count : !mg_network_exists(&claim->proof.network))
+        return MARGENT_OK;
+    MG_TRY(part < MG_ROW_FILES ? check_rows(a, (margent_part)part)
+                               : check_witness(a, "the model", &claim->proof, 1));
+    if (!a->witnesses) return MARGENT_OK;
+    if (!has_the_answer(a)) find(a, false, "the folder has the answer that its report calls for");
+    double factor = claim->problem->total / g->joint.problem.total, share = factor * a->last.total;
+    for (int t = 0; t < layout->table_count; t++)
+        for (size_t i = 0; i < layout->tables[t].cell_count; i++)
+            g->cells[mg_joint_cell(&g->joint, member, t) + i] +=
+                factor * a->cells[layout->tables[t].first_cell + i];
+    g->cells[mg_total_cell(&g->joint, member)] = share;
+    g->witness.total += share;
+    g->witness.divergence += share * (a->last.divergence + log(share) - g->joint.log_size[member]);
+    return MARGENT_OK;
+}
+
+static margent_error check_tied_witnesses(audit *a, tied *g)
+{
+    size_t faults = a->faults;
+    bool any = false, holds = true;
+    for (int part = 0; part <= MG_ROW_FILES && a->faults == faults; part++) {
+        mg_fill(g->cells, g->joint.problem.layout.cell_count, 0);
+        g->witness = (mg_primal){.cells = g->cells};
+        for (size_t m = 0; m < g->joint.count; m++) MG_TRY(add_witness(a, g, m, part));
+        turn_to_group(a, g);
+        if (g->witness.total == 0) continue;
+        any = true;
+        double error = mg_max_error(&a->met, g->cells);
+        if (!find(a, error <= a->options.tolerance,
+                  "in %s, its zones together have the %s tables (the largest error is %s)",
+                  part < MG_ROW_FILES ? mg_part_file_name((margent_part)part) : "the model",
+                  g->claim.repaired ? "repaired" : "given", mg_significant(error, 2).text) ||
+            a->claims->task != MARGENT_FIT)
+            continue;
+        g->witness.divergence = g->witness.divergence / g->witness.total - log(g->witness.total);
+        MG_TRY(mg_is_best_fit(a->ctx, &g->joint.problem, &a->met, a->options.tolerance, g->witness,
+                              NULL, NULL, &holds));
+        find(a, holds, "its zones together are the fit: there is no duality gap");
+    }
+    if (!any && a->faults == faults)
+        find(a, false, "the folder has the answer that its report calls for");
+    return MARGENT_OK;
+}
+
+/* Zones that fail by themselves have bounds of their own, and the others none. */
+static margent_error gather_claims(audit *a, tied *g)
+{
+    margent_problem *joint = &g->joint.problem;
+    mg_claim *all = &g->claim;
+    size_t cells = joint->layout.cell_count;
+    double *weights = all->proof.certificate = MG_NEW(&joint->pool, double, cells);
+    g->cells = MG_NEW(&joint->pool, double, cells);
+    g->unknown = MG_NEW(&joint->pool, double, g->joint.whole->layout.cell_count);
+    if (all->status == MARGENT_REPAIRED || all->status == MARGENT_NEAR)
+        all->repaired = MG_COPY(&joint->pool, double, joint->p, cells);
+    MG_TRY(mg_pool_check(a->ctx, &joint->pool));
+    mg_fill(g->unknown, g->joint.whole->layout.cell_count, NAN);
+    bool l1 = a->options.norm == MARGENT_NORM_L1, certified = false;
+    for (size_t m = 0; m < g->joint.count; m++) {
+        mg_claim *claim = claim_of(a, g, m);
+        mg_claim_fill_gaps(claim);
+        if (claim->problem->total > 0) MG_TRY(mg_claims_weigh_ratios(a->ctx, claim, a->cells));
+        const double *repaired = claim->repaired ? claim->repaired : claim->restated;
+        if (all->repaired && repaired)
+            mg_gather_cells(&g->joint, m, MG_FIGURES, repaired, all->repaired);
+        if (claim->proof.certificate)
+            mg_gather_cells(&g->joint, m, MG_WEIGHTS, claim->proof.certificate, weights);
+        certified |= claim->proof.certificate != NULL;
+        all->distance =
+            l1 ? all->distance + claim->distance : hypot(all->distance, claim->distance);
+        if (all->status != MARGENT_INCONSISTENT)
+            all->lower_bound = fmax(all->lower_bound, claim->lower_bound);
+        else if (claim->lower_bound != all->lower_bound || claim->irreducible)
+            all->lower_bound = NAN;
+    }
+    return certified ? mg_complete_certificate(a->ctx, &g->joint, weights) : MARGENT_OK;
+}
+
+static margent_error check_tied(audit *a, tied *g)
+{
+    const margent_problem *joint = &g->joint.problem;
+    const mg_claim *first = claim_of(a, g, 0);
+    g->claim = (mg_claim){joint, true, first->status, .lower_bound = first->lower_bound};
+    for (size_t m = 0; m < g->joint.count; m++)
+        g->claim.stated &= claim_of(a, g, m)->stated && claim_of(a, g, m)->status == first->status;
+    if (!g->claim.stated || joint->zone_fault || joint->total == 0) return check_zone(a, &g->claim);
+    MG_TRY(gather_claims(a, g));
+    for (size_t m = 0; m < g->joint.count && first->status == MARGENT_INCONSISTENT; m++)
+        if (isnan(g->claim.lower_bound) && claim_of(a, g, m)->irreducible)
+            MG_TRY(check_zone(a, claim_of(a, g, m)));
+    if (!g->claim.repaired && first->status != MARGENT_CONSISTENT) return check_zone(a, &g->claim);
+    turn_to_group(a, g);
+    if (g->claim.repaired) MG_TRY(check_repair(a));
+    return check_tied_witnesses(a, g);
+}
+
+static margent_error check_group(audit *a, const mg_groups *groups, size_t group)
+{
+    tied g;
+    if (!mg_bucket_size(&groups->zones, group)) return MARGENT_OK;
+    margent_error err = mg_join(a->ctx, a->claims->problem, groups, group, &g.joint);
+    if (!err) err = check_tied(a, &g);
+    a->claim = NULL;
+    mg_group_free(&g.joint);
+    return err;
+}
+
 /* The report has the loosest of the zones' tolerances. */
 static bool was_made_with_other_tolerance(const audit *a)
 {
@@ -583,10 +724,13 @@ static margent_error check_folder(audit *a, mg_claims *claims)
     MG_TRY(err);
     a->options.norm = claims->norm;
     MG_TRY(mg_doubles(a->ctx, claims->problem->layout.cell_count, &a->cells));
-    for (size_t z = 0; z < claims->zone_count; z++) {
+    mg_groups groups = {.count = claims->zone_count};
+    bool has_ties = mg_tying_level(claims->problem) > 0;
+    if (has_ties) MG_TRY(mg_list_groups(a->ctx, claims->problem, &a->pool, &groups));
+    for (size_t z = 0; z < groups.count; z++) {
         if (mg_should_stop(a->ctx))
             return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "stopped before every proof was checked");
-        MG_TRY(check_zone(a, &claims->zones[z]));
+        MG_TRY(has_ties ? check_group(a, &groups, z) : check_zone(a, &claims->zones[z]));
     }
     return MARGENT_OK;
 }

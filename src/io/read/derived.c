@@ -407,7 +407,8 @@ static void raise_nominal_total(const builder *b, margent_problem *zone)
 
 static margent_error scale_zone(builder *b, margent_problem *zone)
 {
-    if (zone->own_scale && zone->records.count) raise_nominal_total(b, zone);
+    if (zone->own_scale && zone->records.count && !mg_tying_level(zone))
+        raise_nominal_total(b, zone);
     MG_TRY(mg_convert_correlations(b->ctx, b->draft, zone));
     for (int t = 0; t < zone->layout.table_count; t++)
         if (b->draft->tables[t].derived && !b->draft->tables[t].derived->is_share &&

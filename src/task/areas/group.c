@@ -1,10 +1,12 @@
 #include "task/areas/group.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/vector.h"
 #include "proof/verify.h"
+#include "space/open.h"
 #include "task/fit/weights.h"
 #include "task/job.h"
 #include "task/masses.h"
@@ -237,5 +239,27 @@ margent_error mg_group_run(margent_context *ctx, const margent_result *whole,
     if (!err) err = answer_and_scatter(&g);
     mg_result_clear(&g.answer);
     mg_group_free(&g.joint);
+    return err;
+}
+
+margent_error mg_complete_certificate(margent_context *ctx, const mg_group *joint, double *weights)
+{
+    const mg_layout *layout = &joint->whole->layout;
+    double *own = NULL;
+    margent_error err = mg_doubles(ctx, layout->cell_count, &own);
+    for (size_t m = 0; m < joint->count && !err; m++) {
+        mg_targets zone = mg_problem_targets(mg_member(joint, m));
+        if (zone.space.total == 0 && joint->problem.distinct.count) continue;
+        for (int t = 0; t < layout->table_count; t++)
+            memcpy(own + layout->tables[t].first_cell, weights + mg_joint_cell(joint, m, t),
+                   layout->tables[t].cell_count * sizeof *own);
+        mg_oracle *oracle = NULL;
+        mg_best best = {0};
+        err = mg_map_oracle_open(ctx, zone.layout, &zone.space, MARGENT_INFERENCE_AUTO, &oracle);
+        if (!err) err = mg_maximise(ctx, oracle, own, &best);
+        mg_oracle_free(oracle);
+        weights[mg_total_cell(joint, m)] = isfinite(best.bound) ? -best.bound : 0;
+    }
+    free(own);
     return err;
 }

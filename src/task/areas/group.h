@@ -11,4 +11,8 @@
 margent_error mg_group_run(margent_context *ctx, const margent_result *whole,
                            const mg_groups *groups, size_t index);
 
+/* Fills in the weights of the zones' totals, which no zone keeps, in a certificate that has been
+ * gathered. The best ones bring each zone's highest score to 0. */
+margent_error mg_complete_certificate(margent_context *ctx, const mg_group *joint, double *weights);
+
 #endif

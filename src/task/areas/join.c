@@ -20,7 +20,9 @@ double mg_joint_factor(const mg_group *joint, size_t member, int table)
 {
     const margent_problem *zone = mg_member(joint, member);
     if (!mg_keeps_figures(zone, table)) return 0;
-    return (zone->tables[table].level ? zone->scale[table] : zone->total) / joint->problem.total;
+    size_t first = (size_t)zone->tables[table].level * joint->count;
+    double total = joint->totals[first + joint->area_of[first + member]];
+    return (first && total == 0 ? 1 : total) / joint->problem.total;
 }
 
 void mg_gather_cells(const mg_group *joint, size_t member, mg_quantity quantity, const double *own,
@@ -94,6 +96,8 @@ static margent_error number_areas(joining *j, int level)
             mg_rows_add(j->ctx, &areas, &(int){counts ? mg_member(joint, m)->areas[level] : 0}, 1);
     if (!err) err = mg_rows_merge(j->ctx, &areas, joint->area_of + (size_t)level * joint->count);
     j->states[j->zone + level] = (int)areas.count;
+    for (size_t m = 0, first = (size_t)level * joint->count; m < joint->count; m++)
+        joint->totals[first + joint->area_of[first + m]] += mg_member(joint, m)->total;
     mg_rows_free(&areas);
     return err;
 }
@@ -336,7 +340,17 @@ static margent_error join_names(joining *j)
         if (!mg_is_moment(whole->tables[t].unit)) problem->tables[t].unit = MG_UNIT_COUNT;
     }
     problem->tables[tables] = (mg_table_info){"the zones' totals", .held = true};
-    mg_fill(problem->scale, (size_t)tables + 1, problem->total);
+    problem->scale[tables] = problem->total;
+    size_t lived_in = 0;
+    while (mg_member(j->joint, lived_in)->total == 0) lived_in++;
+    for (int t = 0; t < tables; t++) {
+        size_t m = whole->tables[t].level ? 0 : lived_in;
+        double scale = mg_member(j->joint, m)->scale[t];
+        problem->scale[t] = whole->tables[t].unit == MG_UNIT_SUM
+                                ? scale / mg_joint_factor(j->joint, m, t)
+                            : whole->tables[t].unit == MG_UNIT_MEAN ? scale
+                                                                    : problem->total;
+    }
     return MARGENT_OK;
 }
 
@@ -402,6 +416,7 @@ static margent_error build(joining *j)
     j->scope = MG_NEW(&j->pool, int, variables);
     j->entries = MG_NEW(&j->pool, mg_entry, joint->whole->layout.cell_count);
     joint->area_of = MG_NEW(&joint->problem.pool, size_t, ((size_t)j->levels * joint->count));
+    joint->totals = MG_NEW(&joint->problem.pool, double, ((size_t)j->levels * joint->count));
     joint->log_size = MG_NEW(&joint->problem.pool, double, joint->count);
     MG_TRY(mg_pool_check(j->ctx, &j->pool));
     MG_TRY(mg_pool_check(j->ctx, &joint->problem.pool));

@@ -26,6 +26,7 @@ typedef struct mg_group {
     const size_t *members; /* the zones, by their places in `whole` */
     size_t count;
     size_t *area_of;  /* level after level, per member: the state of the level's variable */
+    double *totals;   /* level after level, per area: that of its zones */
     double *log_size; /* per member: ln of what its measure q was multiplied by */
     /* If it has a `zone_fault` or a total of 0, it has no layout. */
     margent_problem problem;

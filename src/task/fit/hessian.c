@@ -26,6 +26,7 @@ static double moments_cost(const mg_dual *dual, double events)
 
 double mg_hessian_cost(const mg_dual *dual, const mg_hessian *hessian)
 {
+    if (hessian->is_sparse) return mg_sparse_hessian_cost(dual);
     const mg_basis *basis = &hessian->basis;
     double size = basis->targets               ? fmax(basis->count, basis->events.count)
                   : dual->oracle->ops->hessian ? (double)mg_known_cells(dual->targets)
@@ -207,6 +208,10 @@ static void add_penalties(const mg_dual *dual, const mg_point *point, double blu
 margent_error mg_hessian_update(const mg_dual *dual, const mg_point *point, double ridge,
                                 mg_hessian *hessian)
 {
+    if (hessian->is_sparse)
+        return mg_unless_stopped(
+            mg_sparse_hessian_update(dual, point, fmax(2 * LEAST_VARIANCE, ridge / BLUR / 10),
+                                     point->stride * ridge / 10, &hessian->sparse));
     if (!hessian->factor) MG_TRY(allocate(dual, hessian));
     const mg_basis *basis = &hessian->basis;
     mg_oracle *oracle = dual->oracle;
@@ -243,6 +248,10 @@ void mg_hessian_solve_features(const mg_hessian *hessian, double *features)
 
 void mg_hessian_solve(const mg_hessian *hessian, double *vector)
 {
+    if (hessian->is_sparse) {
+        mg_sparse_hessian_solve(&hessian->sparse, vector);
+        return;
+    }
     double *features = hessian->features + hessian->basis.count;
     mg_basis_gather(&hessian->basis, vector, features);
     mg_hessian_solve_features(hessian, features);
@@ -281,6 +290,7 @@ void mg_hessian_residual(const mg_hessian *hessian, double *features)
 
 void mg_hessian_free(mg_hessian *hessian)
 {
+    mg_sparse_hessian_free(&hessian->sparse);
     mg_pool_free(&hessian->pool);
     *hessian = (mg_hessian){0};
 }

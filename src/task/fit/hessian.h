@@ -5,6 +5,7 @@
 #define MG_TASK_FIT_HESSIAN_H
 
 #include "task/fit/basis.h"
+#include "task/fit/sparse_hessian.h"
 
 /* Starts as {0}. */
 typedef struct mg_hessian {
@@ -15,6 +16,10 @@ typedef struct mg_hessian {
     double *pairs;    /* of events; the same array as `factor` if all features are plain */
     double *features; /* scratch, three per feature or event */
     double *cells;    /* scratch, two per cell */
+    /* If the caller sets this, there is only `sparse`: it can be updated and solved, but shows no
+     * directions without variance. */
+    bool is_sparse;
+    mg_sparse_hessian sparse;
     mg_pool pool;
 } mg_hessian;
 

@@ -18,6 +18,7 @@ static const double HESSIANS_PER_FACE = 10;
 static const double FLOOR_ERROR = 1e-14;
 static const double STRAY_MASS = 1e-9;
 enum { TRIAL_STEPS = 60 };
+enum { MOST_DENSE_CELLS = 1500 };
 
 typedef struct run {
     const mg_dual *dual;
@@ -96,6 +97,8 @@ static margent_error try_parts(run *r, mg_descent *descent, mg_aim aim, mg_desce
 static margent_error by_descent(run *r)
 {
     const mg_dual *dual = r->dual;
+    if (mg_sparse_hessian_applies(dual) && mg_known_cells(dual->targets) > MOST_DENSE_CELLS)
+        r->hessian.is_sparse = true;
     mg_descent descent = mg_descent_new(dual, &r->chain, &r->hessian, r->fitted, &r->pool);
     MG_TRY(mg_pool_check(dual->ctx, &r->pool));
     mg_aim aim = r->request->any_witness ? MG_AIM_TOLERANCE : MG_AIM_SETTLED;
@@ -104,7 +107,8 @@ static margent_error by_descent(run *r)
     if (end == MG_DESCENT_PAUSED)
         MG_TRY(mg_descend(&descent, r->request->method, aim, INT_MAX, &end));
     if (end != MG_DESCENT_DRIFTING || r->fitted->face || !wants_face(r)) return MARGENT_OK;
-    if (r->request->method == MARGENT_METHOD_ACCELERATED || !affords_hessian(&descent))
+    if (r->request->method == MARGENT_METHOD_ACCELERATED || r->hessian.is_sparse ||
+        !affords_hessian(&descent))
         return face_without_hessian(r, &descent);
     MG_TRY(mg_descend(&descent, MARGENT_METHOD_NEWTON, MG_AIM_FLOOR, INT_MAX, &end));
     if (descent.steps_on_hessian || descent.ridge > 0)

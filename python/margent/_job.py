@@ -22,6 +22,9 @@ class Settings(Reading, Limits, total=False):
     correlations: Sheet | Sequence[Sheet]
     states: str | Sequence[float]
     prior: Source
+    persons: Sheet
+    areas: Sheet
+    controls: Sheet
     allowed: Sheet | Sequence[Sheet]
     forbidden: Sheet | Sequence[Sheet]
     weight_bounds: tuple[float, float]

@@ -14,9 +14,21 @@ INFERENCES = ("auto", "enumerate", "junction-tree", "branch-and-cut")
 NORMS = ("l1", "l2")
 DISTANCES = ("raking", "linear", "logit")
 TIES = ("spread", "any")
-ROLES = ("tables", "prior", "allowed", "forbidden", "records", "correlations")
+ROLES = ("tables", "prior", "allowed", "forbidden", "records", "correlations", "persons", "areas", "controls")
 UNITS = ("count", "p", "percent")
-PARTS = ("joint", "support", "population", "weights", "bounds", "zones", "balanced", "balance")
+PARTS = (
+    "joint",
+    "support",
+    "population",
+    "weights",
+    "bounds",
+    "zones",
+    "balanced",
+    "balance",
+    "members",
+    "households",
+    "persons",
+)
 DOCUMENTS = ("summary", "report", "page")
 FORMATS = ("json", "uai")
 QUESTIONS = ("pr", "mar", "map")

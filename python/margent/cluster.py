@@ -67,7 +67,7 @@ def _solve_batch(parcel: _Parcel, batch: int, batches: int) -> dict[str, Any]:
     with _unpack(parcel) as job:
         result = job.run((batch, batches))
     parts: dict[str, Any] = {}
-    for name in (*PARTS, "tables"):
+    for name in (*PARTS[: PARTS.index("households")], "tables"):  # each batch would number its households from 1
         with contextlib.suppress(MargentError):  # the task has no such part
             parts[name] = getattr(result, name)
     statuses = parts["zones"].iloc[:, :2].itertuples(index=False)

@@ -157,6 +157,22 @@ class Result:
         return self._part("population").astype({"count": "int64"})
 
     @cached_property
+    def members(self) -> pd.DataFrame:
+        """The prior's records that are in the population, with the `count` of each."""
+        frame = self._part("members")
+        return frame.astype({frame.columns[-1]: "int64"})
+
+    @cached_property
+    def households(self) -> pd.DataFrame:
+        """With `persons`, a row for each household. `write` streams them instead."""
+        return self._part("households").astype({"household": "int64"})
+
+    @cached_property
+    def persons(self) -> pd.DataFrame:
+        """A row for each member of each `household`."""
+        return self._part("persons").astype({"household": "int64"})
+
+    @cached_property
     def weights(self) -> pd.DataFrame:
         """The prior's records with `fitted_weight`; once for each zone that they serve. A DataFrame keeps its types."""
         if self._records is None:

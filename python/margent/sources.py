@@ -49,6 +49,7 @@ class Reading(TypedDict, total=False):
     hold: str | Sequence[str]
     by: str
     weight: str
+    key: str
     replicates: str
     encoding: str
     separator: str

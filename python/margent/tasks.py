@@ -25,7 +25,7 @@ from margent.sources import Entry, Reading, Sheet, Sources, entries, make_input
 if TYPE_CHECKING:
     from distributed import Client
 
-_SIDE_INPUTS = ("prior", "allowed", "forbidden", "correlations")
+_SIDE_INPUTS = ("prior", "allowed", "forbidden", "correlations", "persons", "areas", "controls")
 
 
 class Task(Protocol):

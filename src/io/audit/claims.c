@@ -25,8 +25,13 @@ static margent_error index_labels(mg_claims *claims)
     }
     for (int t = 0; t < problem->layout.table_count; t++)
         MG_TRY(index_label(claims, MG_TABLE_LABELS, problem->tables[t].name, t));
-    for (size_t z = 0; z < problem->zone_count; z++)
-        MG_TRY(index_label(claims, MG_ZONE_LABELS, problem->zones[z].zone_label, (int)z));
+    for (size_t z = 0; z < problem->zone_count; z++) {
+        const margent_problem *zone = &problem->zones[z];
+        MG_TRY(index_label(claims, MG_ZONE_LABELS, zone->zone_label, (int)z));
+        for (int l = 1; l < problem->level_count; l++)
+            MG_TRY(index_label(claims, mg_place_labels(problem, l),
+                               problem->levels[l].labels[zone->areas[l]], (int)z));
+    }
     return MARGENT_OK;
 }
 
@@ -80,7 +85,9 @@ margent_error mg_claims_find(const mg_claims *claims, int group, const char *lab
     const char *kind = group == MG_VARIABLE_LABELS ? "variable"
                        : group == MG_TABLE_LABELS  ? "table"
                        : group == MG_ZONE_LABELS   ? "zone"
-                                                   : claims->problem->variables[group].name;
+                       : group >= claims->problem->layout.variable_count
+                           ? "area"
+                           : claims->problem->variables[group].name;
     return mg_fail(claims->ctx, MARGENT_ERROR_INPUT,
                    "%s has the %s \"%s\", and the problem has not", claims->path, kind,
                    label ? label : "");

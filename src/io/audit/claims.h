@@ -60,6 +60,12 @@ typedef struct mg_claims {
 enum { MG_VARIABLE_LABELS = -1, MG_TABLE_LABELS = -2, MG_ZONE_LABELS = -3 };
 enum { MG_CELL_LABELS = -4 }; /* less the table's number; indexed only for an audit */
 
+/* The group that gives a level's areas their first zones. */
+static inline int mg_place_labels(const margent_problem *problem, int level)
+{
+    return level ? problem->layout.variable_count + level : MG_ZONE_LABELS;
+}
+
 /* The caller frees the claims, also after a failure. */
 margent_error mg_claims_open(margent_context *ctx, const margent_problem *problem,
                              const char *folder, mg_claims *claims);

@@ -20,6 +20,7 @@ typedef struct sheet {
     int which;      /* the part or the table */
     int *variables; /* of the columns of labels, or NULL if there are none */
     int label_count;
+    int level;            /* of the areas in the first column */
     size_t *rows_of_zone; /* how many have been read */
     const mg_csv_row *row;
     const char *const *fields; /* of that row, after the zone's */
@@ -250,7 +251,8 @@ static margent_error read_labels(sheet *s, const int *zone_of, size_t row)
     if (zone_of)
         zone = zone_of[row];
     else if (claims->problem->zone_count)
-        MG_TRY(mg_claims_find(claims, MG_ZONE_LABELS, *s->row->fields, &zone));
+        MG_TRY(mg_claims_find(claims, mg_place_labels(claims->problem, s->level), *s->row->fields,
+                              &zone));
     s->claim = &claims->zones[zone];
     for (int i = 0; i < s->label_count; i++) {
         int v = s->variables[i];
@@ -323,7 +325,10 @@ margent_error mg_claims_read_csv(mg_claims *claims)
     MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_BOUNDS), NULL, read_range));
     MG_TRY(read_sheet(plain, mg_part_file_name(MARGENT_PART_ZONES), NULL, read_status));
     for (int t = 0; t < layout->table_count; t++) {
-        sheet s = {.claims = claims, .which = t, .label_count = layout->tables[t].arity};
+        sheet s = {.claims = claims,
+                   .which = t,
+                   .label_count = layout->tables[t].arity,
+                   .level = claims->problem->tables[t].level};
         char name[NAME_MAX];
         mg_table_file_name(claims->problem, t, MG_TABLES_FOLDER "/", name);
         MG_TRY(read_sheet(s, name, mg_scope(layout, t), read_cell));

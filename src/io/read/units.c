@@ -22,7 +22,8 @@ typedef struct workspace {
     const mg_draft *draft;
     table_sum *sums;
     double *sorted;
-    const char *rule; /* how the last total was chosen, or NULL if it was given */
+    mg_phrase peopled; /* zones without households that have figures for them or their members */
+    const char *rule;  /* how the last total was chosen, or NULL if it was given */
 } workspace;
 
 static void sum_tables(const margent_problem *problem, table_sum *sums)
@@ -275,6 +276,16 @@ static bool is_empty(const margent_problem *zone, const workspace *w)
     return complete;
 }
 
+static bool has_tallies(const margent_problem *zone, const workspace *w)
+{
+    for (int t = 0; t < zone->layout.table_count; t++) {
+        const mg_table_info *info = &zone->tables[t];
+        if (!info->level && (info->is_control || info->of_persons) && w->sums[t].sum > 0)
+            return true;
+    }
+    return false;
+}
+
 /* The figures of larger areas stay. */
 static void leave_unknown(margent_problem *zone, double total)
 {
@@ -303,6 +314,7 @@ static margent_error divide_zone(margent_context *ctx, mg_draft *draft, margent_
 {
     sum_tables(zone, w->sums);
     if (!mg_has_signs(zone) && is_empty(zone, w)) {
+        if (has_tallies(zone, w)) mg_phrase_list(&w->peopled, zone->zone_label);
         leave_unknown(zone, 0);
         zone->zone_fault = NULL; /* it needs no records */
     } else if (divide(ctx, zone, w)) {
@@ -361,6 +373,10 @@ static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace
     problem->zone_count = draft->zone_count;
     MG_TRY(mg_share_out_records(ctx, draft));
     for (size_t z = 0; z < draft->zone_count; z++) MG_TRY(divide_zone(ctx, draft, &zones[z], w));
+    if (w->peopled.items)
+        MG_TRY(mg_draft_note(
+            ctx, draft, "The %s %s %s no households, so other counts there are left out.",
+            problem->zone_column, w->peopled.text, w->peopled.items == 1 ? "has" : "have"));
     return mg_tying_level(problem) ? divide_areas(ctx, draft, w) : MARGENT_OK;
 }
 

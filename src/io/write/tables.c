@@ -130,6 +130,11 @@ static margent_error add_cells(margent_context *ctx, margent_frame *frame,
     return mg_pool_check(ctx, &frame->pool);
 }
 
+static bool is_by_areas(const margent_problem *problem, int table)
+{
+    return mg_has_zones(problem) && problem->tables[table].level;
+}
+
 static margent_error table_columns(margent_context *ctx, const mg_table_source *source, int table,
                                    margent_frame **frame, const char ***texts)
 {
@@ -137,7 +142,12 @@ static margent_error table_columns(margent_context *ctx, const mg_table_source *
     const mg_layout *layout = &problem->layout;
     int arity = layout->tables[table].arity;
     MG_TRY(mg_frame_new(ctx, arity + 3, frame));
-    mg_frame_add_zones(*frame, problem);
+    if (is_by_areas(problem, table)) {
+        const mg_level *level = &problem->levels[problem->tables[table].level];
+        mg_frame_add_labels(*frame, level->column, level->labels, level->area_count);
+    } else {
+        mg_frame_add_zones(*frame, problem);
+    }
     mg_frame_add_variables(*frame, problem->variables, layout->states, mg_scope(layout, table),
                            arity);
     const char *name = problem->tables[table].heading;
@@ -166,8 +176,11 @@ margent_error mg_table_frame(margent_context *ctx, const mg_table_source *source
     for (size_t z = 0; !err && z < (mg_has_zones(problem) ? problem->zone_count : 1); z++) {
         mg_table_source zone = in_zone(*source, z);
         if (zone.result && !mg_repaired_cells(zone.result)) continue;
+        if (!mg_keeps_figures(zone.problem, table)) continue;
+        int place = is_by_areas(problem, table) ? zone.problem->areas[problem->tables[table].level]
+                                                : (int)z;
         if (!*frame) MG_TRY(table_columns(ctx, source, table, frame, &texts));
-        err = add_cells(ctx, *frame, &zone, table, (int)z, texts);
+        err = add_cells(ctx, *frame, &zone, table, place, texts);
     }
     return mg_frame_done(frame, err);
 }

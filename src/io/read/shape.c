@@ -1,8 +1,6 @@
 #include "io/read/shape.h"
 
-#include <math.h>
-#include <stdlib.h>
-
+#include "io/read/aside.h"
 #include "io/read/number.h"
 #include "io/read/sift.h"
 #include "io/read/words.h"
@@ -278,80 +276,6 @@ static bool may_be_crosstab(const finder *f, mg_csv_layout layout)
     return f->count > 1;
 }
 
-static bool is_margin_of_error(const char *name)
-{
-    return mg_has_word(name, "moe|") ||
-           (mg_has_word(name, "margin|") && mg_has_word(name, "error|"));
-}
-
-/* Whether a column has words, and is mostly empty. */
-static bool holds_remarks(const mg_sheet *sheet, int column)
-{
-    size_t blanks = 0, words = 0;
-    for (size_t r = 0; r < sheet->height; r++) {
-        const char *field = mg_field(sheet, r, column);
-        if (mg_is_number(field) || mg_is_range(field)) return false;
-        blanks += !*field;
-        words += !mg_is_unknown(field);
-    }
-    return words && 2 * blanks >= sheet->height;
-}
-
-/* Whether a column holds nothing but years, or the high ends of bands that start to its left. */
-static bool holds_years_or_ends(const mg_sheet *sheet, int column)
-{
-    bool years = mg_has_word(sheet->names[column], "year|date|time|jahr|");
-    bool ends = column > 0 && sheet->height > 2;
-    double low, high = 0;
-    for (size_t r = 0; r < sheet->height && ends; r++) {
-        bool starts = mg_parse_number(mg_field(sheet, r, column - 1), '.', &low);
-        ends = !r || (starts && low == high + 1);
-        if (mg_parse_number(mg_field(sheet, r, column), '.', &high))
-            ends &= !starts || low <= high;
-        else
-            ends &= r + 1 == sheet->height;
-    }
-    for (size_t r = 0; r < sheet->height && years; r++) {
-        double year;
-        years =
-            mg_parse_number(mg_field(sheet, r, column), '.', &year) && year >= 1800 && year <= 2200;
-    }
-    return years || ends;
-}
-
-/* Whether a column gives the one before it as percentages of its sum, or of a total in it. */
-static bool restates_as_shares(const mg_sheet *sheet, int column, char decimal)
-{
-    double sum = 0, most = 0, count, share;
-    bool marked = strchr(sheet->names[column], '%');
-    if (sheet->height < 2 || sheet->tiers || mg_is_value_name(sheet->names[column])) return false;
-    for (size_t r = 0; r < sheet->height; r++) {
-        if (!mg_parse_number(mg_field(sheet, r, column - 1), decimal, &count) ||
-            count != floor(count))
-            return false;
-        sum += count;
-        most = fmax(most, count);
-    }
-    bool of_sum = sum > 0, of_most = sum > 0;
-    for (size_t r = 0; r < sheet->height && (of_sum || of_most); r++) {
-        const char *field = mg_field(sheet, r, column);
-        if (!mg_parse_number(mg_field(sheet, r, column - 1), decimal, &count) ||
-            !mg_parse_number(field, decimal, &share))
-            return false;
-        double reach = 0.51 * mg_last_digit(field, decimal);
-        of_sum &= fabs(100 * count / sum - share) <= reach;
-        of_most &= fabs(100 * count / most - share) <= reach;
-        marked |= share != floor(share);
-    }
-    return marked && (of_sum || of_most);
-}
-
-static bool is_spare(const mg_sheet *sheet, int column)
-{
-    return holds_remarks(sheet, column) || restates_as_shares(sheet, column, '.') ||
-           restates_as_shares(sheet, column, ',');
-}
-
 /* Takes out the columns that are ignored, margins of error, remarks and shares, and marks the
  * labels. */
 static margent_error choose_columns(finder *f, mg_shape *shape)
@@ -365,16 +289,16 @@ static margent_error choose_columns(finder *f, mg_shape *shape)
                     (settings->by && mg_same_label(settings->by, name));
         bool valued = settings->value && mg_same_label(settings->value, name);
         if (mg_find_listed(settings->ignored, name) ||
-            (!told && !valued && after_figures && is_spare(sheet, c))) {
+            (!told && !valued && after_figures && mg_is_spare(sheet, c))) {
             mg_phrase_list(&shape->left_out, name);
-        } else if (!told && after_figures && is_margin_of_error(name)) {
+        } else if (!told && after_figures && mg_is_margin_of_error(name)) {
             if (!shape->errors)
                 MG_TRY(MG_TAKE(f->ctx, f->store, shape->errors, (size_t)sheet->width));
             shape->errors[f->columns[f->count - 1]] = c;
         } else {
             f->is_label[c] =
                 told || (c + 1 < sheet->width && !mg_find_listed(settings->columns, name) &&
-                         ((c && mg_is_code_name(name)) || holds_years_or_ends(sheet, c)));
+                         ((c && mg_is_code_name(name)) || mg_holds_years_or_ends(sheet, c)));
             after_figures = c && !f->is_label[c] && mg_is_numeric(sheet, c);
             f->columns[f->count++] = c;
         }
@@ -396,6 +320,8 @@ static int find_named_values(const finder *f)
             is_numeric(f, i))
             found = i;
     }
+    for (int i = 0, only = found < 0 ? mg_only_varying(f->sheet) : -1; i < f->count; i++)
+        if (f->columns[i] == only && !f->is_label[only] && !f->settings->columns) found = i;
     return f->settings->layout || mg_suggests_values(name_at(f, f->count - 1)) ? -1 : found;
 }
 
@@ -421,6 +347,20 @@ static margent_error bring_labels_forward(finder *f)
     return MARGENT_OK;
 }
 
+/* The ends of a confidence interval would otherwise pass for states. */
+static margent_error check_interval(const finder *f)
+{
+    int place = f->count - 3;
+    if (place < 1 || f->columns[place + 2] != f->columns[place] + 2 ||
+        f->is_label[f->columns[place]] || !mg_has_interval(f->sheet, f->columns[place]))
+        return MARGENT_OK;
+    return mg_fail_at(
+        f->ctx, f->sheet->path, f->sheet->header_line,
+        "\"%s\" lies midway between the next two columns, so they may be its interval "
+        "or states; say which with `ignore=%s,%s` or `layout=crosstab`",
+        name_at(f, place), name_at(f, place + 1), name_at(f, place + 2));
+}
+
 /* For a sheet with one header row. Sets label_count if it is a cross-tab, and all else if not. */
 static margent_error place_columns(finder *f, mg_csv_layout *layout, mg_shape *shape)
 {
@@ -442,6 +382,7 @@ static margent_error place_columns(finder *f, mg_csv_layout *layout, mg_shape *s
         take_values(f, f->count - 1, shape);
         return MARGENT_OK;
     }
+    if (*layout == MG_LAYOUT_AUTO) MG_TRY(check_interval(f));
     if (may_be_crosstab(f, *layout))
         MG_TRY(weigh_crosstab(f, *layout == MG_LAYOUT_CROSSTAB, &shape->label_count));
     return shape->label_count ? MARGENT_OK : place_values(f, *layout != MG_LAYOUT_AUTO, shape);

@@ -8,6 +8,9 @@
 /* Labels are compared in pairs, which only a table of few variables can afford or need. */
 enum { MOST_SIFTED = 32 };
 
+/* A table made for margent is in doubt only where chance would seldom come as near. */
+static const double TIDY_SPREAD = 1.0 / 256;
+
 typedef struct sieve {
     margent_context *ctx;
     mg_draft *draft;
@@ -121,10 +124,11 @@ static void drop_redundant(sieve *s, bool serials)
                 i != j && !s->dropped[i] && (serials || !is_serial(s, i)) && is_redundant(s, j, i);
 }
 
-/* How far apart the sums of groups of rows, or of columns, are, as a share of the largest. */
+/* How far apart the sums of groups of rows, or of columns, are, as a share of the largest.
+ * Small sums are equal by chance, so `slack` is added to their difference. */
 static margent_error find_spread(margent_context *ctx, mg_store *store, const mg_sheet *sheet,
                                  const mg_shape *shape, const mg_classes *groups, int level,
-                                 double *spread)
+                                 double slack, double *spread)
 {
     double *sums, least = INFINITY, most = 0;
     bool *real;
@@ -149,7 +153,7 @@ static margent_error find_spread(margent_context *ctx, mg_store *store, const mg
         least = fmin(least, sums[g]);
         most = fmax(most, sums[g]);
     }
-    *spread = count > 1 && most > 0 ? 1 - least / most : 1;
+    *spread = count > 1 && most > 0 ? (most - least + slack) / most : 1;
     return MARGENT_OK;
 }
 
@@ -167,8 +171,8 @@ static margent_error find_stack(sieve *s, int i)
         return MARGENT_OK;
     double spread;
     MG_TRY(find_spread(s->ctx, &s->draft->scratch, s->sheet, s->shape, &s->classes[i],
-                       labels[i + 1], &spread));
-    if (spread > (s->tidy ? MG_MOST_DRIFT / 2 : MG_MOST_DRIFT)) return MARGENT_OK;
+                       labels[i + 1], s->tidy, &spread));
+    if (spread > (s->tidy ? TIDY_SPREAD : MG_MOST_DRIFT)) return MARGENT_OK;
     s->shape->stack = i;
     if (spread < 1e-9 && !s->tidy) return MARGENT_OK;
     return mg_fail_at(
@@ -232,7 +236,7 @@ margent_error mg_group_columns(margent_context *ctx, mg_draft *draft, const mg_s
     double spread;
     MG_TRY(mg_split_classes(ctx, &draft->scratch, across, 0, &groups));
     MG_TRY(mg_split_classes(ctx, &draft->scratch, across, 1, &states));
-    MG_TRY(find_spread(ctx, &draft->scratch, sheet, shape, &groups, -1, &spread));
+    MG_TRY(find_spread(ctx, &draft->scratch, sheet, shape, &groups, -1, 0, &spread));
     size_t real = groups.count, plain = states.count, cells = 0;
     bool total_above = false, total_below = false;
     for (size_t v = 0; v < across->height; v++) {

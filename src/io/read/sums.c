@@ -11,13 +11,14 @@
 
 enum {
     MOST_LINES = 256,
-    SURE = 11,        /* bits that settle it, given two equalities */
-    THIN = 6,         /* bits of two equalities that cannot be dismissed, ... */
-    THIN_ALONE = 8,   /* ... and of one */
-    THIN_FOREIGN = 5, /* ... and of an exact total at either end of a foreign table */
-    STATED = 1000,    /* the worth of the user's word */
-    PERTURBATION = 5, /* how many last digits an office moves a figure by */
-    PIVOTS = 4        /* lines in which to look for a subtotal's parts */
+    SURE = 11,           /* bits that settle it, given two equalities */
+    THIN = 6,            /* bits of two equalities that cannot be dismissed, ... */
+    THIN_ALONE = 8,      /* ... and of one */
+    THIN_FOREIGN = 5,    /* ... and of a total at either end of a foreign table, */
+    THIN_THROUGHOUT = 3, /* ... or of one there that fits three lines or more */
+    STATED = 1000,       /* the worth of the user's word */
+    PERTURBATION = 5,    /* how many last digits an office moves a figure by */
+    PIVOTS = 4           /* lines in which to look for a subtotal's parts */
 };
 
 typedef struct figure {
@@ -42,7 +43,9 @@ typedef struct grid {
     const mg_axis *axis;
     int states, lines;
     figure *figures; /* states + 1 rows of lines + 1: the last row is Total, the last line a sum */
-    bool has_total, may_split;
+    bool has_total, may_split, told; /* the user says that it holds several tables */
+    bool
+        tidy; /* made for margent, and no label suggests a sum: only a whole, sure reading counts */
     double digit, step; /* of the last digit, and of which all figures are multiples */
     mg_sound *sounds;
     int *roots, root_count; /* the states that no subtotal covers, in the order met */
@@ -249,10 +252,12 @@ static bool complete(grid *g, int grand, reading *r)
 {
     if (grand >= 0) {
         double ratio = row_of(g, g->running, g->root_count)[g->lines].sum / size_of(g, grand);
-        return divide(g, grand, 1, r) || (g->may_split && ratio > 1.5 && ratio < g->states &&
-                                          divide(g, grand, (int)lround(ratio), r));
+        return divide(g, grand, 1, r) ||
+               (g->may_split && (!g->tidy || g->has_total) && ratio > 1.5 && ratio < g->states &&
+                divide(g, grand, (int)lround(ratio), r));
     }
-    for (int blocks = g->may_split ? g->root_count : 0; blocks > 1; blocks--)
+    bool may_split = g->may_split && (g->table->is_foreign || g->told);
+    for (int blocks = may_split ? g->root_count : 0; blocks > 1; blocks--)
         if (divide(g, grand, blocks, r)) return true;
     for (int i = 0; i < g->root_count; i++)
         if (r->roles[g->roots[i]].kind != MG_SUBTOTAL) return false;
@@ -269,7 +274,7 @@ static void find_best(grid *g, int largest, reading *best, reading *trial)
             rigour standard = (rigour)(way / 2);
             nest(g, grand, way % 2 == 0, standard, trial);
             bool whole = complete(g, grand, trial);
-            if (!whole && (with_grand || standard != ALONE)) continue;
+            if (!whole && (with_grand || standard != ALONE || g->tidy)) continue;
             if (trial->evidence.bits > best->evidence.bits) {
                 reading worse = *best;
                 *best = *trial;
@@ -426,7 +431,8 @@ static int least_doubt(const grid *g, const reading *r)
 {
     bool at_end =
         r->roles[0].kind == MG_GRAND_TOTAL || r->roles[g->states - 1].kind == MG_GRAND_TOTAL;
-    if (g->table->is_foreign && at_end && r->blocks == 1 && r->evidence.exact) return THIN_FOREIGN;
+    if (g->table->is_foreign && at_end && r->blocks == 1)
+        return r->evidence.equalities > 2 ? THIN_THROUGHOUT : THIN_FOREIGN;
     return r->evidence.equalities < 2 ? THIN_ALONE : THIN;
 }
 
@@ -452,9 +458,9 @@ static margent_error decide(margent_context *ctx, mg_draft *draft, grid *g, read
     find_best(g, largest, best, &trial);
     evidence e = best->evidence;
     bool asks = draft->settings->totals == MG_TOTALS_AUTO;
-    bool told = best->blocks > 1 && mg_find_listed(draft->settings->columns, g->axis->labels[1]);
-    if (!told && (e.bits < SURE || e.equalities < 2)) {
-        if (asks && e.bits >= least_doubt(g, best)) return fail_thin(ctx, g, best);
+    if (!(g->told && best->blocks > 1) && (e.bits < SURE || e.equalities < 2)) {
+        bool dismissed = g->tidy && !g->has_total;
+        if (asks && !dismissed && e.bits >= least_doubt(g, best)) return fail_thin(ctx, g, best);
         nest(g, -1, false, NO_SUBTOTALS, best);
     }
     for (int s = 0; s < g->states; s++) {
@@ -480,6 +486,8 @@ margent_error mg_find_sums(margent_context *ctx, mg_draft *draft, const mg_plain
     if (mg_should_stop(ctx))
         return mg_fail(ctx, MARGENT_ERROR_STOPPED, "stopped while reading %s", table->origin->path);
     bool sounds = false;
+    g.told = mg_find_listed(settings->columns, g.axis->labels[1]) != NULL;
+    g.tidy = !table->is_foreign && !g.told;
     MG_TRY(MG_TAKE(ctx, store, g.sounds, (size_t)g.states + 1));
     for (int s = 0; s < g.states; s++) {
         const char *label = g.axis->labels[s];
@@ -490,6 +498,7 @@ margent_error mg_find_sums(margent_context *ctx, mg_draft *draft, const mg_plain
                           : mg_sound_of(label);
         if (g.sounds[s] == MG_SILENT && is_under(&g, s + 1, s)) g.sounds[s] = MG_HINTS_TOTAL;
         sounds |= g.sounds[s] >= MG_SAYS_TOTAL;
+        g.tidy &= g.sounds[s] <= MG_SILENT;
     }
     g.sounds[g.states] = MG_HINTS_TOTAL;
     if (!sounds && (g.states < 3 || settings->totals == MG_TOTALS_STATES || is_whole(table)))

@@ -33,6 +33,7 @@ static margent_error start_part(margent_context *ctx, mg_store *store, const mg_
 {
     *part = (mg_plain){.origin = table->origin,
                        .of_several = table->of_several,
+                       .is_foreign = table->is_foreign,
                        .unit = table->unit,
                        .last_digit = table->last_digit};
     MG_TRY(MG_TAKE(ctx, store, part->axes, (size_t)table->arity));

@@ -113,7 +113,9 @@ bool mg_has_interval(const mg_sheet *sheet, int column)
             continue;
         double skew = fabs(low + high - 2 * middle);
         if (low > middle || high < middle || skew > 1 + (high - low) / 4) return false;
-        if (low < high) chance *= fmin(1, (1 + skew) / (high - low));
+        /* A state, another half its size and their total are also evenly spaced. */
+        if (low < high && 4 * (high - low) < 3 * middle)
+            chance *= fmin(1, (1 + skew) / (high - low));
     }
     return chance < 1.0 / 2048;
 }

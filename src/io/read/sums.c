@@ -431,6 +431,7 @@ static int least_doubt(const grid *g, const reading *r)
 {
     bool at_end =
         r->roles[0].kind == MG_GRAND_TOTAL || r->roles[g->states - 1].kind == MG_GRAND_TOTAL;
+    if (g->tidy && !g->has_total) return at_end ? SURE : STATED;
     if (g->table->is_foreign && at_end && r->blocks == 1)
         return r->evidence.equalities > 2 ? THIN_THROUGHOUT : THIN_FOREIGN;
     return r->evidence.equalities < 2 ? THIN_ALONE : THIN;
@@ -459,8 +460,7 @@ static margent_error decide(margent_context *ctx, mg_draft *draft, grid *g, read
     evidence e = best->evidence;
     bool asks = draft->settings->totals == MG_TOTALS_AUTO;
     if (!(g->told && best->blocks > 1) && (e.bits < SURE || e.equalities < 2)) {
-        bool dismissed = g->tidy && !g->has_total;
-        if (asks && !dismissed && e.bits >= least_doubt(g, best)) return fail_thin(ctx, g, best);
+        if (asks && e.bits >= least_doubt(g, best)) return fail_thin(ctx, g, best);
         nest(g, -1, false, NO_SUBTOTALS, best);
     }
     for (int s = 0; s < g->states; s++) {

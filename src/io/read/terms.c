@@ -239,7 +239,7 @@ static margent_error describe_subtotal(margent_context *ctx, mg_draft *draft, co
     mg_derived *made;
     mg_phrase of = {0};
     mg_phrase_add(&of, "%s={%s}", table->derived->axis->name, table->derived->of);
-    MG_TRY(mg_describe_moment(ctx, draft, table->origin->path, table->derived->line, MG_UNIT_SUM,
+    MG_TRY(mg_describe_moment(ctx, draft, table->origin->path, table->derived->line, table->unit,
                               of.text, &made));
     made->of_persons = table->derived->of_persons;
     made->reach = table->derived->reach;

@@ -183,7 +183,8 @@ static size_t extend_up(const mg_csv *csv, size_t header, size_t body, const mg_
     for (; header && !csv->rows[header].after_gap && body - header < MG_MOST_HEADER_ROWS;
          header--) {
         content c = content_of(&csv->rows[header - 1], sample, s);
-        if (c.words + c.figures < 2 - units || (c.labelled && !open)) break;
+        bool spans = c.blanks && !top.labelled && header + 1 == body;
+        if (c.words + c.figures < 2 - units || (c.labelled && !open && !spans)) break;
         open = c.repeats;
         units = false;
     }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "io/read/column.h"
+#include "io/read/subshares.h"
 #include "io/read/sums.h"
 #include "io/read/words.h"
 
@@ -165,8 +166,7 @@ static margent_error start_subtotal(margent_context *ctx, mg_draft *draft, const
     mg_phrase_list(&found->subtotals, own->labels[state]);
     if (roles[state].implied && !settings->rounding) return MARGENT_OK;
     MG_TRY(list_parts(ctx, &draft->scratch, own, roles, state, &parts));
-    if (!parts || table->unit != MG_UNIT_COUNT || settings->proportions || is_zone(draft, own) ||
-        table->origin->role != MARGENT_TABLES) {
+    if (!parts || is_zone(draft, own) || table->origin->role != MARGENT_TABLES) {
         mg_phrase_list(&found->unused, own->labels[state]);
         return MARGENT_OK;
     }
@@ -175,7 +175,8 @@ static margent_error start_subtotal(margent_context *ctx, mg_draft *draft, const
     MG_TRY(start_part(ctx, &draft->scratch, table, summed, rows, part));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, part->derived, 1));
     *part->derived = (mg_derived){.of = parts, .axis = own, .line = table->lines[0]};
-    part->unit = MG_UNIT_SUM;
+    part->unit =
+        table->unit == MG_UNIT_COUNT && !settings->proportions ? MG_UNIT_SUM : MG_UNIT_MEAN;
     mg_phrase name = {0};
     mg_phrase_add(&name, "%.60s_%s", table->origin->stem,
                   strlen(own->labels[state]) < 60 ? own->labels[state] : "subtotal");
@@ -304,12 +305,16 @@ static margent_error add_whole(margent_context *ctx, mg_draft *draft, mg_plain *
     MG_TRY(take_subtotals(ctx, draft, table, sums, parts, found));
     for (int i = 0; i < table->arity; i++) {
         const mg_origin *own = table->axes[i]->origin;
+        if (parts[i]) MG_TRY(mg_subtotals_to_means(ctx, draft, table, i, parts[i], states[i]));
         MG_TRY(mg_draft_add_axes(ctx, draft, own ? own : table->origin, table->axes[i], 1));
     }
     MG_TRY(add_with_margins(ctx, draft, table, found->doubtful, &found->margins));
     for (int i = 0; i < table->arity; i++)
         for (int s = 0; parts[i] && s < states[i]; s++)
-            if (has_known_cell(&parts[i][s])) MG_TRY(mg_draft_add_table(ctx, draft, &parts[i][s]));
+            if (has_known_cell(&parts[i][s]))
+                MG_TRY(mg_draft_add_table(ctx, draft, &parts[i][s]));
+            else if (parts[i][s].count)
+                mg_phrase_list(&found->unused, parts[i][s].name);
     return MARGENT_OK;
 }
 

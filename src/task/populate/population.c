@@ -182,7 +182,13 @@ static margent_error set_goal(margent_context *ctx, job *j, const double *fitted
         if (!control->known) continue;
         double scale = mg_total_is_fixed(&j->targets) ? j->total : j->problem->total;
         mg_range range = control->nearest;
-        if (j->closest && !weighs_misses(j) && j->targets.sigma[c] > 0 && !isnan(fitted[c]))
+        bool may_miss = j->closest && j->targets.sigma[c] > 0;
+        /* A miss of the wider range is that of the ends, less what no population avoids. */
+        double least = mg_control_miss(control, range.low);
+        if (may_miss && weighs_misses(j))
+            range = (mg_range){fmin(range.low, control->ends.low - least),
+                               fmax(range.high, control->ends.high + least)};
+        else if (may_miss && !isnan(fitted[c]))
             range = mg_control_around(control, mg_nearest(control->reach, fitted[c] * scale));
         j->goal.ranges[j->goal.place[c]] = mg_control_widen(control, range);
     }

@@ -170,7 +170,8 @@ static margent_error repair(mg_inquiry *inquiry, const double *first_certificate
     if (!first_certificate && !mg_should_stop(inquiry->ctx)) {
         MG_TRY(mg_inquiry_verify(inquiry, NULL));
         bool dropped = false;
-        if (inquiry->verdict.status == MARGENT_UNDECIDED)
+        if (inquiry->verdict.status != MARGENT_INCONSISTENT &&
+            !(inquiry->verdict.max_error < tolerance * (1 - MG_AGREEMENT)))
             MG_TRY(drop_needless_repair(inquiry, result, &dropped));
         if (dropped) return MARGENT_OK;
     }

@@ -4,7 +4,6 @@
 #include "base/random.h"
 #include "io/read/answers.h"
 #include "io/read/column.h"
-#include "io/read/terms.h"
 
 margent_error mg_read_persons(margent_context *ctx, mg_draft *draft, const mg_sheet *sheet)
 {

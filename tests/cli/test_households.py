@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from .command import contents, margent, read, rows, write
+from .command import contents, load, margent, read, rows, write
 
 Row = dict[str, str]
 SEED = "--prior hh.csv --weight w --persons people.csv --key hh"
@@ -178,3 +178,14 @@ def test_persons_in_a_zone_without_households_are_noted() -> None:
     plant()
     edit("zones.csv", "z0,1.5,0,0,0", "z0,1.5,0,0,40")
     assert "The zone z0 has no households" in margent(f"check {INPUTS} {OPTIONS}").stdout
+
+
+def test_read_prints_a_table_by_its_areas() -> None:
+    write("hh.csv", "sex,income\nf,low\nm,high\nf,high\nm,low\n")
+    write("areas.csv", "zone,tract\n1,A\n2,A\n3,B\n")
+    write("sex.csv", "zone,sex,count\n1,f,2\n1,m,1\n2,f,3\n2,m,4\n3,f,1\n3,m,5\n")
+    write("income.csv", "tract,income,count\nB,low,2\nB,high,4\nA,low,3\nA,high,7\n")
+    options = "--by zone --areas areas.csv --prior hh.csv"
+    write("all.json", margent(f"read sex.csv income.csv {options}").stdout)
+    assert load("all.json")["tables"][1] == {"name": "income", "scope": ["tract", "income"], "count": [3, 7, 2, 4]}
+    margent(f"check all.json {options}")

@@ -85,6 +85,25 @@ static void open_variable(mg_writer *writer, size_t index, const char *name)
     mg_json_field(writer, "states");
 }
 
+/* A variable for each level of larger areas that has a table. Returns how many they are. */
+static size_t put_levels(mg_writer *writer, const margent_problem *problem)
+{
+    size_t count = 0;
+    for (int l = 1; l < problem->level_count; l++) {
+        int t = 0;
+        while (t < problem->layout.table_count && problem->tables[t].level != l) t++;
+        if (t == problem->layout.table_count) continue;
+        open_variable(writer, ++count, problem->levels[l].column);
+        for (size_t z = 0, shown = 0; z < problem->zone_count; z++) {
+            if (!mg_keeps_figures(&problem->zones[z], t)) continue;
+            mg_put(writer, shown++ ? ", " : "[");
+            mg_json_string(writer, problem->levels[l].labels[problem->zones[z].areas[l]]);
+        }
+        mg_put(writer, "]}");
+    }
+    return count;
+}
+
 void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg_layout *layout,
                        const margent_problem *zoned)
 {
@@ -99,9 +118,10 @@ void mg_json_variables(mg_writer *writer, const mg_variable *variables, const mg
         }
         mg_put(writer, "]}");
     }
+    size_t places = zones ? 1 + put_levels(writer, zoned) : 0;
     for (int v = 0; v < layout->variable_count && !variables[v].of_records; v++) {
         if (zoned && mg_has_signs(zoned) && v == zoned->seed->sign) continue;
-        open_variable(writer, (size_t)v + (zones > 0), variables[v].name);
+        open_variable(writer, (size_t)v + places, variables[v].name);
         for (int s = 0, shown = 0; s < layout->states[v]; s++) {
             if (zoned && mg_is_gap(&variables[v], s)) continue;
             mg_put(writer, shown++ ? ", " : "[");
@@ -123,7 +143,8 @@ void mg_json_open_table(mg_writer *writer, const char *name, const mg_variable *
         mg_put(writer, ", ");
     }
     mg_put(writer, "\"scope\": [");
-    if (zones) mg_json_string(writer, zoned->zone_column);
+    int level = zones ? zoned->tables[table].level : 0;
+    if (zones) mg_json_string(writer, level ? zoned->levels[level].column : zoned->zone_column);
     for (int i = 0; i < layout->tables[table].arity; i++) {
         if (i || zones) mg_put(writer, ", ");
         mg_json_string(writer, variables[mg_scope(layout, table)[i]].name);

@@ -242,7 +242,9 @@ static mg_range figures_at(const mg_table_source *source, int t, size_t i, doubl
 /* As in add_cells(). */
 static bool is_left_out(const margent_problem *problem, int t, size_t i)
 {
-    return mg_is_gap_cell(problem, t, i % problem->layout.tables[t].cell_count);
+    size_t cells = problem->layout.tables[t].cell_count;
+    return mg_is_gap_cell(problem, t, i % cells) ||
+           (is_by_areas(problem, t) && !mg_keeps_figures(&problem->zones[i / cells], t));
 }
 
 static void put_sigma(mg_writer *writer, const mg_table_source *source, int t, size_t count)

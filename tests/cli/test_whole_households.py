@@ -123,3 +123,23 @@ def test_a_mean_that_no_whole_people_have_is_near_and_its_figures_are_checked() 
     for figure, false in (("lower_bound", report["distance"]), ("distance", report["distance"] / 2)):
         write("out/report.json", json.dumps({**report, figure: false}))
         margent("verify sex.csv age.csv out --prior people.csv", code=1)
+
+
+def test_one_zone_that_only_fractions_can_meet_rules_out_its_tract() -> None:
+    """A household has 0, 2 or 3 pupils, and one zone wants 1."""
+    homes, zones = np.arange(60), np.arange(30)
+    write_columns("homes.csv", {"home": homes, "owner": homes % 2})
+    write_columns("people.csv", {"home": np.repeat(homes, 3), "pupil": np.tile([1, 1, 0, 1, 1, 1, 0, 0, 0], 20)})
+    write_columns("areas.csv", {"zone": zones, "tract": 0 * zones})
+    write_columns("zone.csv", {"zone": zones, "all": 5 + 0 * zones, "pupils": np.where(zones == 17, 1, 7)})
+    write("tract.csv", "tract,owned\n0,70\n")
+    write(
+        "controls.csv",
+        "column,counts,where,sigma\nall,households,,0\npupils,persons,pupil = 1,1\nowned,households,owner = 1,1\n",
+    )
+    assert (
+        json.loads(margent(f"populate zone.csv tract.csv {OPTIONS} --json", code=1).stdout)["status"] == "no-population"
+    )
+    assert json.loads(margent(f"populate zone.csv tract.csv {OPTIONS} --json --repair").stdout)[
+        "distance"
+    ] == pytest.approx(1)

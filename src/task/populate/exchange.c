@@ -1,14 +1,17 @@
 #include "task/populate/exchange.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
+#include "task/populate/integer.h"
 #include "task/populate/swaps.h"
 
 enum { UNSEEN = -2, SHARED = -1 };
 static const double PRICE_OF_HELD = 100; /* times that of the dearest other cell */
 /* Look-ups without a gain: so many for each entry, and for the first entries more. */
 static const double PATIENCE = 30, EARLY_PATIENCE = 2000, MOST_EARLY = 1e6;
+static const double ITERATIONS_PER_EFFORT = 500;
 
 typedef struct exchange {
     const mg_layout *layout;
@@ -213,7 +216,65 @@ static margent_error mend(margent_context *ctx, exchange *x, mg_items *items, co
                                           x->effort * patience, x->random});
 }
 
-static margent_error round_blocks(margent_context *ctx, exchange *x)
+static bool misses_any(const exchange *x, const size_t *cells, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (mg_beyond(x->cells[cells[i]].range, x->cells[cells[i]].value) > 0) return true;
+    return false;
+}
+
+/* The cell's row lets it lie anywhere within its range that so many people can reach. */
+static void add_cell_row(const exchange *x, mg_integer_program *program, size_t c, double people)
+{
+    const mg_sparse *members = &x->classes.members;
+    double reach = 0;
+    for (const mg_entry *e = mg_column_begin(members, c); e < mg_column_end(members, c); e++)
+        reach = fmax(reach, people * fabs(e->value));
+    double low = fmax(x->cells[c].range.low, -reach), high = fmin(x->cells[c].range.high, reach);
+    int row = mg_integer_add_row(program);
+    mg_integer_set_row(program, row, low);
+    if (high > low) mg_integer_add_column(program, 0, high - low, false, 1, &row, &(double){-1});
+}
+
+/* Branch and bound on all blocks at once would not see that one of them fails by itself. */
+static margent_error rule_out(margent_context *ctx, exchange *x, size_t block, const size_t *cells,
+                              size_t count, bool *impossible)
+{
+    margent_error err = MARGENT_OK;
+    const mg_sparse *adds = &x->classes.adds;
+    double people = x->sizes[block].range.low, bound;
+    mg_integer_program *program = NULL;
+    int *rows = MG_NEW(&x->pool, int, count);
+    double *values = MG_NEW(&x->pool, double, count);
+    MG_TRY(mg_pool_check(ctx, &x->pool));
+    MG_CHECK(mg_integer_new(ctx, count, &program));
+    for (size_t i = 0; i < count; i++) {
+        x->cells[cells[i]].place = i;
+        add_cell_row(x, program, cells[i], people);
+    }
+    for (size_t i = 0; i < mg_bucket_size(&x->classes.sets, block); i++) {
+        size_t k = mg_bucket(&x->classes.sets, block)[i];
+        int length = 0;
+        for (const mg_entry *e = mg_column_begin(adds, k); e < mg_column_end(adds, k); e++) {
+            rows[length] = (int)x->cells[e->row].place;
+            values[length++] = e->value;
+        }
+        mg_integer_add_column(program, 0, people, true, length, rows, values);
+    }
+    mg_lp_settings settings = {.dual = true,
+                               .most_iterations =
+                                   (int)fmin(ITERATIONS_PER_EFFORT * x->effort, INT_MAX),
+                               .first_solution = true};
+    const double *solution;
+    MG_CHECK(
+        mg_integer_solve(program, (mg_integer_search){settings, INFINITY, 0}, &solution, &bound));
+    *impossible = !solution && bound == INFINITY;
+done:
+    mg_integer_free(program);
+    return err;
+}
+
+static margent_error round_blocks(margent_context *ctx, exchange *x, bool *impossible)
 {
     mg_buckets local;
     MG_TRY(
@@ -221,8 +282,12 @@ static margent_error round_blocks(margent_context *ctx, exchange *x)
     for (size_t b = 0; b < x->block_count; b++)
         deal(x, &x->classes, b, x->sizes ? x->sizes[b].range.low : x->total);
     tabulate(x, &x->classes);
-    for (size_t b = 0; b < x->block_count; b++)
-        MG_TRY(mend(ctx, x, &x->classes, mg_bucket(&local, b), mg_bucket_size(&local, b)));
+    for (size_t b = 0; b < x->block_count; b++) {
+        const size_t *cells = mg_bucket(&local, b), count = mg_bucket_size(&local, b);
+        MG_TRY(mend(ctx, x, &x->classes, cells, count));
+        if (impossible && !*impossible && x->sizes && misses_any(x, cells, count))
+            MG_TRY(rule_out(ctx, x, b, cells, count, impossible));
+    }
     return MARGENT_OK;
 }
 
@@ -248,10 +313,7 @@ static margent_error mend_shared(margent_context *ctx, exchange *x)
     memcpy(x->cells, kept, x->layout->cell_count * sizeof *kept);
     tabulate(x, rows);
 
-    bool missed = false;
-    for (size_t i = 0; i < count; i++)
-        missed |= mg_beyond(x->cells[shared[i]].range, x->cells[shared[i]].value) > 0;
-    if (!missed) return MARGENT_OK;
+    if (!misses_any(x, shared, count)) return MARGENT_OK;
     rows->set_of = x->block_of;
     MG_TRY(mg_buckets_build(ctx, &x->pool, x->block_of, rows->count, x->block_count, &rows->sets));
     return mend(ctx, x, rows, x->reached, x->reached_count);
@@ -259,7 +321,7 @@ static margent_error mend_shared(margent_context *ctx, exchange *x)
 
 margent_error mg_round_by_exchange(margent_context *ctx, const mg_rows *list, const mg_goal *goal,
                                    const double *sigma, double effort, mg_random *random,
-                                   double *counts)
+                                   double *counts, bool *impossible)
 {
     margent_error err = MARGENT_OK;
     size_t cells = goal->given->cell_count;
@@ -281,7 +343,7 @@ margent_error mg_round_by_exchange(margent_context *ctx, const mg_rows *list, co
         x.fitted[c] = mg_column_dot(&x.rows.members, c, x.rows.expected);
     find_blocks(&x, sigma);
     MG_CHECK(find_classes(ctx, &x));
-    MG_CHECK(round_blocks(ctx, &x));
+    MG_CHECK(round_blocks(ctx, &x, impossible));
     MG_CHECK(mend_shared(ctx, &x));
 done:
     mg_sparse_free(&x.rows.adds);

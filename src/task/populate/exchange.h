@@ -17,9 +17,10 @@
 
 /* Gives each row a whole count near its share of the goal's total, and brings the cells as close to
  * the goal, in the l1 norm of miss / sigma, as a search of this effort (1 or more) can. `sigma` is
- * per given cell, and NULL if all must be met. */
+ * per given cell, and NULL if all must be met. Unless `impossible` is NULL, it is set if branch and
+ * bound shows that no counts meet the local cells of some block. */
 margent_error mg_round_by_exchange(margent_context *ctx, const mg_rows *list, const mg_goal *goal,
                                    const double *sigma, double effort, mg_random *random,
-                                   double *counts);
+                                   double *counts, bool *impossible);
 
 #endif

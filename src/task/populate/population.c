@@ -166,6 +166,12 @@ static double choose_total(const job *j)
     return mg_nearest(j->controls.totals, total);
 }
 
+/* Exchanges may need records that the fit leaves out. */
+static bool lists_all_records(const job *j)
+{
+    return j->targets.layout->features && mg_space_is_listed(&j->targets.space);
+}
+
 /* Whether rounding itself lowers the distance from the given cells, as exchanges can. */
 static bool weighs_misses(const job *j)
 {
@@ -256,10 +262,13 @@ static margent_error try_rounding(margent_context *ctx, job *j, const mg_pieces 
     double *counts = NULL;
     MG_CHECK(mg_doubles(ctx, pieces->entry_count, &counts));
     const double *sigma = goal == &j->goal && weighs_misses(j) ? j->targets.sigma : NULL;
+    bool impossible = false, decides = goal == &j->goal && !j->closest && lists_all_records(j);
     if (pieces->listed && j->targets.layout->features)
-        MG_CHECK(mg_round_by_exchange(ctx, &pieces->list, goal, sigma, effort, &j->random, counts));
+        MG_CHECK(mg_round_by_exchange(ctx, &pieces->list, goal, sigma, effort, &j->random, counts,
+                                      decides ? &impossible : NULL));
     else
         MG_CHECK(mg_round_pieces(ctx, pieces, goal, effort, &j->random, counts));
+    if (impossible) j->best->status = MG_POPULATION_NONE;
     MG_CHECK(mg_join_pieces(ctx, pieces, counts, goal->total, &j->random, &rows));
     if (!pieces->listed) MG_CHECK(mg_mend(ctx, guide, goal, effort, &j->random, &rows));
     MG_CHECK(offer(ctx, j, &rows));
@@ -481,10 +490,7 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
         repair_bound = 0; /* it is for another number of people */
     if (j.closest && (repaired || find_fraction(&j, false)))
         population->lower_bound = fmax(repair_bound, rounding_bound(&j));
-    /* Exchanges may need records that the fit of the repair leaves out. */
-    bool all_records =
-        j.closest && problem->layout.features && mg_space_is_listed(&j.targets.space);
-    MG_CHECK(mg_pieces_build(ctx, &j.targets, fit, all_records, &j.pieces));
+    MG_CHECK(mg_pieces_build(ctx, &j.targets, fit, lists_all_records(&j), &j.pieces));
     MG_CHECK(set_goal(ctx, &j, repaired ? repaired : problem->p));
     MG_CHECK(take_turns(ctx, &j));
     if (within_rounding) MG_CHECK(keep_within_rounding(ctx, &j));

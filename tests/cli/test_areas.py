@@ -1,0 +1,176 @@
+"""Zones within larger areas, against one linear program with a column for each zone and household."""
+
+import itertools
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+from .command import contents, load, margent, read, rows, write
+
+LEVELS = ["zone", "tract", "region"]
+CONTROLS = [  # name, level, what it counts, condition, sigma
+    ("ALL", 0, "households", "", 0),
+    ("BIG", 0, "households", "size >= 3", 0.5),
+    ("KIDS", 0, "persons", "age < 18", 1),
+    ("POOR", 1, "households", "income < 2", 2),
+    ("OLD", 1, "persons", "age > 60", 0.25),
+    ("RICH", 2, "households", "income = 3", 0.1),
+]
+HOUSEHOLDS, ZONES = 14, 8
+SEED = "--controls controls.csv --by zone --areas areas.csv --prior hh.csv --weight w --persons people.csv --key hh"
+
+
+def sheet(path: str, header: list[str], lines: list[list[object]]) -> None:
+    write(path, "".join(",".join(map(str, line)) + "\n" for line in [header, *lines]))
+
+
+@dataclass
+class Case:
+    problem: str
+    matrix: np.ndarray  # a row per figure, and a column for each zone and household
+    figures: np.ndarray
+    sigma: np.ndarray
+    design: np.ndarray
+
+    def least_distance(self) -> float:
+        slack, price = np.eye(len(self.sigma))[:, self.sigma > 0], 1 / self.sigma[self.sigma > 0]
+        cost = np.r_[np.zeros(self.matrix.shape[1]), price, price]
+        return float(linprog(cost, A_eq=np.c_[self.matrix, slack, -slack], b_eq=self.figures).fun)
+
+    def distance(self, weights: np.ndarray) -> float:
+        miss = abs(self.matrix @ weights - self.figures)
+        assert miss[self.sigma == 0].max() < 1e-6
+        return float((miss[self.sigma > 0] / self.sigma[self.sigma > 0]).sum())
+
+
+def make_case(seed: int, levels: int, noise: int) -> Case:
+    """Areas are interleaved, and the first zone is empty in every third case."""
+    draw = np.random.default_rng(seed)
+    size, income, design = (draw.integers(1, top, HOUSEHOLDS) for top in (5, 4, 9))
+    home = np.repeat(np.arange(HOUSEHOLDS), size)
+    age = draw.choice([9, 40, 70], len(home))
+    kids, old = np.bincount(home, age < 18), np.bincount(home, age > 60)
+    adds = [np.ones(HOUSEHOLDS), size >= 3, kids, income < 2, old, income == 3]
+    areas = [np.arange(ZONES) % count for count in (ZONES, 4, 2)]
+    people = draw.integers(1, 4, (ZONES, HOUSEHOLDS))
+    people[0] *= seed % 3 > 0
+    sheet("hh.csv", ["hh", "size", "income", "w"], np.c_[range(HOUSEHOLDS), size, income, design].tolist())
+    sheet("people.csv", ["hh", "age"], np.c_[home, age].tolist())
+    sheet("areas.csv", LEVELS, np.array(areas).T.tolist())
+    used = [(*control, add) for control, add in zip(CONTROLS, adds) if control[1] < levels]
+    sheet("controls.csv", ["column", "counts", "where", "sigma"], [[c[0], *c[2:5]] for c in used])
+    matrix, figures, sigmas = [], [], []
+    for level in range(levels):
+        columns = {LEVELS[level]: np.unique(areas[level])}
+        for name, _, _, _, sigma, add in (control for control in used if control[1] == level):
+            matrix.append(np.kron(np.eye(areas[level].max() + 1)[areas[level]].T, add))
+            counts = matrix[-1] @ people.ravel()
+            error = draw.integers(-noise, noise + 1, len(counts)) * (sigma > 0) * (counts > 0)
+            columns[name] = np.maximum(0, counts + error).astype(int)
+            figures.extend(columns[name])
+            sigmas.extend([sigma] * len(counts))
+        sheet(f"{LEVELS[level]}.csv", list(columns), np.array(list(columns.values())).T.tolist())
+    files = " ".join(f"{name}.csv" for name in LEVELS[:levels])
+    return Case(f"{files} {SEED}", np.vstack(matrix), np.array(figures), np.array(sigmas), design)
+
+
+def weights_in(path: str, column: str) -> np.ndarray:
+    weights = np.zeros((ZONES, HOUSEHOLDS))
+    for row in rows(read(path)):
+        weights[int(row["zone"]), int(row["hh"])] = float(row[column])
+    return weights.ravel()
+
+
+@pytest.mark.parametrize(("seed", "levels"), list(itertools.product(range(6), (2, 3))))
+def test_verdicts_and_distances_are_those_of_the_full_program(seed: int, levels: int) -> None:
+    case = make_case(seed, levels, noise=25 if seed else 0)
+    least = case.least_distance()
+    margent(f"check {case.problem} -o check", code=int(least > 1e-6))
+    for task in ("repair", "fit --repair", "populate --repair"):
+        folder = task.split()[0]
+        report = json.loads(margent(f"{task} {case.problem} --json -o {folder}").stdout)
+        if folder == "populate":
+            assert least - 1e-4 <= report["lower_bound"] <= report["distance"] + 1e-6
+        else:
+            assert [report["distance"], report["lower_bound"]] == pytest.approx([least, least], rel=1e-5, abs=1e-6)
+    assert case.distance(weights_in("fit/weights.csv", "fitted")) == pytest.approx(least, abs=1e-4)
+    for folder in ("check", "repair", "fit", "populate"):
+        margent(f"verify {case.problem} {folder}")
+
+
+@pytest.mark.parametrize("levels", [2, 3])
+def test_the_fit_rakes_the_design_weights(levels: int) -> None:
+    case = make_case(1, levels, noise=0)
+    margent(f"fit {case.problem} -o out")
+    weights = weights_in("out/weights.csv", "fitted")
+    assert case.distance(weights) < 1e-5
+    tilt = np.log(weights / np.tile(case.design, ZONES))
+    assert case.matrix.T @ np.linalg.lstsq(case.matrix.T, tilt, rcond=None)[0] == pytest.approx(tilt, abs=1e-6)
+
+
+def test_threads_do_not_change_a_population() -> None:
+    case = make_case(2, 2, noise=25)
+    for threads in (1, 3):
+        margent(f"populate {case.problem} --repair --threads {threads} -o out{threads}")
+    sheets = [{name: text for name, text in contents(f"out{n}").items() if name.endswith(".csv")} for n in (1, 3)]
+    assert sheets[0] == sheets[1]
+
+
+def test_verify_refuses_an_answer_to_other_figures_of_an_area() -> None:
+    case = make_case(1, 3, noise=0)
+    margent(f"fit {case.problem} -o out")
+    sheet("region.csv", ["region", "RICH"], [[row["region"], int(row["RICH"]) + 1] for row in rows(read("region.csv"))])
+    assert "its zones together have the given tables" in margent(f"verify {case.problem} out", code=1).stdout
+
+
+def write_network(rich: int) -> str:
+    """No records. Only women can be rich, and the zones have 3, 1 and 2 of them."""
+    write("sex.csv", "zone,sex,count\nA,f,3\nA,m,2\nB,f,1\nB,m,4\nC,f,2\nC,m,2\n")
+    write("income.csv", f"tract,income,count\nS,rich,{rich}\nS,poor,{10 - rich}\nT,rich,1\nT,poor,3\n")
+    write("age.csv", "region,age,count\nR,young,4\nR,old,10\n")
+    write("areas.csv", "zone,tract,region\nA,S,R\nC,T,R\nB,S,R\n")
+    write("never.csv", "sex,income\nm,rich\n")
+    return "sex.csv income.csv age.csv --by zone --areas areas.csv --forbid never.csv"
+
+
+@pytest.mark.parametrize("task", ["check", "repair", "fit", "support", "populate"])
+def test_areas_without_records(task: str) -> None:
+    for rich in (3, 5):
+        problem = write_network(rich)
+        margent(f"{task} {problem} -o out{rich}", code=int(rich > 4 and task != "repair"))
+        margent(f"verify {problem} out{rich}")
+    if task == "repair":  # a person of the tract's ten moves from one cell to the other
+        assert load("out5/report.json")["distance"] == pytest.approx(0.2)
+    else:
+        assert "the zones of region R cannot together meet its tables" in read("out5/zones.json")
+
+
+def test_a_certificate_does_not_serve_for_tables_that_can_be_met() -> None:
+    margent(f"check {write_network(5)} -o out", code=1)
+    margent(f"verify {write_network(4)} out", code=1)
+
+
+def test_the_zone_at_fault_is_named_before_its_neighbours() -> None:
+    case = make_case(1, 2, noise=0)
+    zones = [list(row.values()) for row in rows(read("zone.csv"))]
+    zones[5][2:] = ["0", str(2 * int(zones[5][1]) + 1)]  # small households have at most two members
+    sheet("zone.csv", ["zone", "ALL", "BIG", "KIDS"], zones)
+    summary = margent(f"check {case.problem} -o out", code=1).stdout
+    assert summary.index("Zone 5 wants more KIDS than its households can hold") < summary.index("zone=1.")
+    assert "it shares tract 1 with zone 5, whose own tables conflict" in summary
+    margent(f"verify {case.problem} out")
+
+
+def test_a_table_for_many_zones_is_fitted_by_sparse_equations() -> None:
+    count = 600
+    write("hh.csv", "hh,sex,income\n1,f,low\n2,f,high\n3,m,low\n4,m,high\n")
+    sheet("sex.csv", ["zone", "sex", "count"], [[z, s, 1 + (z + len(s)) % 5] for z in range(count) for s in "fm"])
+    sheet("areas.csv", ["zone", "region"], [[z, "R"] for z in range(count)])
+    write("income.csv", "region,income,count\nR,low,2700\nR,high,900\n")
+    margent("fit sex.csv income.csv --by zone --areas areas.csv --prior hh.csv -o out")
+    for row in rows(read("out/weights.csv")):
+        share = 0.75 if row["income"] == "low" else 0.25
+        assert float(row["fitted"]) == pytest.approx(share * (1 + (int(row["zone"]) + 1) % 5), rel=1e-5)

@@ -107,6 +107,8 @@ def test_the_fit_rakes_the_design_weights(levels: int) -> None:
     margent(f"fit {case.problem} -o out")
     weights = weights_in("out/weights.csv", "fitted")
     assert case.distance(weights) < 1e-5
+    for row in rows(read("out/balance.csv")):
+        assert float(row["after"]) == pytest.approx(float(row["target"]))
     tilt = np.log(weights / np.tile(case.design, ZONES))
     assert case.matrix.T @ np.linalg.lstsq(case.matrix.T, tilt, rcond=None)[0] == pytest.approx(tilt, abs=1e-6)
 
@@ -133,7 +135,7 @@ def write_network(rich: int) -> str:
     write("age.csv", "region,age,count\nR,young,4\nR,old,10\n")
     write("areas.csv", "zone,tract,region\nA,S,R\nC,T,R\nB,S,R\n")
     write("never.csv", "sex,income\nm,rich\n")
-    return "sex.csv income.csv age.csv --by zone --areas areas.csv --forbid never.csv"
+    return "sex.csv income.csv age.csv --by zone --areas areas.csv --forbidden never.csv"
 
 
 @pytest.mark.parametrize("task", ["check", "repair", "fit", "support", "populate"])

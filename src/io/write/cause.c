@@ -80,7 +80,9 @@ static void put_term(mg_writer *writer, const margent_problem *problem, int tabl
     double size =
         !info->of ? 1 : problem->scale[table] / (info->unit == MG_UNIT_SUM ? problem->total : 1);
     mg_putf(writer, "    %s%s for ", weight > 0 ? "+" : "", mg_figure(weight / size).text);
-    if (info->of) {
+    if (info->is_control || info->of_persons) {
+        mg_put(writer, info->of_persons ? "each person of the " : "a household of the ");
+    } else if (info->of) {
         mg_put(writer, "each unit of ");
         mg_put_label(writer, info->of);
         if (mg_is_ratio(problem, at))
@@ -93,10 +95,43 @@ static void put_term(mg_writer *writer, const margent_problem *problem, int tabl
     mg_put(writer, ")\n");
 }
 
+static bool weighs(const margent_result *result, int table, double sign)
+{
+    const mg_table *shape = &result->problem->layout.tables[table];
+    const double *points = result->cause->points.weights;
+    for (size_t c = shape->first_cell; c < shape->first_cell + shape->cell_count; c++)
+        if (sign * (points ? points : result->conflict_weights)[c] > 1e-12)
+            return true;
+    return false;
+}
+
+/* Figures of persons that all pull one way, against those of households. */
+static void put_want(mg_writer *writer, const margent_result *result)
+{
+    const margent_problem *problem = result->problem;
+    bool more = false, fewer = false;
+    for (int t = 0; t < problem->layout.table_count; t++) {
+        more |= problem->tables[t].of_persons && weighs(result, t, 1);
+        fewer |= problem->tables[t].of_persons && weighs(result, t, -1);
+    }
+    if (more == fewer) return;
+    mg_put(writer, problem->zone_label ? "  Zone " : "  The area");
+    if (problem->zone_label) mg_put_label(writer, problem->zone_label);
+    mg_put(writer, more ? " wants more " : " wants fewer ");
+    for (int t = 0, listed = 0; t < problem->layout.table_count; t++) {
+        if (!problem->tables[t].of_persons || !weighs(result, t, more ? 1 : -1)) continue;
+        if (listed++) mg_put(writer, " and ");
+        if (!problem->tables[t].is_control) mg_put(writer, "persons in ");
+        mg_put_label(writer, problem->tables[t].name);
+    }
+    mg_put(writer, more ? " than its households can hold.\n" : " than its households must have.\n");
+}
+
 static void put_terms(mg_writer *writer, const margent_result *result)
 {
     size_t terms = 0;
-    mg_put(writer, "  To see why, give each member of a population these points:\n");
+    mg_putf(writer, "  To see why, give each %s these points:\n",
+            result->problem->persons.first ? "household" : "member of a population");
     for (int k = 0; k < result->conflict_count; k++) {
         const mg_table *table = &result->problem->layout.tables[result->conflict[k]];
         for (size_t i = 0, c = table->first_cell; i < table->cell_count; i++, c++)
@@ -139,6 +174,7 @@ void mg_put_cause(mg_writer *writer, const margent_result *result)
 {
     if (!result->cause) return;
     const mg_flaws *flaws = &result->cause->flaws;
+    if (!flaws->count || flaws->worst.kind == MG_FLAW_CELL) put_want(writer, result);
     for (size_t i = 0; i < flaws->count && i < MG_LISTED_FLAWS; i++) {
         const mg_flaw *flaw = &flaws->listed[i];
         mg_put(writer, "  ");

@@ -7,6 +7,7 @@
 #include "base/vector.h"
 #include "proof/verify.h"
 #include "space/open.h"
+#include "task/balance.h"
 #include "task/fit/weights.h"
 #include "task/job.h"
 #include "task/masses.h"
@@ -84,7 +85,32 @@ static margent_error finish_witness(const group *g, size_t member, const double 
     if (part->task != MARGENT_FIT || !zone->records.count) return MARGENT_OK;
     part->record_weights = MG_NEW(&part->pool, double, zone->records.count);
     MG_TRY(mg_pool_check(g->ctx, &part->pool));
-    return mg_record_weights(g->ctx, zone, &targets.space, proof, part->record_weights);
+    MG_TRY(mg_record_weights(g->ctx, zone, &targets.space, proof, part->record_weights));
+    return mg_before_and_after(g->ctx, part);
+}
+
+/* What the records give for a larger area is the sum over its zones. `sums` is scratch. */
+static void add_up_balance(const group *g, bool before, double *sums)
+{
+    const mg_group *joint = &g->joint;
+    const mg_layout *layout = &joint->whole->layout;
+    mg_fill(sums, joint->problem.layout.cell_count, 0);
+    for (size_t step = 0; step < 2 * joint->count; step++) {
+        size_t m = step % joint->count;
+        const margent_result *part = part_of(g, m);
+        double *figures = before ? part->before : part->after;
+        for (int t = 0; figures && t < layout->table_count; t++) {
+            size_t first = (size_t)part->problem->tables[t].level * joint->count;
+            double share = part->problem->total / joint->totals[first + joint->area_of[first + m]];
+            double *own = figures + layout->tables[t].first_cell;
+            double *sum = sums + mg_joint_cell(joint, m, t);
+            for (size_t i = 0; first && i < layout->tables[t].cell_count; i++)
+                if (step < joint->count)
+                    sum[i] += share * own[i];
+                else
+                    own[i] = sum[i];
+        }
+    }
 }
 
 static margent_error scatter_witness(group *g)
@@ -98,6 +124,8 @@ static margent_error scatter_witness(group *g)
     MG_TRY(mg_pool_check(g->ctx, &g->answer.pool));
     MG_TRY(mg_examine_witness(g->ctx, &targets, NULL, &g->answer.proof, cells, &facts));
     for (size_t m = 0; m < g->joint.count; m++) MG_TRY(finish_witness(g, m, cells));
+    add_up_balance(g, true, cells);
+    add_up_balance(g, false, cells);
     return MARGENT_OK;
 }
 

@@ -96,7 +96,7 @@ def test_verdicts_and_distances_are_those_of_the_full_program(seed: int, levels:
             assert least - 1e-4 <= report["lower_bound"] <= report["distance"] + 1e-6
         else:
             assert [report["distance"], report["lower_bound"]] == pytest.approx([least, least], rel=1e-5, abs=1e-6)
-    assert case.distance(weights_in("fit/weights.csv", "fitted")) == pytest.approx(least, abs=1e-4)
+    assert case.distance(weights_in("fit/weights.csv", "fitted_weight")) == pytest.approx(least, abs=1e-4)
     for folder in ("check", "repair", "fit", "populate"):
         margent(f"verify {case.problem} {folder}")
 
@@ -105,10 +105,10 @@ def test_verdicts_and_distances_are_those_of_the_full_program(seed: int, levels:
 def test_the_fit_rakes_the_design_weights(levels: int) -> None:
     case = make_case(1, levels, noise=0)
     margent(f"fit {case.problem} -o out")
-    weights = weights_in("out/weights.csv", "fitted")
+    weights = weights_in("out/weights.csv", "fitted_weight")
     assert case.distance(weights) < 1e-5
     for row in rows(read("out/balance.csv")):
-        assert float(row["after"]) == pytest.approx(float(row["target"]))
+        assert not row["target"] or float(row["after"]) == pytest.approx(float(row["target"]))
     tilt = np.log(weights / np.tile(case.design, ZONES))
     assert case.matrix.T @ np.linalg.lstsq(case.matrix.T, tilt, rcond=None)[0] == pytest.approx(tilt, abs=1e-6)
 
@@ -175,4 +175,4 @@ def test_a_table_for_many_zones_is_fitted_by_sparse_equations() -> None:
     margent("fit sex.csv income.csv --by zone --areas areas.csv --prior hh.csv -o out")
     for row in rows(read("out/weights.csv")):
         share = 0.75 if row["income"] == "low" else 0.25
-        assert float(row["fitted"]) == pytest.approx(share * (1 + (int(row["zone"]) + 1) % 5), rel=1e-5)
+        assert float(row["fitted_weight"]) == pytest.approx(share * (1 + (int(row["zone"]) + 1) % 5), rel=1e-5)

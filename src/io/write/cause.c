@@ -100,8 +100,7 @@ static bool weighs(const margent_result *result, int table, double sign)
     const mg_table *shape = &result->problem->layout.tables[table];
     const double *points = result->cause->points.weights;
     for (size_t c = shape->first_cell; c < shape->first_cell + shape->cell_count; c++)
-        if (sign * (points ? points : result->conflict_weights)[c] > 1e-12)
-            return true;
+        if (sign * (points ? points : result->conflict_weights)[c] > 1e-12) return true;
     return false;
 }
 

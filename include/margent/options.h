@@ -63,6 +63,10 @@ typedef struct margent_options {
     margent_distance distance;
     double weight_min; /* limits on each record's fitted weight itself */
     double weight_max;
+    /* Fit and populate trade the miss of noisy tables against entropy: they minimise
+     * chi-square / 2 + strength x total x KL from independence. */
+    bool smooth;
+    double smoothing; /* the strength, which implies `smooth`; 0 chooses it from the sigmas */
 } margent_options;
 
 /* Automatic method and inference, l1, spread ties, tolerance 0, seed 0, raking, and weights and

@@ -40,7 +40,8 @@ typedef enum margent_part {
     MARGENT_PART_BALANCE,    /* with weights: table, cell, target, before and after */
     MARGENT_PART_MEMBERS,    /* the prior's records that are in a population, and count */
     MARGENT_PART_HOUSEHOLDS, /* with persons: the areas, household, and a record for each copy */
-    MARGENT_PART_PERSONS     /* the areas, household, and each member of each copy */
+    MARGENT_PART_PERSONS,    /* the areas, household, and each member of each copy */
+    MARGENT_PART_PARAMETERS  /* of a fit: term, level, estimate and se, in sum-to-zero coding */
 } margent_part;
 
 /* The caller frees *frame, which is NULL if the result has no such part. */

@@ -19,7 +19,8 @@ typedef enum margent_status {
     MARGENT_REPAIRED,      /* a distribution and a certificate agree on the distance to 1e-6 */
     MARGENT_APPROXIMATE,   /* a sampled fit, with a standard error */
     MARGENT_NO_POPULATION, /* a distribution has these tables, but no whole-number population */
-    MARGENT_NEAR           /* a population at `distance`, where none is nearer than `lower_bound` */
+    MARGENT_NEAR,          /* a population at `distance`, where none is nearer than `lower_bound` */
+    MARGENT_SMOOTHED       /* the best trade of the miss against entropy, by its duality gap */
 } margent_status;
 
 /* Runs the task and rechecks its proofs, which alone sets the status. `options` may be NULL for

@@ -31,6 +31,8 @@ class Settings(Reading, Limits, total=False):
     weight_limits: tuple[float, float]
     distance: Literal["raking", "linear", "logit"]
     repair: bool
+    smooth: bool
+    smoothing: float
     norm: Literal["l1", "l2"]
     ties: Literal["spread", "any"]
     method: str
@@ -61,6 +63,8 @@ class Job:
             setattr(options, name, choice(name, settings.get(name), enums[name]))
         options.tolerance = settings.get("tol", options.tolerance)
         options.repair = settings.get("repair", False)
+        options.smooth = settings.get("smooth", False)
+        options.smoothing = settings.get("smoothing", 0)
         options.seed = settings.get("seed", 0)
         if "weight_bounds" in settings:
             options.weight_low, options.weight_high = settings["weight_bounds"]
@@ -77,7 +81,8 @@ class Job:
     def run(self, share: tuple[int, int] | None = None) -> Result:
         """`share` picks one of so many equal runs of the zones."""
         with Context(self.settings) as context:
-            borrow = self.task == "fit" and not any(map(self.settings.get, ("repair", "method", "inference")))
+            copying = ("repair", "smooth", "smoothing", "method", "inference")
+            borrow = self.task == "fit" and not any(map(self.settings.get, copying))
             source = make_input(context, self.sources, self.settings, borrow=borrow)
             problem = context.make("problem", "input_read", source)
             problem.borrowed = source.borrowed

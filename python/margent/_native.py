@@ -28,6 +28,7 @@ PARTS = (
     "members",
     "households",
     "persons",
+    "parameters",
 )
 DOCUMENTS = ("summary", "report", "page")
 FORMATS = ("json", "uai")
@@ -84,6 +85,8 @@ class Options(ctypes.Structure):
         ("distance", c_int),
         ("weight_min", c_double),
         ("weight_max", c_double),
+        ("smooth", c_bool),
+        ("smoothing", c_double),
     )
 
 

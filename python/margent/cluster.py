@@ -27,7 +27,16 @@ if TYPE_CHECKING:
     from distributed import Client
 
 BATCHES_PER_THREAD = 4  # enough to even out the load, and few enough that reading stays cheap
-_WORST_FIRST = ("inconsistent", "no-population", "undecided", "approximate", "near", "repaired", "consistent")
+_WORST_FIRST = (
+    "inconsistent",
+    "no-population",
+    "undecided",
+    "approximate",
+    "near",
+    "smoothed",
+    "repaired",
+    "consistent",
+)
 
 
 @dataclasses.dataclass

@@ -44,7 +44,10 @@ class Result:
 
     @cached_property
     def status(self) -> str:
-        """consistent, inconsistent, repaired, near, approximate, no-population or undecided; with zones, the worst."""
+        """consistent, inconsistent, repaired, smoothed, near, approximate, no-population or undecided.
+
+        With zones, it is the worst of theirs.
+        """
         return decode(lib.margent_status_name(lib.margent_result_status(self._result)))
 
     def _figure(self, name: str) -> float | None:
@@ -62,6 +65,11 @@ class Result:
     @cached_property
     def lower_bound(self) -> float | None:
         return self._figure("lower_bound")
+
+    @cached_property
+    def smoothing(self) -> float | None:
+        """The strength of a smoothed fit."""
+        return self._figure("smoothing")
 
     @cached_property
     def max_error(self) -> float | None:

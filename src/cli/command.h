@@ -19,7 +19,7 @@ typedef struct cli_option {
 
 typedef struct cli_arguments cli_arguments;
 
-enum { CLI_MOST_GROUPS = 8, CLI_ANY_NUMBER = 1 << 30 };
+enum { CLI_MOST_GROUPS = 10, CLI_ANY_NUMBER = 1 << 30 };
 
 typedef struct cli_command {
     const char *name;

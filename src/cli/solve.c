@@ -33,6 +33,12 @@ static const cli_option TIES_OPTION[] = {
 static const cli_option REPAIR_OPTION[] = {
     {"repair", NULL, "Repair inconsistent tables instead of refusing them", 0, false}, {0}};
 
+static const cli_option SMOOTH_OPTIONS[] = {
+    {"smooth", NULL, "Trade the miss of noisy tables against entropy, as their sigmas suggest", 0,
+     false},
+    {"smoothing", "X", "The same with this strength; more is smoother", 0, false},
+    {0}};
+
 static bool read_options(const cli_arguments *arguments, margent_options *options)
 {
     *options = margent_options_default();
@@ -43,12 +49,14 @@ static bool read_options(const cli_arguments *arguments, margent_options *option
                  cli_choice(arguments, "inference", &inference) &&
                  cli_tolerance(arguments, options) &&
                  cli_whole(arguments, "seed", 0, UINT64_MAX, &options->seed) &&
+                 cli_number(arguments, "smoothing", 1e-12, 1e12, &options->smoothing) &&
                  cli_weighting(arguments, options);
     options->norm = (margent_norm)norm;
     options->ties = (margent_ties)ties;
     options->method = (margent_method)method;
     options->inference = (margent_inference)inference;
     options->repair = cli_text(arguments, "repair") != NULL;
+    options->smooth = cli_text(arguments, "smooth") != NULL;
     options->whole = cli_text(arguments, "whole") != NULL;
     return valid;
 }
@@ -153,7 +161,7 @@ const cli_command cli_fit = {
     "--prior it stays closest to a seed table, or rakes the weights of records.\n\n"
     "  margent fit hair_eye.csv hair_sex.csv eye_sex.csv -o fitted\n"
     "  margent fit age.csv sex.csv --prior sample.csv --weight design -o raked\n",
-    TABLE_COMMAND(RESULT_OPTIONS, REPAIR_OPTION, TIES_OPTION)};
+    TABLE_COMMAND(RESULT_OPTIONS, REPAIR_OPTION, TIES_OPTION, SMOOTH_OPTIONS)};
 
 const cli_command cli_support = {
     "support", "INPUT...", "Find a distribution with these tables and few rows",
@@ -167,7 +175,7 @@ const cli_command cli_populate = {
     "Makes a whole-number population with exactly these counts, close to the fit. With -o it\n"
     "is written to DIR/population.csv. If there is none, it exits with 1.\n\n"
     "  margent populate age.csv sex.csv --by zone --seed 1 -o people\n",
-    TABLE_COMMAND(RESULT_OPTIONS, REPAIR_OPTION, TIES_OPTION)};
+    TABLE_COMMAND(RESULT_OPTIONS, REPAIR_OPTION, TIES_OPTION, SMOOTH_OPTIONS)};
 
 const cli_command cli_bounds = {
     "bounds", "INPUT...", "Find the range that the tables leave for each hidden cell",

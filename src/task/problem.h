@@ -197,6 +197,11 @@ static inline mg_range mg_given_ends(const margent_problem *problem, size_t cell
     return (mg_range){ends.low + mean, ends.high + mean};
 }
 
+static inline bool mg_smooths(const margent_options *options)
+{
+    return options->smooth || options->smoothing != 0;
+}
+
 static inline bool mg_has_limits(const margent_options *options)
 {
     return options->weight_min != 0 || options->weight_max != INFINITY;

@@ -20,6 +20,10 @@ margent_result mg_result_empty(const margent_problem *problem, margent_task task
                             .entropy = NAN,
                             .distance = NAN,
                             .lower_bound = NAN,
+                            .smoothing = NAN,
+                            .deviance = NAN,
+                            .df = NAN,
+                            .p_value = NAN,
                             .claimed = NAN,
                             .reachable = NAN};
 }
@@ -53,7 +57,8 @@ const char *margent_status_name(margent_status status)
                                         [MARGENT_REPAIRED] = "repaired",
                                         [MARGENT_APPROXIMATE] = "approximate",
                                         [MARGENT_NO_POPULATION] = "no-population",
-                                        [MARGENT_NEAR] = "near"};
+                                        [MARGENT_NEAR] = "near",
+                                        [MARGENT_SMOOTHED] = "smoothed"};
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown";
 }
 

@@ -26,7 +26,11 @@ struct margent_result {
     double distance;       /* from the given tables to the repaired ones */
     double lower_bound;    /* on that distance; INFINITY if held cells conflict */
 
-    double *repaired; /* per cell, as a probability; unknown cells stay NaN */
+    double smoothing;             /* the strength of a smoothed fit, as given or chosen */
+    double deviance, df, p_value; /* of a fit, against the records behind its tables */
+    const struct mg_parameters *parameters;
+
+    double *repaired; /* or smoothed: per cell, as a probability; unknown cells stay NaN */
     double *masses;   /* with ratios and a repair, per cell: its group's mass in the witness */
 
     /* Shares that conflict as written, but not within their last printed digit. */

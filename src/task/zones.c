@@ -137,9 +137,9 @@ static margent_error run_the_rest_alone(margent_context *ctx, const queue *q)
 static void sum_up(margent_result *result)
 {
     static const int gravity[] = {
-        [MARGENT_CONSISTENT] = 0,  [MARGENT_REPAIRED] = 1,  [MARGENT_NEAR] = 2,
-        [MARGENT_APPROXIMATE] = 2, [MARGENT_UNDECIDED] = 3, [MARGENT_NO_POPULATION] = 4,
-        [MARGENT_INCONSISTENT] = 5};
+        [MARGENT_CONSISTENT] = 0,   [MARGENT_REPAIRED] = 1,  [MARGENT_NEAR] = 2,
+        [MARGENT_APPROXIMATE] = 2,  [MARGENT_UNDECIDED] = 3, [MARGENT_NO_POPULATION] = 4,
+        [MARGENT_INCONSISTENT] = 5, [MARGENT_SMOOTHED] = 1};
     const margent_result *hardest = result->zones;
     result->status = MARGENT_CONSISTENT;
     for (size_t z = 0; z < result->problem->zone_count; z++) {

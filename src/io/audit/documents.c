@@ -171,7 +171,7 @@ static margent_error read_findings(document *file, const json_t *object, mg_clai
     if (claim->stated) return mg_json_fail(&file->json, "a zone is given twice");
     claim->stated = true;
     while (!says(object, "status", margent_status_name(claim->status)))
-        if (claim->status++ == MARGENT_NEAR)
+        if (claim->status++ == MARGENT_SMOOTHED)
             return mg_json_fail(&file->json, "\"status\" is missing or unknown");
     claim->distance = figure(object, "distance");
     claim->lower_bound = figure(object, "lower_bound");
@@ -463,13 +463,13 @@ static margent_error check_report_on_zones(document *file)
 {
     const mg_claims *claims = file->claims;
     const json_t *root = file->json.root, *stated = json_object_get(root, "zones");
-    size_t counts[MARGENT_NEAR + 1] = {0};
+    size_t counts[MARGENT_SMOOTHED + 1] = {0};
     mg_claim whole = {.problem = claims->problem};
     MG_TRY(read_findings(file, root, &whole));
     for (size_t z = 0; z < claims->zone_count; z++) counts[claims->zones[z].status]++;
     bool agrees = counts[whole.status] &&
                   lists_unanswered_zones(claims, json_object_get(root, "unanswered_zones"));
-    for (margent_status s = 0; s <= MARGENT_NEAR; s++) {
+    for (margent_status s = 0; s <= MARGENT_SMOOTHED; s++) {
         agrees &=
             json_number_value(json_object_get(stated, margent_status_name(s))) == (double)counts[s];
         if (counts[s] && s != MARGENT_CONSISTENT)

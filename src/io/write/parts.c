@@ -307,7 +307,7 @@ static bool is_zone(const margent_result *zone)
 static void zones_columns(margent_frame *frame, const margent_result *result)
 {
     (void)result;
-    enum { STATUSES = MARGENT_NEAR + 1 };
+    enum { STATUSES = MARGENT_SMOOTHED + 1 };
     const char **names = MG_NEW(&frame->pool, const char *, STATUSES);
     for (int s = 0; names && s < STATUSES; s++) names[s] = margent_status_name((margent_status)s);
     mg_frame_add_labels(frame, "status", names, STATUSES);

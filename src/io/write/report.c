@@ -63,7 +63,7 @@ void mg_put_findings(mg_writer *writer, const margent_result *result,
 
 static void put_zones(mg_writer *writer, const margent_result *result)
 {
-    size_t counts[MARGENT_NEAR + 1] = {0}, listed = 0;
+    size_t counts[MARGENT_SMOOTHED + 1] = {0}, listed = 0;
     put_text(writer, "by", result->problem->zone_column);
     mg_json_member(writer, "unanswered_zones");
     mg_put(writer, "[");
@@ -78,7 +78,7 @@ static void put_zones(mg_writer *writer, const margent_result *result)
     mg_json_member(writer, "zones");
     listed = 0;
     mg_put(writer, "{");
-    for (int s = 0; s <= MARGENT_NEAR; s++)
+    for (int s = 0; s <= MARGENT_SMOOTHED; s++)
         if (counts[s])
             mg_putf(writer, "%s\"%s\": %zu", listed++ ? ", " : "",
                     margent_status_name((margent_status)s), counts[s]);

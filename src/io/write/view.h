@@ -35,7 +35,7 @@ static inline double mg_loosest_tolerance(const margent_result *result)
 static inline bool mg_is_answer(margent_status status)
 {
     return status == MARGENT_CONSISTENT || status == MARGENT_REPAIRED ||
-           status == MARGENT_APPROXIMATE || status == MARGENT_NEAR;
+           status == MARGENT_APPROXIMATE || status == MARGENT_NEAR || status == MARGENT_SMOOTHED;
 }
 
 static inline bool mg_is_answered(const margent_result *result)

@@ -167,7 +167,8 @@ static void put_zones(mg_writer *writer, const margent_result *result)
                                          [MARGENT_APPROXIMATE] = "approximate",
                                          [MARGENT_NO_POPULATION] =
                                              "without a whole-number population",
-                                         [MARGENT_NEAR] = "near"};
+                                         [MARGENT_NEAR] = "near",
+                                         [MARGENT_SMOOTHED] = "smoothed"};
     enum { STATUSES = sizeof states / sizeof *states };
     size_t counts[STATUSES] = {0}, kinds = 0, zones = mg_zone_count(result);
     for (size_t z = 0; z < zones; z++) kinds += !counts[mg_zone(result, z)->status]++;
@@ -208,6 +209,10 @@ void mg_put_verdict(mg_writer *writer, const margent_result *result)
         mg_putf(writer, "Near: a population at a distance of %s, and none is nearer than %s.",
                 mg_significant(result->distance, 6).text,
                 mg_significant(result->lower_bound, 6).text);
+        break;
+    case MARGENT_SMOOTHED:
+        mg_putf(writer, "Smoothed: the miss is traded against entropy, with a strength of %s.",
+                mg_significant(result->smoothing, 3).text);
         break;
     case MARGENT_UNDECIDED:
         mg_put(writer, "Undecided: ");

@@ -37,7 +37,7 @@ target_compile_definitions(margent_objects PRIVATE MARGENT_VERSION_TEXT="${PROJE
 target_link_libraries(margent_objects PUBLIC margent_dependencies)
 # src/base/budget.c counts what the library allocates.
 target_link_options(margent_objects INTERFACE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--undefined=__wrap_malloc)
 
 add_library(margent SHARED)
 target_link_libraries(margent PRIVATE margent_objects)

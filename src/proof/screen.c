@@ -1,7 +1,6 @@
 #include "proof/screen.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/incidence.h"
 #include "space/witness.h"
@@ -176,9 +175,17 @@ static void compare_tables(screening *s, const int *tables, int count, int *scop
         }
         seen++;
     }
-    for (size_t e = 0; e < cells; e++)
+    size_t widest = 0;
+    for (size_t e = 0; e < cells; e++) {
         if (compare(s, highest[e], lowest[e], scope, arity, e)) own[e].table = -1;
-    for (int i = 0; s->flaws->marked && s->flaws->count > before && i < count; i++)
+        if (highest[e].ends.low - lowest[e].ends.high >
+            highest[widest].ends.low - lowest[widest].ends.high + s->tolerance)
+            widest = e;
+    }
+    /* Under noise the tables disagree nearly everywhere, and only the widest gap stands out. */
+    size_t found = s->flaws->count - before;
+    for (size_t e = 0; 4 * found > 3 * cells && e < cells; e++) own[e].table = e == widest ? -1 : 0;
+    for (int i = 0; s->flaws->marked && found && i < count; i++)
         if (!mg_is_derived(s->layout, tables ? tables[i] : i))
             mark(s, tables ? tables[i] : i, scope, arity, own);
 }
@@ -216,8 +223,7 @@ static void check_totals(screening *s)
         if (mg_is_derived(s->layout, t)) continue;
         sum_events(s, t, s->scope, 0, s->events[0]);
         mg_flaw flaw = {MG_FLAW_TOTAL, t, -1, s->events[0]->ends, .allowed = mg_totals(s->targets)};
-        if (note(s, flaw, (double)table->cell_count) && s->flaws->marked)
-            memset(s->flaws->marked + table->first_cell, true, table->cell_count);
+        note(s, flaw, (double)table->cell_count);
     }
 }
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import pytest
 
 from .browser import Browser
-from .command import margent, write
+from .command import margent, read, write
 from .problems import BAD_ZONE, CONFLICT, HOSTILE_LABELS, NOISY, SURVEY, write_hostile, write_pairs
 
 DESKTOP, PHONE = 1280, 360
@@ -84,3 +84,33 @@ def test_the_page_stays_small_with_10000_zones(browser: Browser) -> None:
     assert os.path.getsize(PAGE) < 200_000
     assert overflow(browser) == [0, 0]
     assert browser.evaluate("document.querySelector('#zones').rows[1].cells[0].textContent") == "z7000"
+
+
+def texts(browser: Browser, selector: str) -> list[str]:
+    browser.open(PAGE, DESKTOP)
+    return list(browser.evaluate(f"[...document.querySelectorAll('{selector}')].map(node => node.textContent)"))
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "framed"),
+    [
+        ((41, 63, 96), "", ["45", "55", "96"]),  # every row is off, and the last most
+        ((45, 55, 100), "", ["15", "25", "28", "32", "45", "55"]),  # a slip between two rows
+        ((41, 63, 99), "--total 200", ["203"]),
+    ],
+)
+def test_only_what_is_most_at_fault_is_framed(
+    browser: Browser, rows: tuple[int, ...], options: str, framed: list[str]
+) -> None:
+    write("t/ab.csv", "a,b,count\nx,u,15\nx,v,25\ny,u,28\ny,v,32\nz,u,45\nz,v,55\n")
+    write("t/a.csv", "a,count\n" + "".join(f"{a},{count}\n" for a, count in zip("xyz", rows)))
+    margent(f"check t {options} -o out", 1)
+    assert sorted(texts(browser, "td.marked")) == framed
+
+
+@pytest.mark.parametrize(("norm", "plots"), [("l1", 1), ("l2", 0)])
+def test_a_plot_that_would_be_flat_is_left_out(norm: str, plots: int) -> None:
+    """Least squares has its bound only at the end, and until then reports 0."""
+    margent(f"repair {NOISY} --norm {norm} -o out")
+    assert read(PAGE).count('<figure class="convergence"') == plots
+    assert read(PAGE).count("<h2>Convergence") == plots

@@ -1,6 +1,7 @@
 /* Tables on the page: as given, with the cells at fault marked, and beside them as repaired. */
 #include "io/write/page.h"
 #include "io/write/ranking.h"
+#include "task/conflict/cause.h"
 
 enum { MOST_TABLES = 12, MOST_ROWS = 24, MOST_COLUMNS = 12 };
 
@@ -109,6 +110,18 @@ static void put_cell(mg_writer *writer, const sheet *s, size_t cell, bool repair
     mg_put(writer, "</td>");
 }
 
+/* No cell is more to blame for a wrong total than another, so the total itself gets the frame. */
+static void put_wrong_total(mg_writer *writer, const sheet *s)
+{
+    const mg_flaw *flaw = s->result->cause ? &s->result->cause->flaws.worst : NULL;
+    if (!flaw || flaw->kind != MG_FLAW_TOTAL || flaw->table != s->table) return;
+    mg_put(writer, "<tr>");
+    if (s->down) mg_putf(writer, "<th class=\"name\" colspan=\"%d\">Total</th>", s->down);
+    mg_putf(writer, "<td class=\"marked\" colspan=\"%d\">", s->columns.count);
+    mg_put_ends(writer, s->result->problem, s->table, flaw->stated, flaw->allowed.low);
+    mg_put(writer, "</td></tr>\n");
+}
+
 static void put_grid(mg_writer *writer, const sheet *s, const char *caption, bool repaired)
 {
     const margent_problem *problem = s->result->problem;
@@ -128,6 +141,7 @@ static void put_grid(mg_writer *writer, const sheet *s, const char *caption, boo
             put_cell(writer, s, s->first + row * s->width + s->columns.items[c], repaired);
         mg_put(writer, "</tr>\n");
     }
+    if (!repaired) put_wrong_total(writer, s);
     mg_put(writer, "</table></div>\n");
 }
 
@@ -169,7 +183,7 @@ void mg_put_heat_maps(mg_writer *writer, const margent_result *result, const boo
         mg_rank(&chosen, (size_t)t, mg_is_in_conflict(result, t) ? INFINITY : most);
     }
     mg_put(writer, "<h2>Tables</h2>\n<p class=\"soft\">Larger cells have a deeper shade.");
-    if (result->conflict_count) mg_put(writer, " A red frame marks the cells at fault.");
+    if (result->conflict_count) mg_put(writer, " A red frame marks the cells most at fault.");
     if (changed) mg_put(writer, " The repair raised the blue cells and lowered the orange ones.");
     if (chosen.count < layout->table_count)
         mg_putf(writer, " These are %d of the %d tables%s.", chosen.count, layout->table_count,

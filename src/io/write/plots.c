@@ -8,6 +8,7 @@
 
 enum { WIDTH = 420, HEIGHT = 230, LEFT = 62, RIGHT = 395, TOP = 12, BOTTOM = 186 };
 enum { MOST_PLOTS = 4, BINS = 30, MOST_BALANCED = 12, LABEL_WIDTH = 150, LABEL_BYTES = 20 };
+static const double ROUNDING = 1e-12;
 
 /* From `low` to `high` in steps of 1, 2 or 5 times a power of ten. */
 typedef struct axis {
@@ -70,18 +71,21 @@ static double value_of(const margent_progress *step, series which)
     return which == LOWER ? step->lower : which == UPPER ? step->upper : log10(step->error);
 }
 
-/* Widens the range by a series, and says whether that has enough points to draw. */
-static bool measure(course c, series which, double range[static 2])
+/* The ends of a series, which are crossed if it has no points. */
+static mg_range extent(course c, series which)
 {
-    int points = 0;
+    mg_range range = {INFINITY, -INFINITY};
     for (int i = 0; i < c.count; i++) {
         double value = value_of(&c.steps[i], which);
-        if (!isfinite(value)) continue;
-        range[0] = fmin(range[0], value);
-        range[1] = fmax(range[1], value);
-        points++;
+        if (isfinite(value)) range = (mg_range){fmin(range.low, value), fmax(range.high, value)};
     }
-    return points > 1;
+    return range;
+}
+
+/* By more than rounding, and by enough to show on an axis. */
+static bool moves(mg_range range)
+{
+    return range.high - range.low > fmax(ROUNDING, 1e-5 * fabs(range.high));
 }
 
 static void put_line(mg_writer *writer, course c, series which, const axis *x, const axis *y)
@@ -98,13 +102,14 @@ static void put_line(mg_writer *writer, course c, series which, const axis *x, c
 
 static bool put_course(mg_writer *writer, course c)
 {
-    double bounds[] = {INFINITY, -INFINITY}, errors[] = {INFINITY, -INFINITY};
-    bool lower = measure(c, LOWER, bounds), upper = measure(c, UPPER, bounds);
-    if (!lower && !upper && !measure(c, ERROR, errors)) return false;
+    mg_range below = extent(c, LOWER), above = extent(c, UPPER), errors = extent(c, ERROR);
+    bool bounds = moves(below) || moves(above);
+    if (!bounds && !(moves(errors) && errors.high > log10(ROUNDING))) return false;
+    bool lower = bounds && isfinite(below.low), upper = bounds && isfinite(above.low);
     axis x = axis_over(1000 * c.steps[0].seconds, 1000 * c.steps[c.count - 1].seconds, 0);
-    axis y =
-        lower || upper ? axis_over(bounds[0], bounds[1], 0) : axis_over(errors[0], errors[1], 1);
-    y.logarithmic = !lower && !upper;
+    axis y = bounds ? axis_over(fmin(below.low, above.low), fmax(below.high, above.high), 0)
+                    : axis_over(errors.low, errors.high, 1);
+    y.logarithmic = !bounds;
     open_plot(writer, "convergence", &x, &y, "milliseconds");
     if (lower) put_line(writer, c, LOWER, &x, &y);
     if (upper) put_line(writer, c, UPPER, &x, &y);

@@ -24,6 +24,8 @@ static const double CLOSEST_STEPS = 2e9, CLOSEST_EFFORT = 64;
 enum { MOST_BRANCHED = 500 };
 static const double RELATIVE_GAP = 1e-6;
 static const double SHARE_OF_FIT = 0.9; /* in its blend with a solution of the program */
+/* Following a smoothed fit gets full effort up to this many people times tables. */
+static const double FOLLOWED_IN_FULL = 2e4, MOST_LEEWAY = 16;
 
 typedef struct job {
     const margent_problem *problem;
@@ -33,6 +35,7 @@ typedef struct job {
     mg_controls controls;
     double total; /* that rounding aims at */
     bool closest; /* to the given tables, which need not be met */
+    bool smooths; /* only the held cells are targets, and the others follow the fit */
     bool boxed;   /* the controls' reach is the rounding of shares, which must be kept */
     mg_goal goal;
     mg_pieces pieces;
@@ -131,10 +134,10 @@ static bool plainly_impossible(job *j)
                       "no whole number of people lies in the total's range");
         return none || find_fraction(j, j->closest);
     }
-    if (none || (!j->closest && !is_whole(j, j->problem->total))) {
-        mg_format(j->best->reason, sizeof j->best->reason, "the total, %.12g, %s",
-                  j->problem->total,
-                  j->closest ? "rounds to nobody" : "is not a whole number of people");
+    if (none || (!j->closest && !j->smooths && !is_whole(j, j->problem->total))) {
+        mg_format(
+            j->best->reason, sizeof j->best->reason, "the total, %.12g, %s", j->problem->total,
+            j->closest || j->smooths ? "rounds to nobody" : "is not a whole number of people");
         return true;
     }
     return find_fraction(j, j->options->repair);
@@ -394,6 +397,40 @@ static margent_error take_turns(margent_context *ctx, job *j)
     return MARGENT_OK;
 }
 
+/* Aims each cell that is not held at the whole numbers beside the fit's, or `leeway` beyond. */
+static margent_error round_beside(margent_context *ctx, job *j, const double *fitted, double leeway)
+{
+    const mg_layout *layout = j->targets.layout;
+    double scale = mg_total_is_fixed(&j->targets) ? j->total : j->problem->total;
+    double size = fmin(j->total, (double)j->pieces.entry_count) * layout->table_count;
+    mg_goal goal;
+    margent_error err = mg_goal_init(ctx, &goal, layout, j->total);
+    for (size_t c = 0; !err && c < layout->cell_count; c++) {
+        const mg_control *control = &j->controls.cells[c];
+        mg_range range = j->goal.ranges[goal.place[c]];
+        if (!control->known && !isnan(fitted[c])) {
+            double person = (control->reach.high - control->reach.low) / j->controls.totals.high;
+            double margin = person * (control->step == person ? leeway : leeway + 0.5);
+            range = mg_control_around(control, mg_nearest(control->reach, fitted[c] * scale));
+            range = (mg_range){range.low - margin, range.high + margin};
+        }
+        goal.ranges[goal.place[c]] = range;
+    }
+    double effort = fmin(1, FOLLOWED_IN_FULL / size);
+    if (!err) err = try_rounding(ctx, j, &j->pieces, &j->fit->network, &goal, effort);
+    mg_goal_free(&goal);
+    return err;
+}
+
+/* The fit's cells give way, little by little, until the held ones are met. */
+static margent_error follow_fit(margent_context *ctx, job *j, const double *fitted)
+{
+    for (int leeway = 0; leeway <= MOST_LEEWAY && !is_settled(j) && !mg_should_stop(ctx);
+         leeway = 3 * leeway + 1)
+        MG_TRY(round_beside(ctx, j, fitted, leeway));
+    return MARGENT_OK;
+}
+
 /* The closest population may move one share past its rounding to spare several others. It then
  * gives way to the closest within the rounding, if a search of fixed effort finds that. */
 static margent_error keep_within_rounding(margent_context *ctx, job *j)
@@ -433,7 +470,7 @@ static margent_error keep_within_rounding(margent_context *ctx, job *j)
 static void explain(job *j)
 {
     mg_population *best = j->best;
-    const char *tables = j->closest ? "the held cells" : "these tables";
+    const char *tables = j->closest || j->smooths ? "the held cells" : "these tables";
     if (best->status == MG_POPULATION_FOUND || best->status == MG_POPULATION_NEAR)
         best->reason[0] = '\0';
     else if (best->status == MG_POPULATION_NONE && !mg_total_is_fixed(&j->targets))
@@ -472,11 +509,14 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
              .options = options,
              .fit = fit,
              .targets = mg_problem_targets(problem),
-             .closest = options->repair,
+             .closest = options->repair && !mg_smooths(options),
+             .smooths = mg_smooths(options),
              .random = mg_random_new(options->seed, stream_of(problem->zone_label)),
              .best = population};
     *population =
         (mg_population){.rows = {.width = problem->layout.variable_count}, .distance = INFINITY};
+    if (j.smooths) j.targets = mg_held_targets(&j.targets, &j.pool);
+    MG_CHECK(mg_pool_check(ctx, &j.pool));
     MG_CHECK(mg_controls_init(ctx, &j.pool, &j.targets, problem->total, options->tolerance,
                               &j.controls));
     bool impossible = plainly_impossible(&j);
@@ -492,7 +532,8 @@ margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
         population->lower_bound = fmax(repair_bound, rounding_bound(&j));
     MG_CHECK(mg_pieces_build(ctx, &j.targets, fit, lists_all_records(&j), &j.pieces));
     MG_CHECK(set_goal(ctx, &j, repaired ? repaired : problem->p));
-    MG_CHECK(take_turns(ctx, &j));
+    if (j.smooths) MG_CHECK(follow_fit(ctx, &j, repaired ? repaired : problem->p));
+    if (!is_settled(&j)) MG_CHECK(take_turns(ctx, &j));
     if (within_rounding) MG_CHECK(keep_within_rounding(ctx, &j));
     if (population->status == MG_POPULATION_STOPPED && population->rows.count &&
         !mg_should_stop(ctx))

@@ -34,7 +34,8 @@ margent_error mg_population_check(margent_context *ctx, const margent_problem *p
  * options->seed and the problem's zone label, and not on the number of threads.
  *
  * The search for an exact population goes on until it is decided or a limit is reached. The
- * search for the closest one ends after a fixed effort. */
+ * search for the closest one ends after a fixed effort. If the options smooth, `repaired` has the
+ * fit's cells, which are followed with a fixed effort, and only the held cells are exact. */
 margent_error mg_populate(margent_context *ctx, const margent_problem *problem,
                           const margent_options *options, const mg_proof *fit,
                           const double *repaired, double repair_bound, bool within_rounding,

@@ -1,4 +1,5 @@
-/* Tables on the page: as given, with the cells at fault marked, and beside them as repaired. */
+/* Tables on the page: as given, with the cells at fault marked, and beside them as repaired or
+ * smoothed. */
 #include "io/write/page.h"
 #include "io/write/ranking.h"
 #include "task/conflict/cause.h"
@@ -166,7 +167,10 @@ void mg_put_heat_map(mg_writer *writer, const margent_result *result, const bool
     mg_put(writer, "</h3>\n<div class=\"row\">\n");
     bool repair = result->status != MARGENT_CONSISTENT && mg_repaired_cells(result);
     put_grid(writer, &s, s.largest_change > 0 ? "Given" : repair ? "Unchanged" : NULL, false);
-    if (s.largest_change > 0) put_grid(writer, &s, "Repaired", true);
+    const char *after = result->status != MARGENT_SMOOTHED ? "Repaired"
+                        : result->task == MARGENT_POPULATE ? "In the population"
+                                                           : "Fitted";
+    if (s.largest_change > 0) put_grid(writer, &s, after, true);
     mg_put(writer, "</div></section>\n");
 }
 
@@ -184,7 +188,9 @@ void mg_put_heat_maps(mg_writer *writer, const margent_result *result, const boo
     }
     mg_put(writer, "<h2>Tables</h2>\n<p class=\"soft\">Larger cells have a deeper shade.");
     if (result->conflict_count) mg_put(writer, " A red frame marks the cells most at fault.");
-    if (changed) mg_put(writer, " The repair raised the blue cells and lowered the orange ones.");
+    if (changed)
+        mg_putf(writer, " The %s raised the blue cells and lowered the orange ones.",
+                result->status == MARGENT_SMOOTHED ? "smoothing" : "repair");
     if (chosen.count < layout->table_count)
         mg_putf(writer, " These are %d of the %d tables%s.", chosen.count, layout->table_count,
                 changed ? ", the most changed among them" : "");

@@ -28,7 +28,7 @@ typedef enum margent_role {
     MARGENT_PRIOR,        /* a seed table or records, as CSV */
     MARGENT_ALLOWED,      /* the only possible combinations of some variables, as CSV */
     MARGENT_FORBIDDEN,    /* impossible combinations, as CSV */
-    MARGENT_RECORDS,      /* what margent_tabulate() counts, as CSV */
+    MARGENT_RECORDS,      /* what is counted into tables, as CSV */
     MARGENT_CORRELATIONS, /* a square matrix of Pearson correlations, as CSV */
     MARGENT_PERSONS,      /* the members of the prior's records, which are households, as CSV */
     MARGENT_AREAS,        /* a row per zone, and a column for each larger area, as CSV */
@@ -111,6 +111,8 @@ margent_error margent_input_add_ranges(margent_context *ctx, margent_input *inpu
  *   hold         a table that a repair may not change; each call adds one
  *   by           the column that has a problem for each of its values
  *   weight       the column of the prior or the records that holds the weights
+ *   over         the columns of a table to count from the records, as "A,B"; each call adds one
+ *   all          count every table of this many columns too
  *   key          the column that joins the persons to the prior's households
  *   replicates   a pattern, such as rep*, for the prior's columns of replicate weights
  *   states       those of the variables that only means and sums name, such as "0,1"
@@ -131,7 +133,8 @@ margent_error margent_input_set(margent_context *ctx, margent_input *input, cons
                                 const char *value);
 
 /* Reads every source, matches labels and puts all tables on one scale. The caller frees *problem,
- * which does not depend on the input. Time and memory are linear in the sources and the cells. */
+ * which does not depend on the input. Time and memory are linear in the sources and the cells.
+ * Records with `over` or `all` stand in place of tables, and a fit is then tested against them. */
 margent_error margent_input_read(margent_context *ctx, const margent_input *input,
                                  margent_problem **problem);
 

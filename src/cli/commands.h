@@ -12,6 +12,8 @@ extern const cli_command cli_infer, cli_uproot, cli_reroot;
 
 /* Options on how files are spelled, and on what the tables in them mean. */
 extern const cli_option cli_file_options[], cli_problem_options[];
+/* Records in place of the first input. */
+extern const cli_option cli_data_options[];
 
 /* Gathers the first `count` inputs in this role, with the options on them. The caller frees *input,
  * also after a failure. */

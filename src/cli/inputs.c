@@ -42,6 +42,13 @@ const cli_option cli_problem_options[] = {
     {"columns", "NAME=a,b,c", "These columns are the states of NAME, and one table", 0, true},
     {0}};
 
+const cli_option cli_data_options[] = {
+    {"data", "RECORDS", "Count these records into the tables, and test the fit against them", 0,
+     false},
+    {"over", "A,B", "With --data: the table of these columns", 0, true},
+    {"all", "K", "With --data: every table of K columns", 0, false},
+    {0}};
+
 static margent_error pass_on(margent_context *ctx, margent_input *input, const cli_given *given)
 {
     static const char *const settings[] = {
@@ -52,8 +59,11 @@ static margent_error pass_on(margent_context *ctx, margent_input *input, const c
         [MARGENT_PRIOR] = "prior",         [MARGENT_ALLOWED] = "allowed",
         [MARGENT_FORBIDDEN] = "forbidden", [MARGENT_CORRELATIONS] = "correlations",
         [MARGENT_PERSONS] = "persons",     [MARGENT_AREAS] = "areas",
-        [MARGENT_CONTROLS] = "controls"};
+        [MARGENT_CONTROLS] = "controls",   [MARGENT_RECORDS] = "data"};
     const char *name = given->option->name;
+    /* Other commands have their own --over and --all. */
+    if (given->option == &cli_data_options[1] || given->option == &cli_data_options[2])
+        return margent_input_set(ctx, input, name, given->text);
     if (!strcmp(name, "proportions")) return margent_input_set(ctx, input, name, "true");
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         if (!strcmp(name, settings[i])) return margent_input_set(ctx, input, name, given->text);

@@ -131,7 +131,7 @@ static bool take_option(cli_arguments *arguments, const cli_command *const *comm
 static bool check_inputs(const cli_arguments *arguments)
 {
     const cli_command *command = arguments->command;
-    if (arguments->input_count < command->least_inputs)
+    if (arguments->input_count + (cli_text(arguments, "data") != NULL) < command->least_inputs)
         cli_misuse(command, "an input is missing: margent %s %s", command->name, command->usage);
     else if (arguments->input_count > command->most_inputs)
         cli_misuse(command, "%s is one input too many: margent %s %s",

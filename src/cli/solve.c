@@ -113,7 +113,7 @@ static int run_task(margent_context *ctx, const cli_arguments *arguments, margen
     margent_result *result = NULL;
     int variables[MARGENT_MOST_CROSSED];
     margent_error err = cli_read_problem(ctx, arguments, arguments->input_count, &problem);
-    if (!err && over)
+    if (!err && over && task == MARGENT_BOUNDS)
         err = margent_problem_find_scope(ctx, problem, over, variables, &options.over_count);
     options.over = variables;
     if (!err && folder) err = margent_folder_check(ctx, problem, folder);
@@ -160,8 +160,9 @@ const cli_command cli_fit = {
     "Fits the maximum-entropy distribution with these tables, as a Markov network. With\n"
     "--prior it stays closest to a seed table, or rakes the weights of records.\n\n"
     "  margent fit hair_eye.csv hair_sex.csv eye_sex.csv -o fitted\n"
-    "  margent fit age.csv sex.csv --prior sample.csv --weight design -o raked\n",
-    TABLE_COMMAND(RESULT_OPTIONS, REPAIR_OPTION, TIES_OPTION, SMOOTH_OPTIONS)};
+    "  margent fit age.csv sex.csv --prior sample.csv --weight design -o raked\n"
+    "  margent fit --data votes.csv --all 2 -o ising\n",
+    TABLE_COMMAND(RESULT_OPTIONS, cli_data_options, REPAIR_OPTION, TIES_OPTION, SMOOTH_OPTIONS)};
 
 const cli_command cli_support = {
     "support", "INPUT...", "Find a distribution with these tables and few rows",

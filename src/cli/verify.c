@@ -38,5 +38,5 @@ const cli_command cli_verify = {
         "  margent verify release/ repaired --hold region\n",
     .least_inputs = 2,
     .most_inputs = CLI_ANY_NUMBER,
-    .groups = {OPTIONS, cli_problem_options, cli_file_options},
+    .groups = {OPTIONS, cli_data_options, cli_problem_options, cli_file_options},
     .run = run};

@@ -14,6 +14,7 @@
 #include "task/conflict/cause.h"
 #include "task/finish.h"
 #include "task/inquiry.h"
+#include "task/loglinear/deviance.h"
 #include "task/masses.h"
 #include "task/rounding.h"
 #include "task/sampling/estimated.h"
@@ -449,6 +450,7 @@ margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_resul
     result->proof = inquiry.proof;
     if (!result->proof.method) result->proof.method = "none";
     if (!err) err = mg_before_and_after(ctx, result);
+    if (!err) err = mg_unless_stopped(mg_test_fit(ctx, result));
     result->oracle_calls = ctx->oracle_calls - calls;
     result->seconds = mg_now() - began;
     return err;

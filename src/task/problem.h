@@ -120,6 +120,8 @@ struct margent_problem {
     mg_rows distinct;   /* the distinct rows of a prior, if it is kept as rows */
     mg_records records; /* count is 0 unless the prior is a file of records */
     mg_persons persons; /* `first` is NULL unless there is a file of persons */
+    /* NULL, or the distinct records that the tables were counted from, with positive weights. */
+    const mg_rows *observed;
     bool has_prior;
     bool has_gaps;        /* missing answers, for which the targets stand in within the features */
     struct mg_seed *seed; /* NULL unless the prior is one table */

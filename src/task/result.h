@@ -28,7 +28,6 @@ struct margent_result {
 
     double smoothing;             /* the strength of a smoothed fit, as given or chosen */
     double deviance, df, p_value; /* of a fit, against the records behind its tables */
-    const struct mg_parameters *parameters;
 
     double *repaired; /* or smoothed: per cell, as a probability; unknown cells stay NaN */
     double *masses;   /* with ratios and a repair, per cell: its group's mass in the witness */

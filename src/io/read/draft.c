@@ -39,6 +39,7 @@ margent_error mg_draft_close(margent_context *ctx, mg_draft *draft, margent_erro
             keep_list(ctx, draft, draft->paths, draft->path_count, &made->paths, &made->path_count);
     if (err) margent_problem_free(made);
     *problem = err ? NULL : made;
+    mg_rows_free(&draft->counted);
     free(draft->axes);
     free(draft->tables);
     free(draft->notes);

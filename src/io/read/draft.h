@@ -116,6 +116,7 @@ typedef struct mg_draft {
     struct mg_members *members; /* each of these three is NULL without its file */
     struct mg_controls *controls;
     struct mg_lookup *lookup;
+    mg_rows counted; /* the distinct records behind the tables; its columns are the first axes */
     double **area_totals; /* per level and area, the sum of its zones' totals */
     bool has_gaps;        /* the records lack some answers or numbers */
     bool tabulated;       /* the tables are only to be written, so nothing is derived */

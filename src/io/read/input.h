@@ -31,7 +31,4 @@ struct margent_input {
 margent_error mg_source_load(margent_context *ctx, mg_draft *draft, const mg_source *source,
                              const mg_origin **origin, mg_sheet *sheet, mg_text *json);
 
-/* The steps after the last source: matches states, places the cells and applies the units. */
-margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft);
-
 #endif

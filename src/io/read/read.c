@@ -20,6 +20,7 @@
 #include "io/read/shares.h"
 #include "io/read/sigma.h"
 #include "io/read/space.h"
+#include "io/read/tabulate.h"
 #include "io/read/terms.h"
 #include "io/read/units.h"
 
@@ -87,6 +88,7 @@ static margent_error read_file(margent_context *ctx, mg_draft *draft, const mg_s
     bool tables = source->role == MARGENT_TABLES;
     MG_TRY(mg_source_load(ctx, draft, source, &origin, &sheet, tables ? &json : NULL));
     if (!json.data) MG_TRY(look_for_names(ctx, draft, &sheet));
+    if (source->role == MARGENT_RECORDS) return mg_read_data(ctx, draft, origin, &sheet);
     if (source->role == MARGENT_PRIOR) return mg_read_prior(ctx, draft, origin, &sheet);
     if (source->role == MARGENT_CORRELATIONS)
         return mg_read_correlations(ctx, draft, origin, &sheet);
@@ -177,7 +179,8 @@ static margent_error read_sources(margent_context *ctx, mg_draft *draft, const m
     return MARGENT_OK;
 }
 
-margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
+/* The steps after the last source: matches states, places the cells and applies the units. */
+static margent_error finish(margent_context *ctx, mg_draft *draft)
 {
     MG_TRY(mg_match_states(ctx, draft));
     if (!draft->variable_count && !(draft->tabulated && draft->settings->wanted))
@@ -199,10 +202,37 @@ margent_error mg_draft_finish(margent_context *ctx, mg_draft *draft)
     return mg_derive_tables(ctx, draft);
 }
 
+static const mg_source *first_records(const margent_input *input)
+{
+    const mg_source *source = input->first;
+    while (source && source->role != MARGENT_RECORDS) source = source->next;
+    return source;
+}
+
+static margent_error read_data(margent_context *ctx, mg_draft *draft, const margent_input *input)
+{
+    const mg_source *records = first_records(input);
+    bool asked = draft->settings->over || draft->settings->all;
+    if (!records && !asked) return MARGENT_OK;
+    if (!records)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "`over=` and `all=` count the records of `data=`, which is missing");
+    if (!asked)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "`data=` needs the tables to fit: `all=2` for all pairs, or `over=`");
+    for (const mg_source *source = input->first; source; source = source->next)
+        if (source != records && source->role != MARGENT_ALLOWED &&
+            source->role != MARGENT_FORBIDDEN)
+            return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                           "`data=` goes with no other input but `allowed=` and `forbidden=`");
+    return read_file(ctx, draft, records);
+}
+
 static margent_error read_all(margent_context *ctx, mg_draft *draft, const margent_input *input)
 {
     if (draft->settings->wanted)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`mean=` and `sum=` are for tabulate");
+    MG_TRY(read_data(ctx, draft, input));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_CONTROLS));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_AREAS));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_TABLES));
@@ -223,13 +253,14 @@ static margent_error read_all(margent_context *ctx, mg_draft *draft, const marge
     if (draft->settings->replicates && !draft->problem->has_prior)
         return mg_fail(ctx, MARGENT_ERROR_USAGE,
                        "`replicates=` names columns of the `prior=` file");
-    if (draft->settings->weight && !draft->problem->has_prior)
+    if (draft->settings->weight && !draft->problem->has_prior && !draft->counted.count)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`weight=` names a column of the `prior=` file");
     MG_TRY(mg_match_variables(ctx, draft));
     MG_TRY(mg_add_term_variables(ctx, draft));
     MG_TRY(read_sources(ctx, draft, input, MARGENT_FORBIDDEN));
     MG_TRY(look_for_names(ctx, draft, NULL));
-    return mg_draft_finish(ctx, draft);
+    MG_TRY(finish(ctx, draft));
+    return draft->counted.count ? mg_keep_observed(ctx, draft) : MARGENT_OK;
 }
 
 margent_error margent_input_read(margent_context *ctx, const margent_input *input,
@@ -239,5 +270,36 @@ margent_error margent_input_read(margent_context *ctx, const margent_input *inpu
     mg_draft draft;
     margent_error err = mg_draft_open(ctx, &input->settings, &draft);
     if (!err) err = read_all(ctx, &draft, input);
+    return mg_draft_close(ctx, &draft, err, problem);
+}
+
+static margent_error tabulate(margent_context *ctx, mg_draft *draft, const mg_source *records)
+{
+    const mg_origin *origin;
+    mg_sheet sheet;
+    draft->tabulated = true;
+    MG_TRY(mg_source_load(ctx, draft, records, &origin, &sheet, NULL));
+    MG_TRY(mg_read_data(ctx, draft, origin, &sheet));
+    return finish(ctx, draft);
+}
+
+margent_error margent_tabulate(margent_context *ctx, const margent_input *input,
+                               const char *const *over, int over_count, int all,
+                               margent_problem **problem)
+{
+    MG_CHARGE_TO(ctx);
+    *problem = NULL;
+    const mg_source *records = first_records(input);
+    if (!records || (over_count <= 0 && all <= 0 && !input->settings.wanted))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "tabulate needs records, and `over=`, `all=`, `mean=` or `sum=`");
+    mg_settings settings = input->settings;
+    settings.over = NULL;
+    settings.all = all;
+    mg_draft draft;
+    margent_error err = mg_draft_open(ctx, &settings, &draft);
+    for (int i = 0; !err && i < over_count; i++)
+        err = mg_settings_set(ctx, &settings, &draft.scratch, "over", over[i]);
+    if (!err) err = tabulate(ctx, &draft, records);
     return mg_draft_close(ctx, &draft, err, problem);
 }

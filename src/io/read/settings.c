@@ -84,6 +84,18 @@ static margent_error set_rounded(margent_context *ctx, mg_settings *settings, co
     return MARGENT_OK;
 }
 
+static margent_error set_all(margent_context *ctx, mg_settings *settings, const char *value)
+{
+    double size = 0;
+    if (!mg_parse_number(value, '.', &size) || size < 1 || size > MG_MOST_ARITY ||
+        size != (int)size)
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "`all=` takes a whole number from 1 to %d, not \"%s\"", MG_MOST_ARITY,
+                       value);
+    settings->all = (int)size;
+    return MARGENT_OK;
+}
+
 static margent_error add_hold(margent_context *ctx, mg_settings *settings, mg_store *store,
                               const char *value)
 {
@@ -165,6 +177,8 @@ margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_st
     if (strcmp(name, "columns") == 0) return add_columns(ctx, settings, store, value);
     if (strcmp(name, "total-label") == 0)
         return add_listed(ctx, store, &settings->total_labels, NULL, &value, 1);
+    if (strcmp(name, "over") == 0) return add_listed(ctx, store, &settings->over, NULL, &value, 1);
+    if (strcmp(name, "all") == 0) return set_all(ctx, settings, value);
     if (strcmp(name, "by") == 0) return mg_store_text(ctx, store, value, &settings->by);
     if (strcmp(name, "key") == 0) return mg_store_text(ctx, store, value, &settings->key);
     if (strcmp(name, "weight") == 0) return mg_store_text(ctx, store, value, &settings->weight);

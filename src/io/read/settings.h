@@ -52,6 +52,8 @@ typedef struct mg_settings {
     const char *replicates; /* a pattern for the columns of replicate weights */
     const char *states;     /* a line of CSV */
     mg_wanted_moment *wanted;
+    mg_listed *over; /* each a line of CSV */
+    int all;
     char separator, decimal;
     mg_csv_layout layout;
     mg_totals_mode totals;

@@ -241,7 +241,8 @@ static margent_error place_values(finder *f, bool demanded, mg_shape *shape)
     if (!mg_is_value_name(name_at(f, place)) && !is_numeric(f, place) && !of_ranges)
         return mg_fail_at(f->ctx, f->sheet->path, f->sheet->lines[0],
                           "no column holds values: the last one, \"%s\", has \"%s\". A table needs "
-                          "a column such as count or p; `tabulate()` makes tables of records",
+                          "a column such as count or p. Records go to `fit()` as `data=`, or to "
+                          "`tabulate()`",
                           name_at(f, place), mg_field(f->sheet, 0, f->columns[place]));
     MG_TRY(check_header(f, place, demanded));
     if (!demanded) MG_TRY(drop_derived(f, &place, shape));

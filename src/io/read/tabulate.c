@@ -1,9 +1,9 @@
-/* Tables from raw records. */
+#include "io/read/tabulate.h"
+
 #include <math.h>
 
 #include "io/read/column.h"
 #include "io/read/csv.h"
-#include "io/read/input.h"
 #include "io/read/terms.h"
 
 typedef struct counting {
@@ -192,7 +192,7 @@ static margent_error add_note(const counting *c)
                          mg_plural(c->sheet.height), note.text);
 }
 
-static margent_error count_sheet(counting *c, const char *const *over, int over_count, int all)
+static margent_error count_sheet(counting *c)
 {
     margent_context *ctx = c->ctx;
     mg_draft *draft = c->draft;
@@ -205,33 +205,61 @@ static margent_error count_sheet(counting *c, const char *const *over, int over_
     MG_TRY(MG_TAKE(ctx, &draft->scratch, c->columns, (size_t)c->sheet.width));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, c->place_of, (size_t)c->sheet.width));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, c->axes, (size_t)c->sheet.width));
-    for (int i = 0; i < over_count; i++) MG_TRY(plan_listed(c, over[i]));
+    for (const mg_listed *over = settings->over; over; over = over->next)
+        MG_TRY(plan_listed(c, over->name));
     MG_TRY(plan_moments(c));
-    if (all > 0) MG_TRY(plan_all(c, all));
+    if (settings->all > 0) MG_TRY(plan_all(c, settings->all));
     MG_TRY(read_rows(c));
     for (size_t t = 0; t < draft->table_count; t++) MG_TRY(measure(c, &draft->tables[t]));
     for (size_t t = 0; t < draft->table_count; t++) MG_TRY(count_table(c, &draft->tables[t]));
-    MG_TRY(add_note(c));
-    return mg_draft_finish(ctx, draft);
+    return add_note(c);
 }
 
-margent_error margent_tabulate(margent_context *ctx, const margent_input *input,
-                               const char *const *over, int over_count, int all,
-                               margent_problem **problem)
+margent_error mg_read_data(margent_context *ctx, mg_draft *draft, const mg_origin *origin,
+                           const mg_sheet *sheet)
 {
-    MG_CHARGE_TO(ctx);
-    *problem = NULL;
-    const mg_source *first = input->first;
-    while (first && first->role != MARGENT_RECORDS) first = first->next;
-    if (!first || (over_count <= 0 && all <= 0 && !input->settings.wanted))
-        return mg_fail(ctx, MARGENT_ERROR_USAGE,
-                       "tabulate needs records, and `over=`, `all=`, `mean=` or `sum=`");
-    mg_draft draft;
-    counting c = {.ctx = ctx, .draft = &draft, .weight = -1, .zone = -1};
-    margent_error err = mg_draft_open(ctx, &input->settings, &draft);
-    draft.tabulated = true;
-    if (!err) err = mg_source_load(ctx, &draft, first, &c.origin, &c.sheet, NULL);
-    if (!err) err = count_sheet(&c, over, over_count, all);
-    mg_rows_free(&c.rows);
-    return mg_draft_close(ctx, &draft, err, problem);
+    counting c = {ctx, draft, origin, *sheet, .weight = -1, .zone = -1};
+    margent_error err = count_sheet(&c);
+    draft->counted = c.rows;
+    return err;
+}
+
+/* Returns the record's zone, and writes its states unless `states` is NULL. */
+static size_t place_record(const mg_draft *draft, size_t record, int *states)
+{
+    size_t zone = 0;
+    for (int i = 0; i < draft->counted.width; i++) {
+        const mg_axis *axis = draft->axes[i];
+        int state = axis->state_of[mg_row(&draft->counted, record)[i]];
+        if (axis->variable == MG_ZONE)
+            zone = (size_t)state;
+        else if (states)
+            states[axis->variable] = state;
+    }
+    return zone;
+}
+
+margent_error mg_keep_observed(margent_context *ctx, mg_draft *draft)
+{
+    margent_problem *problem = draft->problem;
+    mg_rows *counted = &draft->counted, *zones;
+    int width = problem->layout.variable_count;
+    /* Allowed combinations may bring variables that the records lack. */
+    if (counted->width != width + (problem->zone_count > 0)) return MARGENT_OK;
+    mg_rows_drop_empty(counted);
+    MG_TRY(MG_TAKE(ctx, &draft->kept, zones, draft->zone_count));
+    for (size_t r = 0; r < counted->count; r++) zones[place_record(draft, r, NULL)].count++;
+    for (size_t z = 0; z < draft->zone_count; z++) {
+        size_t count = zones[z].count;
+        zones[z] = (mg_rows){.width = width};
+        MG_TRY(MG_TAKE(ctx, &draft->kept, zones[z].states, (count * (size_t)width)));
+        MG_TRY(MG_TAKE(ctx, &draft->kept, zones[z].weight, count));
+        (problem->zone_count ? &problem->zones[z] : problem)->observed = &zones[z];
+    }
+    for (size_t r = 0; r < counted->count; r++) {
+        mg_rows *zone = &zones[place_record(draft, r, NULL)];
+        place_record(draft, r, mg_row(zone, zone->count));
+        zone->weight[zone->count++] = counted->weight[r];
+    }
+    return MARGENT_OK;
 }

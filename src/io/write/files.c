@@ -69,7 +69,7 @@ const char *mg_part_file_name(margent_part part)
         [MARGENT_PART_BOUNDS] = "bounds.csv",         [MARGENT_PART_ZONES] = "zones.csv",
         [MARGENT_PART_BALANCED] = "balanced.csv",     [MARGENT_PART_BALANCE] = "balance.csv",
         [MARGENT_PART_MEMBERS] = "members.csv",       [MARGENT_PART_HOUSEHOLDS] = "households.csv",
-        [MARGENT_PART_PERSONS] = "persons.csv"};
+        [MARGENT_PART_PERSONS] = "persons.csv",       [MARGENT_PART_PARAMETERS] = "parameters.csv"};
     return names[part];
 }
 
@@ -79,8 +79,9 @@ static margent_error write_parts(margent_context *ctx, mg_folder *folder,
     bool raked = false;
     for (size_t z = 0; z < mg_zone_count(result); z++)
         raked |= mg_zone(result, z)->record_weights != NULL;
-    for (margent_part part = 0; part <= MARGENT_PART_BALANCE; part++) {
+    for (margent_part part = 0; part <= MARGENT_PART_PARAMETERS; part++) {
         margent_frame *frame;
+        if (part >= MARGENT_PART_MEMBERS && part <= MARGENT_PART_PERSONS) continue; /* streamed */
         if (part == MARGENT_PART_SUPPORT && raked) continue; /* the weights are the witness */
         MG_TRY(margent_result_frame(ctx, result, part, &frame));
         MG_TRY(write_frame(ctx, folder, mg_part_file_name(part), frame));

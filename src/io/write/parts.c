@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/write/balanced.h"
+#include "io/write/parameters.h"
 #include "io/write/ranges.h"
 #include "io/write/roster.h"
 #include "io/write/tables.h"
@@ -341,6 +342,7 @@ static margent_error make_frame(margent_context *ctx, const margent_result *resu
 {
     const margent_problem *problem = result->problem;
     margent_error err = MARGENT_OK;
+    if (part == MARGENT_PART_PARAMETERS) return mg_parameters_frame(ctx, result, frame);
     if (part >= MARGENT_PART_MEMBERS && part <= MARGENT_PART_PERSONS)
         return mg_has_roster(result, part) ? mg_make_roster(ctx, result, part, NULL, frame)
                                            : MARGENT_OK;

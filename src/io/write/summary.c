@@ -37,6 +37,16 @@ static void put_forced_zeros(mg_writer *writer, const margent_result *result)
     mg_put(writer, ".\n");
 }
 
+static void put_test(mg_writer *writer, const margent_result *result)
+{
+    if (isnan(result->deviance)) return;
+    mg_putf(writer, "  The deviance is %s", mg_figure(result->deviance).text);
+    if (!isnan(result->p_value))
+        mg_putf(writer, " on %s degree%s of freedom (p = %s)", mg_figure(result->df).text,
+                result->df == 1 ? "" : "s", mg_significant(result->p_value, 3).text);
+    mg_put(writer, ".\n");
+}
+
 static void put_distribution(mg_writer *writer, const margent_result *result)
 {
     double figures[MG_FIGURE_COUNT];
@@ -62,6 +72,7 @@ static void put_distribution(mg_writer *writer, const margent_result *result)
                 result->problem->records.count);
     else if (!isnan(result->entropy))
         mg_putf(writer, "  The entropy is %s nats.\n", mg_significant(result->entropy, 9).text);
+    put_test(writer, result);
     if (!isnan(figures[MG_DESIGN_EFFECT]))
         mg_putf(writer, "  The design effect of the weights is %s.\n",
                 mg_significant(figures[MG_DESIGN_EFFECT], 3).text);

@@ -19,6 +19,7 @@
 #include "task/rounding.h"
 #include "task/sampling/estimated.h"
 #include "task/seed.h"
+#include "task/smooth.h"
 
 static bool is_sampled(const margent_result *result)
 {
@@ -382,21 +383,31 @@ static margent_error decide_for_sampling(mg_inquiry *inquiry, margent_result *re
             return refuse(inquiry, &inquiry->targets, result);
         inquiry->verdict.certificate.valid = false;
     }
-    return mg_fit_approximately(inquiry, result);
+    return mg_fit_approximately(inquiry, NULL, result);
+}
+
+static margent_error smooth(mg_inquiry *inquiry, margent_result *result)
+{
+    bool conflict = false;
+    if (!is_sampled(result)) MG_TRY(check_held_cells(inquiry, result, &conflict));
+    return conflict ? MARGENT_OK : mg_smooth(inquiry, result);
 }
 
 static margent_error run(mg_inquiry *inquiry, mg_oracle **oracle, margent_result *result)
 {
     MG_TRY(open_oracle(inquiry, result, oracle));
     inquiry->oracle = *oracle;
-    MG_TRY(is_sampled(result) ? decide_for_sampling(inquiry, result) : decide(inquiry, result));
+    MG_TRY(mg_smooths(&result->options) ? smooth(inquiry, result)
+           : is_sampled(result)         ? decide_for_sampling(inquiry, result)
+                                        : decide(inquiry, result));
     mg_proof *proof = &inquiry->proof;
     if (!inquiry->verdict.certificate.valid || inquiry->verdict.status == MARGENT_CONSISTENT) {
         free(proof->certificate);
         proof->certificate = NULL;
     }
     bool solvable = inquiry->verdict.status == MARGENT_CONSISTENT ||
-                    inquiry->verdict.status == MARGENT_REPAIRED;
+                    inquiry->verdict.status == MARGENT_REPAIRED ||
+                    inquiry->verdict.status == MARGENT_SMOOTHED;
     /* The closest population has a proof of its own, and takes the repair only as a guide. */
     solvable |= result->task == MARGENT_POPULATE && result->repaired &&
                 inquiry->verdict.status == MARGENT_UNDECIDED &&

@@ -8,6 +8,7 @@
 #include "task/job.h"
 #include "task/populate/population.h"
 #include "task/replicates.h"
+#include "task/smooth.h"
 #include "task/unspread.h"
 
 static const double MOST_TOLERANCE = 0.1;
@@ -146,6 +147,7 @@ static margent_error check_request(margent_context *ctx, const margent_problem *
                                    margent_task task, const margent_options *options)
 {
     MG_TRY(mg_check_options(ctx, problem, task, options));
+    MG_TRY(mg_check_smoothing(ctx, problem, task, options));
     if (problem->zone_count) MG_TRY(check_areas(ctx, problem, task, options));
     if (problem->records.replicate_count &&
         (task != MARGENT_FIT || options->method == MARGENT_METHOD_SAMPLING))

@@ -15,6 +15,7 @@
 #include "proof/face.h"
 #include "proof/maximal.h"
 #include "proof/options.h"
+#include "proof/smoothing.h"
 #include "proof/whole.h"
 #include "task/areas/group.h"
 #include "task/conflict/irreducible.h"
@@ -23,6 +24,7 @@
 #include "task/refit.h"
 #include "task/rounding.h"
 #include "task/seed.h"
+#include "task/smooth.h"
 #include "task/unspread.h"
 
 enum { MOST_FAULTS = 12 };
@@ -87,7 +89,10 @@ static margent_error check_witness(audit *a, const char *file, const mg_proof *w
     for (size_t c = 0; c < a->given.layout->cell_count; c++) a->cells[c] *= share;
     double error = mg_max_error(&a->met, a->cells);
     find(a, error <= a->options.tolerance, "%s has the %s tables (the largest error is %s)", file,
-         a->met.p == a->given.p ? "given" : "repaired", mg_significant(error, 2).text);
+         a->met.p == a->given.p                 ? "given"
+         : a->claim->status == MARGENT_SMOOTHED ? "smoothed"
+                                                : "repaired",
+         mg_significant(error, 2).text);
     a->last = (mg_primal){a->cells, share * mg_proof_total(witness), facts.divergence};
     if (!a->witnesses++) a->entropy = facts.entropy;
     if (fabs(facts.entropy - a->entropy) > MG_AGREEMENT * fmax(1, a->entropy))
@@ -168,6 +173,32 @@ static margent_error check_gap(audit *a)
          : mg_space_is_listed(&a->met.space) ? "the rows are the nearest to the prior"
                                              : "the model is the fit");
     return MARGENT_OK;
+}
+
+static margent_error check_smoothed(audit *a)
+{
+    const mg_claim *claim = a->claim;
+    margent_options options = a->options;
+    options.smoothing = 1;
+    MG_TRY(mg_check_smoothing(a->ctx, claim->problem, MARGENT_FIT, &options));
+    mg_proof witness = {.network = claim->proof.network,
+                        .rows = claim->filled,
+                        .multipliers = claim->proof.multipliers};
+    for (int part = 0; part < MG_ROW_FILES && !mg_proof_has_witness(&witness); part++)
+        witness.rows = claim->rows[part];
+    mg_smoothing smoothing;
+    double entropy;
+    bool holds;
+    margent_error err = mg_smoothing_open(a->ctx, &a->given, claim->problem->has_prior, &smoothing);
+    if (!err)
+        err = mg_is_smoothed(a->ctx, &smoothing, NULL, claim->smoothing, options.tolerance,
+                             &witness, a->cells, &entropy, &holds);
+    mg_smoothing_free(&smoothing);
+    MG_TRY(err);
+    compare_figure(a, "distance", claim->distance, mg_distance(&a->given, a->met.p, options.norm));
+    find(a, holds, "the fit is the best at a smoothing of %s: there is no duality gap",
+         mg_figure(claim->smoothing).text);
+    return holds && claim->record_weights ? check_gap(a) : MARGENT_OK;
 }
 
 static margent_error check_ranges(audit *a)
@@ -271,6 +302,7 @@ static margent_error check_witnesses(audit *a)
     if (a->claims->task == MARGENT_BOUNDS) return check_ranges(a);
     if (a->claims->task != MARGENT_FIT) return MARGENT_OK;
     if (claim->balanced) MG_TRY(check_balanced(a));
+    if (claim->status == MARGENT_SMOOTHED) return check_smoothed(a);
     if (mg_has_centres(claim->problem)) MG_TRY(check_centres(a));
     /* The factors of a plain model are its multipliers, so it is checked by its form. */
     return network && mg_targets_are_plain(&a->met) ? check_maximal(a) : check_gap(a);
@@ -460,12 +492,14 @@ static margent_error check_answer(audit *a)
     if (claim->problem->total == 0) return MARGENT_OK; /* a zone where nobody lives */
     mg_claim_fill_gaps(claim);
     MG_TRY(mg_claims_weigh_ratios(a->ctx, claim, a->cells));
-    if (claim->status == MARGENT_REPAIRED || claim->status == MARGENT_NEAR) {
+    if (claim->status != MARGENT_CONSISTENT)
         a->met.p = claim->repaired ? claim->repaired : claim->restated;
-        if (!a->met.p) {
-            find(a, false, "the folder has the repaired tables");
-            return MARGENT_OK;
-        }
+    if (!a->met.p) {
+        find(a, false, "the folder has the %s tables",
+             a->claim->status == MARGENT_SMOOTHED ? "smoothed" : "repaired");
+        return MARGENT_OK;
+    }
+    if (claim->status == MARGENT_REPAIRED || claim->status == MARGENT_NEAR) {
         MG_TRY(check_repair(a));
         MG_TRY(check_irreducible(a));
     }
@@ -507,6 +541,7 @@ static margent_error check_zone(audit *a, mg_claim *claim)
     case MARGENT_CONSISTENT:
     case MARGENT_REPAIRED:
     case MARGENT_NEAR:
+    case MARGENT_SMOOTHED:
         return check_answer(a);
     case MARGENT_INCONSISTENT:
         return check_certificate(a);

@@ -19,7 +19,7 @@ typedef struct mg_claim {
     const margent_problem *problem;
     bool stated;
     margent_status status;
-    double distance, lower_bound, entropy;
+    double distance, lower_bound, entropy, smoothing;
     bool *in_conflict; /* per table */
     bool irreducible, within_rounding;
     mg_proof proof; /* the network, the total, the certificate and the faces */

@@ -98,7 +98,8 @@ static inline bool mg_shows_multipliers(const margent_result *result)
 {
     mg_targets targets = mg_problem_targets(result->problem);
     return result->proof.multipliers && result->task == MARGENT_FIT && mg_is_answered(result) &&
-           (mg_space_is_listed(&targets.space) || !mg_targets_are_plain(&targets));
+           (mg_space_is_listed(&targets.space) || !mg_targets_are_plain(&targets) ||
+            result->status == MARGENT_SMOOTHED);
 }
 
 /* The cells after a repair, which are the given ones if they needed none. NULL if none was asked

@@ -61,10 +61,13 @@ static void find_direction(mg_descent *d)
 
     for (size_t c = 0; c < cells; c++) d->direction[c] = -d->at.gradient[c];
     mg_lbfgs_before(&d->lbfgs, d->direction);
-    if (d->hessians)
+    if (d->hessians) {
         mg_hessian_solve(d->hessian, d->direction);
-    else
+    } else {
+        if (d->gauge) mg_gauge_before(d->gauge, d->direction);
         mg_chain_solve(d->dual, d->chain, &d->at, d->direction);
+        if (d->gauge) mg_gauge_after(d->gauge, d->dual->targets, d->direction);
+    }
     mg_lbfgs_after(&d->lbfgs, d->direction);
 }
 
@@ -171,7 +174,7 @@ static margent_error look_for_certificate(mg_descent *d, double size)
     double **certificate = &d->fitted->certificate;
     bool idle = d->idle_steps >= 2 &&
                 (d->idle_steps % 8 == 0 || (hessian_is_fresh(d) && size > FIRST_REACH));
-    if (d->fitted->point.error <= d->dual->tolerance) return MARGENT_OK;
+    if (d->gauge || d->fitted->point.error <= d->dual->tolerance) return MARGENT_OK;
     bool can_maximise = d->dual->oracle->ops->maximise;
     if (!(idle && can_maximise) && !mg_point_is_impossible(d->dual, &d->at)) return MARGENT_OK;
     if (can_maximise) MG_TRY(mg_certify_direction(d->dual, d->direction, certificate));

@@ -6,6 +6,7 @@
 #include "numeric/lbfgs.h"
 #include "task/fit/chain.h"
 #include "task/fit/dual.h"
+#include "task/fit/gauge.h"
 #include "task/fit/hessian.h"
 
 typedef enum mg_aim {
@@ -24,6 +25,7 @@ typedef enum mg_descent_end {
 typedef struct mg_descent {
     const mg_dual *dual;
     const mg_chain *chain;
+    mg_gauge *gauge; /* NULL, or that of a ridge, under which there is no certificate to seek */
     mg_hessian *hessian;
     mg_fitted *fitted; /* has the best point so far */
     mg_point at, trial;

@@ -9,10 +9,10 @@
  */
 static const double MOST_ERROR = 10;
 
-margent_error mg_fit_approximately(mg_inquiry *inquiry, margent_result *result)
+margent_error mg_fit_approximately(mg_inquiry *inquiry, mg_ridge *ridge, margent_result *result)
 {
     margent_context *ctx = inquiry->ctx;
-    mg_targets targets = inquiry->targets;
+    mg_targets targets = ridge ? ridge->targets : inquiry->targets;
     if (result->repaired) targets.p = result->repaired;
     const mg_layout *layout = targets.layout, *sources = mg_sources(layout);
     double *cells = MG_NEW(&result->pool, double, layout->cell_count);
@@ -20,7 +20,7 @@ margent_error mg_fit_approximately(mg_inquiry *inquiry, margent_result *result)
     mg_estimate estimate = {.marginals = MG_NEW(&result->pool, double, sources->cell_count),
                             .standard_errors = errors};
     MG_TRY(mg_pool_check(ctx, &result->pool));
-    MG_TRY(mg_fit_by_sampling(ctx, &targets, &inquiry->options, &inquiry->proof));
+    MG_TRY(mg_fit_by_sampling(ctx, &targets, ridge, &inquiry->options, &inquiry->proof));
     MG_TRY(mg_estimate_marginals(ctx, &inquiry->proof.network, sources, inquiry->options.seed,
                                  MG_SAMPLING_PRECISION, &estimate));
     for (size_t s = 0; s < sources->cell_count; s++) errors[s] *= errors[s];
@@ -33,6 +33,12 @@ margent_error mg_fit_approximately(mg_inquiry *inquiry, margent_result *result)
     verdict->status = MARGENT_UNDECIDED;
     verdict->entropy = NAN;
     verdict->max_error = mg_max_error(&targets, cells);
+    for (size_t c = 0; ridge && c < layout->cell_count; c++) {
+        if (!(ridge->penalties[c].curvature > 0)) continue;
+        double wanted = mg_conjugate_of(&ridge->penalties[c], inquiry->proof.multipliers[c]).z;
+        verdict->max_error = fmax(verdict->max_error, fabs(cells[c] - wanted));
+    }
+    if (ridge) result->repaired = cells;
     result->standard_error = estimate.standard_error;
     result->inference = "gibbs";
     if (mg_should_stop(ctx)) return MARGENT_OK;

@@ -33,6 +33,7 @@ static const double MOST_KEPT_STATES = 0x1p25;
 
 typedef struct fitter {
     const mg_targets *targets;
+    mg_ridge *ridge;
     mg_network network;
     mg_chains chains;
     mg_reweighter reweighter;
@@ -107,6 +108,7 @@ static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
     f->starts = MG_NEW(&f->pool, int, (size_t)MG_CHAINS *(size_t)layout->variable_count);
     MG_TRY(mg_reweighter_init(ctx, &f->pool, f->targets, f->theta, f->marginals,
                               f->most_kept * MG_CHAINS, &f->reweighter));
+    if (f->ridge) f->reweighter.penalties = f->ridge->penalties;
     MG_TRY(mg_rows_reserve(ctx, &f->kept, f->most_kept * MG_CHAINS));
     MG_TRY(mg_network_init(ctx, &f->network, sources, NULL));
     MG_TRY(mg_network_append(ctx, &f->network, f->targets->space.base));
@@ -122,9 +124,22 @@ static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
     return MARGENT_OK;
 }
 
+/* Passes potentials among the tables until what they ask for agrees. The network stays the same. */
+static void settle_gauge(fitter *f)
+{
+    size_t cells = f->targets->layout->cell_count;
+    for (size_t c = 0; c < cells; c++)
+        f->shift[c] = mg_is_known(f->targets, c) ? mg_wanted_shift(&f->reweighter, c, 0) : 0;
+    mg_gauge_before(&f->ridge->gauge, f->shift);
+    memset(f->shift, 0, cells * sizeof *f->shift);
+    mg_gauge_after(&f->ridge->gauge, f->targets, f->shift);
+    for (size_t c = 0; c < cells; c++) f->theta[c] += f->shift[c];
+}
+
 /* The l2 norms, over the known cells, of the error and of its standard error. */
 typedef struct reading {
     double error, noise;
+    double largest; /* error in a cell */
 } reading;
 
 static reading measure(margent_context *ctx, fitter *f, size_t length)
@@ -144,12 +159,14 @@ static reading measure(margent_context *ctx, fitter *f, size_t length)
     mg_derive_cells(layout, f->estimate.marginals, f->marginals);
     mg_derive_squares(layout, f->estimate.marginals, variance);
     mg_derive_squares(layout, errors, f->noise);
+    if (f->ridge) settle_gauge(f);
     reading now = {0};
     for (size_t c = 0; c < layout->cell_count; c++) {
         variance[c] += 1 / (double)f->kept.count - f->marginals[c] * f->marginals[c];
         f->shift[c] = mg_is_known(f->targets, c) ? mg_wanted_shift(&f->reweighter, c, 0) : NAN;
         if (isnan(f->shift[c])) continue;
         now.error = hypot(now.error, f->shift[c]);
+        now.largest = fmax(now.largest, fabs(f->shift[c]));
         now.noise = hypot(now.noise, sqrt(f->noise[c]));
     }
     return now;
@@ -189,7 +206,7 @@ static void run_rounds(margent_context *ctx, fitter *f)
     double least = INFINITY, milestone = INFINITY, rise = 0, caution = 1, former = INFINITY;
     for (int idle = 0; idle < PATIENCE; idle++) {
         reading now = measure(ctx, f, length);
-        double error = mg_max_error(f->targets, f->marginals);
+        double error = f->ridge ? now.largest : mg_max_error(f->targets, f->marginals);
         if (mg_progress(ctx, "sampling", NAN, NAN, error)) break;
         double misfit = hypot(now.error, now.noise);
         if (misfit < least) memcpy(f->best, f->theta, bytes);
@@ -227,7 +244,7 @@ static void run_rounds(margent_context *ctx, fitter *f)
     memcpy(f->theta, f->best, bytes);
 }
 
-margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets,
+margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets, mg_ridge *ridge,
                                  const margent_options *options, mg_proof *proof)
 {
     if (!mg_space_is_network(&targets->space))
@@ -238,6 +255,7 @@ margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "sampling needs an exact total; give `total=`");
     margent_error err;
     fitter f = {.targets = targets,
+                .ridge = ridge,
                 .step_share = STEP_SHARE,
                 .kept.width = targets->layout->variable_count};
     MG_CHECK(open_fitter(ctx, &f, options->seed));
@@ -247,6 +265,9 @@ margent_error mg_fit_by_sampling(margent_context *ctx, const mg_targets *targets
     proof->network = f.network;
     proof->method = "sampling";
     f.network = (mg_network){0};
+    if (!ridge) goto done;
+    MG_CHECK(mg_doubles(ctx, targets->layout->cell_count, &proof->multipliers));
+    memcpy(proof->multipliers, f.theta, targets->layout->cell_count * sizeof *f.theta);
 done:
     mg_chains_free(&f.chains);
     mg_network_free(&f.network);

@@ -61,6 +61,9 @@ margent_error mg_reweighter_init(margent_context *ctx, mg_pool *pool, const mg_t
 double mg_wanted_shift(const mg_reweighter *reweighter, size_t cell, double step)
 {
     double marginal = reweighter->marginals[cell];
+    if (reweighter->penalties)
+        return mg_conjugate_of(&reweighter->penalties[cell], reweighter->theta[cell] + step).z -
+               marginal;
     double yielded =
         marginal - GIVE * reweighter->variance[cell] * (reweighter->theta[cell] + step);
     return mg_nearest(mg_ends(reweighter->targets, cell), yielded) - marginal;

@@ -4,6 +4,7 @@
 #define MG_TASK_SAMPLING_REWEIGHT_H
 
 #include "network/chains/tally.h"
+#include "proof/penalty.h"
 #include "proof/targets.h"
 #include "task/sampling/metric.h"
 
@@ -11,6 +12,7 @@ enum { MG_MOST_MODES = 8 };
 
 typedef struct mg_reweighter {
     const mg_targets *targets;
+    const mg_penalty *penalties; /* NULL, or the caller's, which replace the targets' ends */
     const mg_layout *layout,
         *sources; /* steps are over the first, and draws are tallied in the second */
     const double *theta, *marginals; /* of the network that was drawn from */

@@ -45,6 +45,13 @@ double mg_whole_bound(const mg_targets *targets, double nominal_total, double ce
     return fmax(applies ? certified : 0, fractions / nominal_total);
 }
 
+static bool has_held_cells(const mg_targets *targets, const double *cells, double tolerance)
+{
+    for (size_t c = 0; c < targets->layout->cell_count; c++)
+        if (targets->sigma[c] == 0 && fabs(cells[c] - targets->p[c]) > tolerance) return false;
+    return true;
+}
+
 margent_error mg_verify_population(margent_context *ctx, const mg_targets *targets,
                                    const margent_options *options, const mg_whole_proof *proof,
                                    double *cells, bool *repairs, mg_verdict *verdict)
@@ -58,7 +65,16 @@ margent_error mg_verify_population(margent_context *ctx, const mg_targets *targe
     mg_drop_rounding(targets, options->tolerance, cells);
     mg_keep_ranges(targets, cells);
     verdict->max_error = valid ? mg_max_error(targets, cells) : NAN;
-    if (verdict->max_error <= fmin(options->tolerance, 0.25 / proof->nominal_total)) {
+    double exact = fmin(options->tolerance, 0.25 / proof->nominal_total);
+    if (proof->smoothed) {
+        if (!valid || !has_held_cells(targets, cells, exact)) return MARGENT_OK;
+        mg_targets fit = *targets;
+        fit.p = proof->smoothed;
+        *repairs = true;
+        verdict->status = MARGENT_SMOOTHED;
+        verdict->max_error = mg_max_error(&fit, cells);
+        verdict->distance = mg_distance(targets, cells, options->norm);
+    } else if (verdict->max_error <= exact) {
         verdict->status = MARGENT_CONSISTENT;
     } else if (valid && options->repair) {
         *repairs = true;

@@ -11,8 +11,9 @@ typedef struct mg_whole_proof {
     double nominal_total;
     double lower_bound; /* on the l1 distance of every population */
     bool none_exists;
-    bool ended;       /* of itself, and not at a limit */
-    double certified; /* the bound of the stored certificate on all distributions, or 0 */
+    bool ended;             /* of itself, and not at a limit */
+    double certified;       /* the bound of the stored certificate on all distributions, or 0 */
+    const double *smoothed; /* NULL, or the cells of a smoothed fit that the people follow */
 } mg_whole_proof;
 
 /* The bound on every population's l1 distance that can be checked without a search: the certified
@@ -20,7 +21,8 @@ typedef struct mg_whole_proof {
 double mg_whole_bound(const mg_targets *targets, double nominal_total, double certified);
 
 /* Updates the verdict on distributions to one on populations. One that misses the targets
- * `repairs` them if the options allow that, and `cells` then has the repaired ones. */
+ * `repairs` them if the options allow that, and `cells` then has the repaired ones. One that
+ * follows a smoothed fit needs only the held cells, and its error is measured from that fit. */
 margent_error mg_verify_population(margent_context *ctx, const mg_targets *targets,
                                    const margent_options *options, const mg_whole_proof *proof,
                                    double *cells, bool *repairs, mg_verdict *verdict);

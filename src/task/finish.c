@@ -63,11 +63,12 @@ static margent_error populate(mg_inquiry *inquiry, margent_result *result)
                             found.lower_bound,
                             found.status == MG_POPULATION_NONE,
                             found.status == MG_POPULATION_NEAR,
-                            result->within_rounding ? 0 : bound};
+                            result->within_rounding ? 0 : bound,
+                            mg_smooths(&inquiry->options) ? repaired : NULL};
     bool repairs;
     MG_TRY(mg_verify_population(inquiry->ctx, &inquiry->targets, &inquiry->options, &proof, cells,
                                 &repairs, &inquiry->verdict));
-    if (repairs) result->repaired = cells;
+    if (repairs || proof.smoothed) result->repaired = repairs ? cells : NULL;
     return MARGENT_OK;
 }
 

@@ -60,7 +60,7 @@ def make_case(seed: int, levels: int, noise: int) -> Case:
     sheet("hh.csv", ["hh", "size", "income", "w"], np.c_[range(HOUSEHOLDS), size, income, design].tolist())
     sheet("people.csv", ["hh", "age"], np.c_[home, age].tolist())
     sheet("areas.csv", LEVELS, np.array(areas).T.tolist())
-    used = [(*control, add) for control, add in zip(CONTROLS, adds) if control[1] < levels]
+    used = [(*control, add) for control, add in zip(CONTROLS, adds, strict=True) if control[1] < levels]
     sheet("controls.csv", ["column", "counts", "where", "sigma"], [[c[0], *c[2:5]] for c in used])
     matrix, figures, sigmas = [], [], []
     for level in range(levels):

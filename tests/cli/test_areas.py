@@ -166,7 +166,7 @@ def test_the_zone_at_fault_is_named_before_its_neighbours() -> None:
     margent(f"verify {case.problem} out")
 
 
-def test_a_table_for_many_zones_is_fitted_by_sparse_equations() -> None:
+def test_a_table_for_many_zones_is_fitted_and_repaired() -> None:
     count = 600
     write("hh.csv", "hh,sex,income\n1,f,low\n2,f,high\n3,m,low\n4,m,high\n")
     sheet("sex.csv", ["zone", "sex", "count"], [[z, s, 1 + (z + len(s)) % 5] for z in range(count) for s in "fm"])
@@ -176,3 +176,8 @@ def test_a_table_for_many_zones_is_fitted_by_sparse_equations() -> None:
     for row in rows(read("out/weights.csv")):
         share = 0.75 if row["income"] == "low" else 0.25
         assert float(row["fitted_weight"]) == pytest.approx(share * (1 + (int(row["zone"]) + 1) % 5), rel=1e-5)
+    write("income.csv", "region,income,count,sigma\nR,low,2700,1\nR,high,930,2\n")
+    report = json.loads(
+        margent("repair sex.csv income.csv --hold sex --by zone --areas areas.csv --prior hh.csv --json").stdout
+    )
+    assert [report["distance"], report["lower_bound"]] == pytest.approx([15, 15])

@@ -78,28 +78,43 @@ static margent_error fit_softly(const mg_inquiry *inquiry, double total, mg_pool
     return MARGENT_OK;
 }
 
-/* Leaves in `p` the cells of the zones that have a strained one, or all if a larger area has.
- * False if none is strained. */
-static bool keep_strained(const margent_problem *problem, const double *theta, bool *zones,
+enum { IS_STRAINED = 1, IS_KEPT = 2 };
+
+/* `marks` has a place for each level and zone. This is that of the area which a cell is of. */
+static char *mark_of(const margent_problem *problem, char *marks, int table, size_t cell)
+{
+    const int *areas = problem->layout.states + mg_zone_variable(problem);
+    int level = problem->tables[table].level;
+    return marks + (size_t)level * (size_t)areas[0] +
+           cell * (size_t)areas[level] / problem->layout.tables[table].cell_count;
+}
+
+/* Leaves in `p` the cells of each zone or area that has a strained one, and of all within it. False
+ * if there are none. */
+static bool keep_strained(const margent_problem *problem, const double *theta, char *marks,
                           double *p)
 {
     const mg_layout *layout = &problem->layout;
-    size_t count = (size_t)layout->states[mg_zone_variable(problem)];
+    int zone = mg_zone_variable(problem), top = mg_tying_level(problem);
     bool any = false;
-    for (int t = 0; t < layout->table_count; t++) {
-        const mg_table *table = &layout->tables[t];
-        for (size_t i = 0; i < table->cell_count; i++) {
-            if (!(fabs(theta[table->first_cell + i]) > STRAINED)) continue;
-            if (problem->tables[t].level) return true;
-            any = zones[i * count / table->cell_count] = true;
+    /* Held totals take up the constant that strained zones add to all, so they get more room. */
+    for (int t = 0; t < layout->table_count; t++)
+        for (size_t i = 0, c = layout->tables[t].first_cell; i < layout->tables[t].cell_count;
+             i++, c++)
+            if (fabs(theta[c]) * (problem->sigma[c] > 0 ? 1 : HELD_SOFTNESS) > STRAINED)
+                *mark_of(problem, marks, t, i) = IS_STRAINED;
+    for (size_t r = 0; r < problem->distinct.count; r++) {
+        bool within = false;
+        for (int l = top; l >= 0; l--) {
+            char *mark = marks + (size_t)l * (size_t)layout->states[zone] +
+                         mg_row(&problem->distinct, r)[zone + l];
+            any |= within |= *mark & IS_STRAINED;
+            if (within) *mark |= IS_KEPT;
         }
     }
-    for (int t = 0; t < layout->table_count; t++) {
-        const mg_table *table = &layout->tables[t];
-        for (size_t i = 0; i < table->cell_count; i++)
-            if (problem->tables[t].level || !zones[i * count / table->cell_count])
-                p[table->first_cell + i] = NAN;
-    }
+    for (int t = 0; t < layout->table_count; t++)
+        for (size_t i = 0; i < layout->tables[t].cell_count; i++)
+            if (!*mark_of(problem, marks, t, i)) p[layout->tables[t].first_cell + i] = NAN;
     return any;
 }
 
@@ -110,9 +125,10 @@ static margent_error bound_distance(mg_inquiry *inquiry, const margent_problem *
     mg_targets part = inquiry->targets;
     size_t cells = part.layout->cell_count;
     double *p = MG_COPY(pool, double, part.p, cells);
-    bool *zones = MG_NEW(pool, bool, cells);
+    size_t zones = (size_t)part.layout->states[mg_zone_variable(problem)];
+    char *marks = MG_NEW(pool, char, ((size_t)problem->level_count * zones));
     MG_TRY(mg_pool_check(inquiry->ctx, pool));
-    if (!keep_strained(problem, theta, zones, p)) return MARGENT_OK;
+    if (!keep_strained(problem, theta, marks, p)) return MARGENT_OK;
     part.p = p;
     margent_options options = inquiry->options;
     options.ties = MARGENT_TIES_ANY;

@@ -1,4 +1,4 @@
-/* The repair as one program with a column per record, for weights that have bounds. */
+/* The repair as one program with a column per record, whose weight may have bounds. */
 #include <math.h>
 
 #include "space/records/calibration.h"
@@ -36,7 +36,9 @@ margent_error mg_repair_on_records(mg_bracket *bracket)
     mg_calibration bounds;
     mg_equations e = {0};
     mg_interior solver = {0};
-    MG_CHECK(mg_calibration_open(bracket->ctx, &bracket->targets->space, &pool, &bounds));
+    mg_space space = bracket->targets->space;
+    if (!mg_space_is_bounded(&space)) space.weight_high = INFINITY;
+    MG_CHECK(mg_calibration_open(bracket->ctx, &space, &pool, &bounds));
     mg_rows rows = *bounds.rows;
     int *column_of = MG_NEW(&pool, int, rows.count);
     MG_CHECK(mg_pool_check(bracket->ctx, &pool));

@@ -325,6 +325,11 @@ margent_error mg_rows_oracle_hessian(margent_context *ctx, mg_oracle *oracle, co
     return hessian(ctx, oracle, theta, 0, cells, count, matrix);
 }
 
+const mg_rows *mg_rows_oracle_rows(const mg_oracle *oracle)
+{
+    return ((const rows_oracle *)oracle)->rows;
+}
+
 void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,
                                   double *probabilities)
 {

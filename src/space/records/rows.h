@@ -18,6 +18,9 @@ margent_error mg_rows_oracle_fork(margent_context *ctx, const mg_oracle *origina
 margent_error mg_rows_oracle_hessian(margent_context *ctx, mg_oracle *oracle, const double *theta,
                                      const size_t *cells, int count, double *matrix);
 
+/* The rows of an oracle from mg_rows_oracle_new(). */
+const mg_rows *mg_rows_oracle_rows(const mg_oracle *oracle);
+
 /* Each row's probability under theta, in order. `oracle` must come from mg_rows_oracle_new(). */
 void mg_rows_oracle_probabilities(margent_context *ctx, mg_oracle *oracle, const double *theta,
                                   double *probabilities);

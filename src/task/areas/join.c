@@ -160,7 +160,6 @@ static margent_error add_rows(joining *j, size_t member)
 {
     mg_group *joint = j->joint;
     const margent_problem *zone = mg_member(joint, member);
-    mg_space space = mg_problem_targets(zone).space;
     mg_rows *rows = &joint->problem.distinct;
     size_t first = rows->count;
     double mass = 0;
@@ -172,8 +171,9 @@ static margent_error add_rows(joining *j, size_t member)
             j->scope[j->zone + l] = (int)s->area;
             j->scope[j->zone + j->levels + l] = (int)(s->first + s->kind_of[r]);
         }
-        double q = space.base ? exp(mg_row_log_measure(space.records, space.base, r))
-                              : zone->distinct.weight[r];
+        double q = mg_network_exists(&zone->base)
+                       ? exp(mg_row_log_measure(&zone->distinct, &zone->base, r))
+                       : zone->distinct.weight[r];
         if (!(q > 0)) continue;
         MG_TRY(mg_rows_add(j->ctx, rows, j->scope, q));
         mass += q;

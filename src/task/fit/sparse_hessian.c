@@ -15,14 +15,14 @@ bool mg_sparse_hessian_applies(const mg_dual *dual)
 double mg_sparse_hessian_cost(const mg_dual *dual)
 {
     double entries = (double)mg_most_entries(dual->layout);
-    return dual->oracle->cost +
-           MG_SCATTER_COST * entries * entries / 2 * (double)dual->targets->space.records->count;
+    return dual->oracle->cost + MG_SCATTER_COST * entries * entries / 2 *
+                                    (double)mg_rows_oracle_rows(dual->oracle)->count;
 }
 
 /* The row of a cell that is not free stays empty, and so its potential as it is. */
 static margent_error open_equations(const mg_dual *dual, mg_sparse_hessian *h)
 {
-    const mg_rows *rows = dual->targets->space.records;
+    const mg_rows *rows = mg_rows_oracle_rows(dual->oracle);
     h->cells = dual->layout->cell_count;
     h->matrix.ctx = dual->ctx;
     h->weights = MG_NEW(&h->pool, double, rows->count + h->cells);
@@ -50,7 +50,7 @@ margent_error mg_sparse_hessian_update(const mg_dual *dual, const mg_point *poin
                                        double blur, mg_sparse_hessian *hessian)
 {
     if (!hessian->weights) MG_TRY(open_equations(dual, hessian));
-    size_t rows = dual->targets->space.records->count;
+    size_t rows = mg_rows_oracle_rows(dual->oracle)->count;
     double *weights = hessian->weights;
     mg_rows_oracle_probabilities(dual->ctx, dual->oracle, point->theta, weights);
     if (point->mass != 1) mg_scale(weights, rows, point->mass);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "space/records/rows.h"
 #include "task/repair/routes.h"
 #include "task/repair/slopes.h"
 #include "task/support/support.h"
@@ -51,14 +52,15 @@ static double least_work_for_passes(const mg_bracket *b)
 
 /* With many cells and few records for each, as in joined zones, columns would take more rounds than
  * one program over all records takes steps. */
-static bool has_few_records(const mg_targets *targets)
+static bool has_few_records(const mg_bracket *b)
 {
+    const mg_targets *targets = b->targets;
     enum { MANY_CELLS = 1000, RECORDS_PER_CELL = 100 };
     if (!mg_space_is_listed(&targets->space) || !targets->layout->features ||
         !mg_total_is_fixed(targets) || mg_sources(targets->layout)->table_count < 3)
         return false;
     size_t known = mg_known_cells(targets);
-    return known > MANY_CELLS && targets->space.records->count <= RECORDS_PER_CELL * known;
+    return known > MANY_CELLS && mg_rows_oracle_rows(b->oracle)->count <= RECORDS_PER_CELL * known;
 }
 
 static margent_error minimise(repair *r)
@@ -69,7 +71,7 @@ static margent_error minimise(repair *r)
     if (ellipsoid && !r->careful) return mg_repair_by_ellipsoid(b);
     if (mg_has_bounded_weights(b)) return mg_repair_on_records(b);
     if (ellipsoid) return mg_repair_by_columns(b, &r->columns);
-    if (has_few_records(b->targets)) return mg_repair_on_records(b);
+    if (has_few_records(b)) return mg_repair_on_records(b);
     double by_columns = STEPS_FOR_COLUMNS * mg_columns_work(b) + LEAST_STEP, on_tree;
     bool solved = false;
     MG_TRY(mg_tree_work(b, by_columns, &on_tree));

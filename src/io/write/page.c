@@ -26,7 +26,8 @@ static const char HEAD[] =
     "max-width:60rem;margin:0 auto;padding:1rem 1rem 3rem;overflow-wrap:anywhere}\n"
     "h1{font-size:1.4rem;line-height:1.3;border-left:6px solid var(--green);padding-left:.7rem}\n"
     "h1.inconsistent,h1.no-population{border-color:var(--red)}\n"
-    "h1.repaired{border-color:var(--blue)}h1.undecided,h1.approximate{border-color:var(--amber)}\n"
+    "h1.repaired,h1.near{border-color:var(--blue)}h1.undecided,h1.approximate{border-color:var(--"
+    "amber)}\n"
     "h2{font-size:1.15rem;margin:2rem 0 .5rem;border-bottom:1px solid var(--line)}\n"
     "h3{font-size:1rem;margin:0 0 .2rem}p{margin:.3rem 0}p.lead{margin-top:1rem;font-weight:700}\n"
     ".term{margin:0 0 0 2rem;text-indent:-1rem}\n"
@@ -113,7 +114,7 @@ static void put_number_cell(mg_writer *writer, double x)
 
 /* The columns of the zone table that would not be empty. */
 typedef struct zone_columns {
-    bool total, distance, note;
+    bool total, distance, misses, note;
 } zone_columns;
 
 static void put_zone(mg_writer *writer, const margent_result *zone, zone_columns columns)
@@ -124,6 +125,11 @@ static void put_zone(mg_writer *writer, const margent_result *zone, zone_columns
             margent_status_name(zone->status));
     if (columns.total) put_number_cell(writer, mg_answer_total(zone));
     if (columns.distance) put_number_cell(writer, zone->distance);
+    if (columns.misses) {
+        mg_put(writer, "<td class=\"text note\">");
+        mg_put_zone_misses(writer, zone);
+        mg_put(writer, "</td>");
+    }
     if (columns.note) {
         mg_writer note = {0};
         if (zone->conflict_count) mg_put_conflict(&note, zone);
@@ -144,6 +150,7 @@ static void put_zones(mg_writer *writer, const margent_result *result)
         const margent_result *zone = mg_zone(result, worst.items[i]);
         columns.total |= isfinite(zone->problem->total) != 0;
         columns.distance |= isfinite(zone->distance) != 0;
+        columns.misses |= zone->distance > 0;
         columns.note |= zone->reason || zone->conflict_count;
     }
     mg_put(writer, "<h2>Zones</h2>\n<p class=\"soft\">Unanswered zones come first, and then the "
@@ -153,8 +160,9 @@ static void put_zones(mg_writer *writer, const margent_result *result)
                 mg_zone_count(result));
     mg_put(writer, "</p>\n<div class=\"scroll\"><table id=\"zones\">\n<tr><th>");
     mg_put_html(writer, result->problem->zone_column);
-    mg_putf(writer, "</th><th class=\"text\">Status</th>%s%s%s</tr>\n",
+    mg_putf(writer, "</th><th class=\"text\">Status</th>%s%s%s%s</tr>\n",
             columns.total ? "<th>Total</th>" : "", columns.distance ? "<th>Distance</th>" : "",
+            columns.misses ? "<th class=\"text\">Largest misses</th>" : "",
             columns.note ? "<th class=\"text\">At fault</th>" : "");
     for (int i = 0; i < worst.count; i++)
         put_zone(writer, mg_zone(result, worst.items[i]), columns);
@@ -176,6 +184,7 @@ margent_error mg_put_page(margent_context *ctx, mg_writer *writer, const margent
     mg_put(writer, HEAD);
     put_verdict(ctx, writer, result);
     MG_TRY(mg_put_range_tables(ctx, writer, result));
+    if (result->zones) mg_put_misses(writer, result);
     if (result->zones)
         put_zones(writer, result);
     else

@@ -15,6 +15,9 @@ void mg_put_heat_maps(mg_writer *writer, const margent_result *result, const boo
 void mg_put_heat_map(mg_writer *writer, const margent_result *result, const bool *marked,
                      int table);
 margent_error mg_put_graph(margent_context *ctx, mg_writer *writer, const margent_result *result);
+/* Each table's miss over the zones, by level, if a repair has any; and a zone's largest few. */
+void mg_put_misses(mg_writer *writer, const margent_result *result);
+void mg_put_zone_misses(mg_writer *writer, const margent_result *zone);
 void mg_put_convergence(mg_writer *writer, const mg_trace *trace);
 /* The spread of the weights, and the balance before and after. */
 margent_error mg_put_weight_plots(margent_context *ctx, mg_writer *writer,

@@ -2,6 +2,7 @@
 #ifndef MARGENT_MARGENT_H
 #define MARGENT_MARGENT_H
 
+#include "margent/batch.h"
 #include "margent/context.h"
 #include "margent/frame.h"
 #include "margent/infer.h"

@@ -2,7 +2,6 @@
 
 from margent._job import Settings
 from margent._native import lib as _lib
-from margent.cluster import ClusterResult
 from margent.errors import FileError, InconsistentError, InputError, LimitError, MargentError, UndecidedError
 from margent.inference import Inference, infer
 from margent.model import Model
@@ -12,7 +11,6 @@ from margent.tasks import Tables, bounds, check, fit, populate, read, repair, su
 
 __version__: str = _lib.margent_version().decode()
 __all__ = [
-    "ClusterResult",
     "FileError",
     "InconsistentError",
     "Inference",

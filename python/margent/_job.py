@@ -6,14 +6,18 @@ import contextlib
 import ctypes
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from margent import _native
 from margent._calls import Context, Handle, Limits, choice, listed
 from margent._native import lib
+from margent.cluster import solve_on_cluster
 from margent.errors import MargentError
 from margent.result import Result
 from margent.sources import Entry, Reading, Sheet, Source, make_input
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 
 class Settings(Reading, Limits, total=False):
@@ -78,8 +82,7 @@ class Job:
             options.over_count = count.value
         return options
 
-    def run(self, share: tuple[int, int] | None = None) -> Result:
-        """`share` picks one of so many equal runs of the zones."""
+    def run(self, client: Client | None = None) -> Result:
         with Context(self.settings) as context:
             copying = ("repair", "smooth", "smoothing", "method", "inference")
             borrow = self.task == "fit" and not any(map(self.settings.get, copying))
@@ -87,11 +90,12 @@ class Job:
             problem = context.make("problem", "input_read", source)
             problem.borrowed = source.borrowed
             del source
-            if share:
-                problem = context.make("problem", "problem_share", problem, *share, owner=problem)
             options = self._options(context, problem)
             task = _native.TASKS.index(self.task)
-            result = context.make("result", "solve", problem, task, ctypes.byref(options), owner=problem)
+            if client is None:
+                result = context.make("result", "solve", problem, task, ctypes.byref(options), owner=problem)
+        if client is not None:  # outside the context, which would hold Ctrl-C back
+            result = solve_on_cluster(client, problem, task, ctypes.byref(options), self.settings)
         answer = Result(result, problem, next((source for role, _, source in self.sources if role == "prior"), None))
         if problem.borrowed is not None:
             with contextlib.suppress(MargentError):  # a conflict has none

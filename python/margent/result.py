@@ -87,6 +87,12 @@ class Result:
         tables = lib.margent_result_conflict(self._result, ctypes.byref(count))
         return tuple(decode(lib.margent_problem_table_name(self._problem, tables[i])) for i in range(count.value))
 
+    @cached_property
+    def conflicts(self) -> dict[str, tuple[str, ...]]:
+        """For each inconsistent zone, the names of the tables that clash."""
+        zones = ((label, self._zone(number)) for label, number in self._zone_numbers.items())
+        return {label: zone.conflict for label, zone in zones if zone.status == "inconsistent"}
+
     def _text(self, document: str) -> str:
         with Context() as context:
             return context.text("result_text", self._result, DOCUMENTS.index(document))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ctypes
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Protocol, cast, overload
+from typing import TYPE_CHECKING, Protocol, cast
 
 import pandas as pd
 from typing_extensions import Unpack
@@ -17,7 +17,6 @@ from margent._calls import Context, Handle, Limits, check_keywords, decode, list
 from margent._frames import to_pandas
 from margent._job import Job, Settings
 from margent._native import lib
-from margent.cluster import ClusterResult, run_on_cluster
 from margent.errors import InconsistentError, UndecidedError, VerdictError
 from margent.result import Result, table_names
 from margent.sources import Entry, Reading, Sheet, Sources, entries, make_input
@@ -29,10 +28,7 @@ _SIDE_INPUTS = ("prior", "allowed", "forbidden", "correlations", "persons", "are
 
 
 class Task(Protocol):
-    @overload
-    def __call__(self, *tables: Sources, client: None = None, **settings: Unpack[Settings]) -> Result: ...
-    @overload
-    def __call__(self, *tables: Sources, client: Client, **settings: Unpack[Settings]) -> ClusterResult: ...
+    def __call__(self, *tables: Sources, client: Client | None = None, **settings: Unpack[Settings]) -> Result: ...
 
 
 def _require_answer(result: Result) -> None:
@@ -61,20 +57,18 @@ def _run(
     over: Sequence[str] = (),
     *,
     whole: bool = False,
-) -> Result | ClusterResult:
+) -> Result:
     check_keywords(settings, Settings)
     rest = {name: value for name, value in settings.items() if name not in _SIDE_INPUTS and value is not None}
     job = Job(task, _sources(tables, settings), cast("Settings", rest), over, whole)
-    if client is not None:
-        return run_on_cluster(job, client)
-    result = job.run()
+    result = job.run(client)
     if task not in ("check", "repair") and "by" not in rest:
         _require_answer(result)
     return result
 
 
 def _task(name: str, description: str) -> Task:
-    def task(*tables: Sources, client: Client | None = None, **settings: Unpack[Settings]) -> Result | ClusterResult:
+    def task(*tables: Sources, client: Client | None = None, **settings: Unpack[Settings]) -> Result:
         return _run(name, tables, client, settings)
 
     task.__name__ = task.__qualname__ = name
@@ -89,25 +83,13 @@ support = _task("support", "A distribution with few rows, as the result's `suppo
 populate = _task("populate", "A whole-number `population` with exactly these counts. Raises InconsistentError.")
 
 
-@overload
-def bounds(
-    *tables: Sources,
-    over: str | Sequence[str] = (),
-    whole: bool = False,
-    client: None = None,
-    **settings: Unpack[Settings],
-) -> Result: ...
-@overload
-def bounds(
-    *tables: Sources, over: str | Sequence[str] = (), whole: bool = False, client: Client, **settings: Unpack[Settings]
-) -> ClusterResult: ...
 def bounds(
     *tables: Sources,
     over: str | Sequence[str] = (),
     whole: bool = False,
     client: Client | None = None,
     **settings: Unpack[Settings],
-) -> Result | ClusterResult:
+) -> Result:
     """The range of each unknown or ranged cell, or of each cell of the variables in `over`, as the result's `bounds`.
 
     With `whole`, only whole numbers of people count. Raises InconsistentError.

@@ -157,7 +157,7 @@ static margent_error check_request(margent_context *ctx, const margent_problem *
     return MARGENT_OK;
 }
 
-static margent_error run(margent_context *ctx, margent_result *result)
+static margent_error prepare(margent_context *ctx, margent_result *result)
 {
     margent_options *options = &result->options;
     if (result->task != MARGENT_BOUNDS) options->over_count = 0;
@@ -166,6 +166,27 @@ static margent_error run(margent_context *ctx, margent_result *result)
     MG_TRY(mg_pool_check(ctx, &result->pool));
     if (result->task == MARGENT_POPULATE && mg_can_unspread(result->problem))
         MG_TRY(mg_unspread(ctx, result->problem, &result->pool, &result->problem));
+    return MARGENT_OK;
+}
+
+margent_error mg_result_new(margent_context *ctx, const margent_problem *problem, margent_task task,
+                            const margent_options *options, margent_result **result)
+{
+    margent_options chosen = options ? *options : margent_options_default();
+    MG_TRY(check_request(ctx, problem, task, &chosen));
+    margent_result *answer = malloc(sizeof *answer);
+    if (!answer) return mg_out_of_memory(ctx);
+    *answer = mg_result_empty(problem, task, &chosen);
+    margent_error err = prepare(ctx, answer);
+    if (err)
+        margent_result_free(answer);
+    else
+        *result = answer;
+    return err;
+}
+
+static margent_error run(margent_context *ctx, margent_result *result)
+{
     ctx->trace = result->trace;
     if (result->problem->zone_count) return mg_zones_run(ctx, result);
     mg_oracle *oracle = NULL;
@@ -179,12 +200,8 @@ margent_error margent_solve(margent_context *ctx, const margent_problem *problem
                             const margent_options *options, margent_result **result)
 {
     MG_CHARGE_TO(ctx);
-    margent_options chosen = options ? *options : margent_options_default();
-    *result = NULL;
-    MG_TRY(check_request(ctx, problem, task, &chosen));
-    margent_result *answer = malloc(sizeof *answer);
-    if (!answer) return mg_out_of_memory(ctx);
-    *answer = mg_result_empty(problem, task, &chosen);
+    margent_result *answer = *result = NULL;
+    MG_TRY(mg_result_new(ctx, problem, task, options, &answer));
 
     ctx->began = mg_now();
     ctx->oracle_calls = 0;

@@ -178,17 +178,28 @@ static void add_distances(const queue *q)
     result->lower_bound = bound;
 }
 
+void mg_zones_sum_up(margent_result *result, const mg_groups *groups)
+{
+    sum_up(result);
+    add_distances(&(queue){.result = result, .groups = *groups});
+}
+
+margent_error mg_zones_open(margent_context *ctx, margent_result *result)
+{
+    const margent_problem *problem = result->problem;
+    result->zones = MG_NEW(&result->pool, margent_result, problem->zone_count);
+    for (size_t z = 0; result->zones && z < problem->zone_count; z++)
+        result->zones[z] = mg_result_empty(&problem->zones[z], result->task, &result->options);
+    return mg_pool_check(ctx, &result->pool);
+}
+
 margent_error mg_zones_run(margent_context *ctx, margent_result *result)
 {
     const margent_problem *problem = result->problem;
     queue q = {.ctx = ctx, .result = result, .tied = mg_tying_level(problem) > 0};
     MG_TRY(mg_list_groups(ctx, problem, &result->pool, &q.groups));
-    margent_result *zones = MG_NEW(&result->pool, margent_result, problem->zone_count);
     q.settled = MG_NEW(&result->pool, bool, q.groups.count);
-    MG_TRY(mg_pool_check(ctx, &result->pool));
-    for (size_t z = 0; z < problem->zone_count; z++)
-        zones[z] = mg_result_empty(&problem->zones[z], result->task, &result->options);
-    result->zones = zones;
+    MG_TRY(mg_zones_open(ctx, result));
     size_t count = 0;
     for (size_t g = 0; g < q.groups.count; g++) {
         q.settled[g] = !size_of(&q, g);
@@ -200,7 +211,6 @@ margent_error mg_zones_run(margent_context *ctx, margent_result *result)
     if (count > 1 && count * CORES_WORTH_A_TEAM > (size_t)ctx->threads)
         mg_parallel(q.workers, (size_t)q.workers, work, &q);
     MG_TRY(run_the_rest_alone(ctx, &q));
-    sum_up(result);
-    add_distances(&q);
+    mg_zones_sum_up(result, &q.groups);
     return MARGENT_OK;
 }

@@ -61,7 +61,10 @@ def test_a_forked_child_works_after_its_parent_used_threads(town):
 
 @pytest.fixture
 def client():
-    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
         yield client
 
 

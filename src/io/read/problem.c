@@ -26,6 +26,9 @@ margent_error margent_problem_share(margent_context *ctx, const margent_problem 
     MG_CHARGE_TO(ctx);
     size_t zones = problem->zone_count;
     *share = NULL;
+    if (mg_tying_level(problem))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE,
+                       "a share would part zones that a table ties; use margent_batch_open()");
     if (part >= parts || parts > zones)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "%zu zones have no part %zu of %zu", zones, part,
                        parts);

@@ -30,7 +30,7 @@ def _bytes(context: Context, function: str, *arguments: object) -> bytes:
 
 
 def _solve_batch(batch: bytes, limits: Limits) -> bytes:
-    from distributed import get_worker  # noqa: PLC0415 - an optional dependency
+    from distributed import get_worker  # an optional dependency
 
     worker = get_worker()
     limits = {"threads": 1, **limits}  # a task has one thread of its worker
@@ -43,7 +43,7 @@ def _solve_batch(batch: bytes, limits: Limits) -> bytes:
 
 def solve_on_cluster(client: Client, problem: Handle, task: int, options: object, settings: Limits) -> Handle:
     """What the library's `solve` gives."""
-    from distributed import as_completed  # noqa: PLC0415
+    from distributed import as_completed
 
     limits = cast("Limits", {name: value for name, value in settings.items() if name in Limits.__annotations__})
     most = ctypes.c_size_t()

@@ -181,6 +181,8 @@ static void carry_prior(mg_parcel *p, margent_problem *problem)
     MG_CARRY(p, records->numbers, records->count);
     MG_CARRY(p, records->replicates, (records->count * (size_t)records->replicate_count));
     carry_texts(p, &records->replicate_names, (size_t)records->replicate_count);
+    mg_rows *observed = MG_CARRY(p, problem->observed, 1);
+    if (observed) carry_rows(p, observed, false);
     mg_seed *seed = MG_CARRY(p, problem->seed, 1);
     if (!seed) return;
     MG_CARRY(p, seed->variables, seed->arity);

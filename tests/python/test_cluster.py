@@ -127,3 +127,11 @@ def test_a_workers_memory_limit_is_the_librarys(tmp_path, monkeypatch):
 def test_only_zones_are_shared_out(client, students):
     with pytest.raises(margent.InputError, match="`by`"):
         margent.check(students, client=client)
+
+
+@pytest.mark.parametrize(("task", "settings"), [("fit", {"weight": "w", "replicates": "r*"}), ("populate", {})])
+def test_records_with_gaps_and_replicates_travel(client, tmp_path, task, settings):
+    records = pd.DataFrame({"sex": ["f", "m", None, "f", "m"], "w": [1, 2, 3, 4, 5], "r1": [2, 1, 3, 0, 9]})
+    table = pd.DataFrame({"zone": list("aabb"), "sex": list("fmfm"), "count": [2, 3, 8, 5]})
+    result = assert_same_folder(tmp_path, client, getattr(margent, task), table, prior=records, by="zone", **settings)
+    assert result.status == "consistent"

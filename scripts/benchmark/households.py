@@ -10,8 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-import census
 import pandas as pd
+
+import census
 import timing
 
 SIDES = ("households", "persons", "areas", "controls")

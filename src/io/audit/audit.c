@@ -21,6 +21,7 @@
 #include "task/conflict/irreducible.h"
 #include "task/fit/recheck.h"
 #include "task/job.h"
+#include "task/loglinear/deviance.h"
 #include "task/refit.h"
 #include "task/rounding.h"
 #include "task/seed.h"
@@ -74,6 +75,24 @@ static void compare_figure(audit *a, const char *name, double stated, double fou
     if (!isnan(stated) && !(fabs(stated - found) <= 2 * MG_AGREEMENT * fmax(fabs(found), 1e-6)))
         find(a, false, "the %s is %s as stated (it is %s)", name,
              mg_figure_beside(stated, found).text, mg_figure_beside(found, stated).text);
+}
+
+/* Only the records can show the test of a fit, and not their tables. */
+static margent_error check_test(audit *a)
+{
+    const mg_claim *claim = a->claim;
+    margent_result fit = mg_result_empty(claim->problem, MARGENT_FIT, &a->options);
+    fit.status = claim->status;
+    fit.proof = claim->proof;
+    MG_TRY(mg_test_fit(a->ctx, &fit));
+    if (isnan(fit.deviance)) return MARGENT_OK;
+    /* The model's rounding shows in a deviance of 0. */
+    if (fabs(claim->deviance - fit.deviance) > WHOLE * claim->problem->total)
+        compare_figure(a, "deviance", claim->deviance, fit.deviance);
+    if (isnan(fit.df)) return MARGENT_OK;
+    compare_figure(a, "df", claim->df, fit.df);
+    compare_figure(a, "p-value", claim->p_value, fit.p_value);
+    return MARGENT_OK;
 }
 
 /* `share` is the witness's mass over the problem's total. */
@@ -301,6 +320,7 @@ static margent_error check_witnesses(audit *a)
     if (a->witnesses) compare_figure(a, "entropy", claim->entropy, a->entropy);
     if (a->claims->task == MARGENT_BOUNDS) return check_ranges(a);
     if (a->claims->task != MARGENT_FIT) return MARGENT_OK;
+    MG_TRY(check_test(a));
     if (claim->balanced) MG_TRY(check_balanced(a));
     if (claim->status == MARGENT_SMOOTHED) return check_smoothed(a);
     if (mg_has_centres(claim->problem)) MG_TRY(check_centres(a));

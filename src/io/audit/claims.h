@@ -20,6 +20,7 @@ typedef struct mg_claim {
     bool stated;
     margent_status status;
     double distance, lower_bound, entropy, smoothing;
+    double deviance, df, p_value;
     bool *in_conflict; /* per table */
     bool irreducible, within_rounding;
     mg_proof proof; /* the network, the total, the certificate and the faces */

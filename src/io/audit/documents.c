@@ -177,6 +177,9 @@ static margent_error read_findings(document *file, const json_t *object, mg_clai
     claim->lower_bound = figure(object, "lower_bound");
     if (json_is_false(json_object_get(object, "repairable"))) claim->lower_bound = INFINITY;
     claim->entropy = figure(object, "entropy");
+    claim->deviance = figure(object, "deviance");
+    claim->df = figure(object, "df");
+    claim->p_value = figure(object, "p_value");
     claim->smoothing = figure(object, "smoothing");
     claim->within_rounding = json_is_true(json_object_get(object, "within_rounding"));
     if (claim->problem->totals.high > 0 && figure(object, "total") > 0)

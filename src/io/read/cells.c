@@ -52,7 +52,8 @@ margent_error mg_fail_twice(margent_context *ctx, const mg_plain *table, size_t 
                       table->arity ? cell.text : "the total", table->lines[earlier],
                       table->origin->role == MARGENT_PRIOR
                           ? "; if these are records, name their weights with `weight=`"
-                          : "");
+                      : table->arity ? "; if these are records, give them to `fit()` as `data=`"
+                                     : "");
 }
 
 margent_error mg_require_cells(margent_context *ctx, const mg_plain *table, double cells)

@@ -28,7 +28,7 @@ static void find_effects(const workspace *w, const double *theta)
 /* The same for a direction, with 0 in place of rounding. */
 static void find_direction(const workspace *w, const double *theta)
 {
-    double least = LEAST_WEIGHT * mg_largest_size(w->layout->cell_count, theta);
+    double least = LEAST_WEIGHT * fmax(1, mg_largest_size(w->layout->cell_count, theta));
     find_effects(w, theta);
     for (size_t k = 0; k < w->terms->layout.cell_count; k++)
         if (fabs(w->effects[k]) <= least) w->effects[k] = 0;

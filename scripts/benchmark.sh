@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Installs the peers, builds margent, and runs one benchmark. docs/performance.md describes them.
-# usage: scripts/benchmark.sh oracles|fit|matrix|repair|population|households|inference|rerooting [ARGUMENT...]
+# usage: scripts/benchmark.sh oracles|fit|matrix|repair|smoothing|population|households|inference|rerooting [ARGUMENT...]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
-name=${1:?usage: scripts/benchmark.sh oracles|fit|matrix|repair|population|households|inference|rerooting [ARGUMENT...]}
+name=${1:?usage: scripts/benchmark.sh oracles|fit|matrix|repair|smoothing|population|households|inference|rerooting [ARGUMENT...]}
 shift
 
 "$root/scripts/packages.sh" build test benchmark

@@ -4,13 +4,37 @@
 #include "task/fit/ridge.h"
 #include "task/sampling/estimated.h"
 
-static const char *obstacle_in(const margent_problem *zone)
+/* A problem without zones, and a zone, count as their own single zone. */
+static mg_targets zone_targets(const margent_problem *problem, size_t zone)
 {
-    mg_targets targets = mg_problem_targets(zone);
-    for (size_t c = 0; c < zone->layout.cell_count; c++)
-        if (isnan(zone->p[c]) && mg_is_known(&targets, c))
-            return "ranges or rounded figures; give a figure and a sigma for each cell";
-    return mg_total_is_fixed(&targets) ? NULL : "a total that is not exact; give `total=`";
+    return mg_problem_targets(problem->zone_count ? &problem->zones[zone] : problem);
+}
+
+bool mg_is_noisy(const margent_problem *problem)
+{
+    for (size_t z = 0; !z || z < problem->zone_count; z++) {
+        mg_targets targets = zone_targets(problem, z);
+        if (mg_has_noise(&targets)) return true;
+    }
+    return false;
+}
+
+const char *mg_smoothing_obstacle(const margent_problem *problem, margent_task task,
+                                  const margent_options *options)
+{
+    if (task != MARGENT_FIT && task != MARGENT_POPULATE) return "tasks other than fit and populate";
+    if (options->repair) return "`repair=true`; choose one of them";
+    if (mg_calibrates(options)) return "bounds or limits on weights, or `distance=`";
+    if (problem->records.replicate_count) return "`replicates=`";
+    if (mg_tying_level(problem)) return "a table by a larger area";
+    for (size_t z = 0; !z || z < problem->zone_count; z++) {
+        mg_targets targets = zone_targets(problem, z);
+        for (size_t c = 0; c < problem->layout.cell_count; c++)
+            if (isnan(targets.p[c]) && mg_is_known(&targets, c))
+                return "ranges or rounded figures; give a figure and a sigma for each cell";
+        if (!mg_total_is_fixed(&targets)) return "a total that is not exact; give `total=`";
+    }
+    return NULL;
 }
 
 margent_error mg_check_smoothing(margent_context *ctx, const margent_problem *problem,
@@ -19,23 +43,10 @@ margent_error mg_check_smoothing(margent_context *ctx, const margent_problem *pr
     if (!mg_smooths(options)) return MARGENT_OK;
     if (!(options->smoothing >= 0 && isfinite(options->smoothing)))
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`smoothing=` needs a positive number");
-    if (task != MARGENT_FIT && task != MARGENT_POPULATE)
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "`smooth=true` applies to fit and populate");
-    const char *obstacle = options->repair          ? "`repair=true`; choose one of them"
-                           : mg_calibrates(options) ? "bounds or limits on weights, or `distance=`"
-                           : problem->records.replicate_count ? "`replicates=`"
-                           : mg_tying_level(problem)          ? "a table by a larger area"
-                                                              : NULL;
-    bool noisy = false;
-    for (size_t z = 0; !obstacle && z < (problem->zone_count ? problem->zone_count : 1); z++) {
-        const margent_problem *zone = problem->zone_count ? &problem->zones[z] : problem;
-        mg_targets targets = mg_problem_targets(zone);
-        noisy |= mg_has_noise(&targets);
-        obstacle = obstacle_in(zone);
-    }
+    const char *obstacle = mg_smoothing_obstacle(problem, task, options);
     if (obstacle)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "smoothing does not go with %s", obstacle);
-    if (!noisy && options->smoothing == 0)
+    if (options->smoothing == 0 && !mg_is_noisy(problem))
         return mg_fail(
             ctx, MARGENT_ERROR_USAGE,
             "`smooth=true` chooses its strength from sigmas, and these tables have none. "

@@ -6,6 +6,7 @@
 #include "io/write/words.h"
 #include "task/conflict/misfit.h"
 #include "task/rounding.h"
+#include "task/smooth.h"
 
 typedef struct adviser {
     const margent_context *ctx;
@@ -82,14 +83,26 @@ static bool on_misfit(const adviser *a, mg_misfit misfit)
     return true;
 }
 
+static bool could_smooth(const margent_result *result)
+{
+    margent_task task = result->task == MARGENT_CHECK ? MARGENT_FIT : result->task;
+    return !mg_smoothing_obstacle(result->problem, task, &result->options) &&
+           mg_is_noisy(result->problem);
+}
+
 static void on_conflict(const adviser *a, mg_misfit misfit)
 {
     const margent_result *result = a->result;
     const char *repair =
         result->task == MARGENT_CHECK ? "run `repair()` for" : "add `repair=true` to use";
-    if (result->lower_bound == INFINITY)
+    if (result->lower_bound == INFINITY || mg_smooths(&result->options))
         say(a, "held",
             "Correct these tables, or hold fewer of them, so that a repair can change them.");
+    else if (could_smooth(result))
+        say(a, "noise",
+            "If the sigmas stand for noise, %s `smooth=true`, which comes nearest to the truth "
+            "behind it. Otherwise correct the tables, or %s the closest consistent ones.",
+            result->task == MARGENT_CHECK ? "run `fit()` with" : "add", repair);
     else if (misfit.kind == MG_MISFIT_TOTALS)
         say(a, "totals",
             "Correct the tables, or %s the closest consistent ones. If they count the same things "

@@ -39,8 +39,10 @@ void mg_put_changes(mg_writer *writer, const margent_result *result)
     }
     if (!cells) return;
     mg_putf(writer, "  The %s changes %zu cell%s in %zu table%s%s:\n",
-            result->status == MARGENT_UNDECIDED ? "best repair so far" : "repair", cells,
-            mg_plural(cells), tables, mg_plural(tables),
+            result->status == MARGENT_UNDECIDED ? "best repair so far"
+            : mg_smooths(&result->options)      ? "smoothing"
+                                                : "repair",
+            cells, mg_plural(cells), tables, mg_plural(tables),
             cells > LISTED ? ". The largest changes" : "");
     for (int i = 0; i < largest.count; i++) put_change(writer, result, largest.items[i]);
 }

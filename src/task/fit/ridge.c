@@ -135,13 +135,22 @@ static margent_error estimate_risk(path *p, double strength, double *risk)
     return MARGENT_OK;
 }
 
-/* Strides downhill until the risk rises, and takes the least of a parabola through the last three.
- */
+/* The least of a + b t^2 - c ln t through three risks a stride apart, as a multiple of the middle
+ * strength. The squared bias grows as t^2, and the degrees of freedom fall as ln t. */
+static double least_between(double weaker, double middle, double stronger)
+{
+    double square = STRIDE * STRIDE;
+    double b = (weaker - 2 * middle + stronger) / (square - 2 + 1 / square);
+    double c = (weaker - middle + b * (1 - 1 / square)) / log(STRIDE);
+    return sqrt(c / (2 * b));
+}
+
+/* Strides downhill until the risk rises. */
 static margent_error choose_strength(path *p)
 {
     double at = p->ridge->gauge.strength, stride = 1 / STRIDE, behind, here, ahead;
-    MG_TRY(estimate_risk(p, at / stride, &behind));
-    MG_TRY(estimate_risk(p, at, &here));
+    MG_TRY(estimate_risk(p, at, &behind));
+    MG_TRY(estimate_risk(p, at *= stride, &here));
     if (behind < here) {
         double swap = behind;
         behind = here;
@@ -151,7 +160,9 @@ static margent_error choose_strength(path *p)
     }
     for (int i = 0; i < MOST_STRIDES && !mg_should_stop(p->dual.ctx); i++) {
         MG_TRY(estimate_risk(p, at * stride, &ahead));
-        if (ahead > here) at *= pow(stride, (behind - ahead) / (2 * (behind - 2 * here + ahead)));
+        if (ahead > here)
+            at *= stride < 1 ? least_between(ahead, here, behind)
+                             : least_between(behind, here, ahead);
         if (!(ahead < here - LEAST_GAIN)) break;
         behind = here;
         here = ahead;

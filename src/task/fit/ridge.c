@@ -32,6 +32,13 @@ static void set_strength(mg_ridge *ridge, double strength)
             ridge->penalties[c].curvature = 1 / (strength * ridge->smoothing->give[c]);
 }
 
+/* So that a strength can be typed again. */
+static double three_digits(double x)
+{
+    double unit = pow(10, 2 - floor(log10(x)));
+    return round(x * unit) / unit;
+}
+
 /* A cell of size m keeps m / (m + t sigma^2) of what its figure says. So with t = 1 / sigma, cells
  * above the noise are believed and those below it are not. */
 static double first_guess(const mg_smoothing *smoothing)
@@ -42,7 +49,7 @@ static double first_guess(const mg_smoothing *smoothing)
         sum += log(smoothing->give[c] * smoothing->people);
         count++;
     }
-    return count > 0 ? exp(-sum / count / 2) : 1;
+    return count > 0 ? three_digits(exp(-sum / count / 2)) : 1;
 }
 
 margent_error mg_ridge_open(margent_context *ctx, const mg_smoothing *smoothing, double strength,
@@ -168,8 +175,7 @@ static margent_error choose_strength(path *p)
         here = ahead;
         at *= stride;
     }
-    double digits = pow(10, 2 - floor(log10(at))); /* so that the strength can be typed again */
-    set_strength(p->ridge, round(at * digits) / digits);
+    set_strength(p->ridge, three_digits(at));
     return MARGENT_OK;
 }
 

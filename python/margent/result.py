@@ -76,6 +76,19 @@ class Result:
         return self._figure("max_error")
 
     @cached_property
+    def deviance(self) -> float | None:
+        """Of a fit against its `data`, as are `df` and `p_value`."""
+        return self._figure("deviance")
+
+    @cached_property
+    def df(self) -> float | None:
+        return self._figure("df")
+
+    @cached_property
+    def p_value(self) -> float | None:
+        return self._figure("p_value")
+
+    @cached_property
     def within_rounding(self) -> bool:
         """Whether shares conflict as written, but not within their last printed digit."""
         return bool(self._figure("within_rounding"))
@@ -142,6 +155,11 @@ class Result:
     def joint(self) -> pd.DataFrame:
         """A seed's fit, or one of up to 100,000 cells: the variables, `p` and, if the total is known, `count`."""
         return self._part("joint")
+
+    @cached_property
+    def parameters(self) -> pd.DataFrame:
+        """A fit's `estimate` and `se` for each `term` and `level`, in sum-to-zero coding."""
+        return self._part("parameters")
 
     def _grid(self) -> tuple[NDArray[np.float64], pd.DataFrame]:
         with Context() as context:

@@ -146,7 +146,7 @@ def make_input(
     for number, entry in enumerate(sources, 1):
         _add(context, target, entry, number, borrow=borrow)
     for name, value in settings.items():
-        if name not in (*Reading.__annotations__, "states", "mean", "sum") or value is None:
+        if name not in (*Reading.__annotations__, "states", "mean", "sum", "over", "all") or value is None:
             continue
         if name == "proportions":
             value = "true" if value else "false"
@@ -156,7 +156,7 @@ def make_input(
             value = _line(value)
         if isinstance(value, Mapping):
             value = [f"{variable}={_line(states)}" for variable, states in value.items()]
-        repeats = name in ("hold", "mean", "sum", "total_label", "columns") and not isinstance(value, str)
+        repeats = name in ("hold", "mean", "sum", "over", "total_label", "columns") and not isinstance(value, str)
         for item in value if repeats else [value]:
             context.call("input_set", target, encode(name.replace("_", "-")), encode(item))
     return target

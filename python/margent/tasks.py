@@ -6,8 +6,9 @@ keywords are the command's options; see Settings.
 
 from __future__ import annotations
 
+import builtins
 import ctypes
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Protocol, cast
 
 import pandas as pd
@@ -57,10 +58,13 @@ def _run(
     over: Sequence[str] = (),
     *,
     whole: bool = False,
+    data: Sheet | None = None,
+    counting: Mapping[str, object] | None = None,
 ) -> Result:
     check_keywords(settings, Settings)
     rest = {name: value for name, value in settings.items() if name not in _SIDE_INPUTS and value is not None}
-    job = Job(task, _sources(tables, settings), cast("Settings", rest), over, whole)
+    sources = [*_sources(tables, settings), *entries("records", data)]
+    job = Job(task, sources, cast("Settings", {**rest, **(counting or {})}), over, whole)
     result = job.run(client)
     if task not in ("check", "repair") and "by" not in rest:
         _require_answer(result)
@@ -73,14 +77,32 @@ def _task(name: str, description: str) -> Task:
 
     task.__name__ = task.__qualname__ = name
     task.__doc__ = description
-    return cast("Task", task)
+    return task
 
 
 check = _task("check", "Can one distribution have all these tables? See the result's `status` and `conflict`.")
 repair = _task("repair", "The closest consistent tables, as the result's `tables`.")
-fit = _task("fit", "The maximum-entropy `model` or, with records as the prior, `weights`. Raises InconsistentError.")
 support = _task("support", "A distribution with few rows, as the result's `support`. Raises InconsistentError.")
 populate = _task("populate", "A whole-number `population` with exactly these counts. Raises InconsistentError.")
+
+
+def fit(
+    *tables: Sources,
+    data: Sheet | None = None,
+    over: str | Sequence[str | Sequence[str]] = (),
+    all: int = 0,
+    client: Client | None = None,
+    **settings: Unpack[Settings],
+) -> Result:
+    """The maximum-entropy `model` and its `parameters` or, with records as the prior, `weights`.
+
+    In place of tables, the records in `data` are counted over each list of columns in `over`, or over that one list,
+    and over every `all` columns. The result then has their `deviance`. Raises InconsistentError.
+    """
+    is_one_list = builtins.all(isinstance(item, str) for item in over)
+    scopes: Iterable[Iterable[object]] = [over] if len(over) and is_one_list else over
+    counting = {"over": [decode(listed(scope)) for scope in scopes], "all": all or None}
+    return _run("fit", tables, client, settings, data=data, counting=counting)
 
 
 def bounds(

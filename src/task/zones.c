@@ -7,6 +7,7 @@
 #include "base/threads.h"
 #include "task/areas/group.h"
 #include "task/job.h"
+#include "task/loglinear/deviance.h"
 #include "task/replicates.h"
 
 static const double LEAST_SHARE_OF_TIME = 0.1;
@@ -182,6 +183,7 @@ void mg_zones_sum_up(margent_result *result, const mg_groups *groups)
 {
     sum_up(result);
     add_distances(&(queue){.result = result, .groups = *groups});
+    mg_test_zones(result);
 }
 
 margent_error mg_zones_open(margent_context *ctx, margent_result *result)

@@ -101,6 +101,8 @@ def test_intervals_cover_the_true_couplings():
     assert 0.935 < np.mean(covered) < 0.965
     deviances = [zone["deviance"] for zone in load("out/zones.json")["zones"]]
     assert 15 < np.mean(deviances) < 17.5  # a chi-square on 16 degrees of freedom
+    report = load("out/report.json")
+    assert (report["deviance"], report["df"]) == pytest.approx((sum(deviances), 200 * 16))
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -47,3 +47,15 @@ def test_inference_on_a_pair_has_its_closed_form(tmp_path):
     assert (best.assignment, best.exact, best.ln_map) == ({"0": "0", "1": "1"}, True, pytest.approx(math.log(2)))
     with pytest.raises(margent.InputError, match="no variable"):
         margent.infer(path, "pr", evidence={"z": 0})
+
+
+def test_a_fit_of_records_has_parameters_and_a_deviance():
+    records = pd.DataFrame({"A": [0, 1, 0, 1], "B, b": [1, 0, 0, 1], "n": [1, 1, 4, 4]})
+    for tables in ({"all": 2}, {"over": ["A", "B, b"]}, {"over": [["A", "B, b"], ["A"]]}):
+        parameters = margent.fit(data=records, weight="n", **tables).parameters.set_index(["term", "level"])
+        assert list(parameters.loc["A:B, b", "1:1"]) == pytest.approx([math.log(16) / 4, math.sqrt(2.5) / 4])
+    apart = margent.fit(data=records, weight="n", all=1)
+    assert (apart.deviance, apart.df) == pytest.approx((16 * math.log(1.6) + 4 * math.log(0.4), 1))
+    assert apart.p_value == pytest.approx(0.0496, abs=1e-4)
+    with pytest.raises(margent.InputError, match="all=2"):
+        margent.fit(data=records)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,7 @@ def incidence(controls: pd.DataFrame, households: pd.DataFrame, persons: pd.Data
     files = {"households": households, "persons": persons}
     columns = {}
     for name, counts, where in controls[["column", "counts", "where"]].itertuples(index=False):
-        meets = pd.eval(expression(counts, where, key), engine="python", local_dict=files)
+        meets = cast("pd.Series[bool]", pd.eval(expression(counts, where, key), engine="python", local_dict=files))
         columns[name] = meets.groupby(files[counts][key]).sum()
     return pd.DataFrame(columns).reindex(households[key]).fillna(0).astype("int16")
 

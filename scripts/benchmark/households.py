@@ -42,12 +42,12 @@ class Files:
         """The households of a list, their miss, its distance, and the zones that meet all their own controls."""
         placed = pd.read_csv(listed, usecols=[self.zone, key])
         adds = census.incidence(self.controls, self.households, self.persons, self.key)
-        rows, areas = adds.index.get_indexer(placed[key]), self.areas.set_index(self.zone, drop=False)
+        rows, areas = adds.index.get_indexer(pd.Index(placed[key])), self.areas.set_index(self.zone, drop=False)
         missed, distance, off = 0.0, 0.0, set()
         for name, sigma in zip(self.controls["column"], self.controls["sigma"], strict=True):
             level = self.level_of(name)
             by_zone = pd.Series(adds[name].to_numpy(int)[rows]).groupby(placed[self.zone]).sum()
-            counted = by_zone.groupby(by_zone.index.map(areas[level])).sum()
+            counted = by_zone.groupby(areas[level]).sum()
             wanted = self.targets[level].set_index(level)[name]
             miss = (counted.reindex(wanted.index, fill_value=0) - wanted).abs()
             missed += miss.sum()

@@ -69,6 +69,8 @@ def optimum(tables: Tables, strength: float, q: np.ndarray) -> np.ndarray:
         system = np.block([[curve, fixed.T], [fixed, np.zeros((held.sum(),) * 2)]])
         step = np.linalg.lstsq(system, np.r_[-root * slope, y[held] - a[held] @ x], rcond=None)[0][: len(x)] / root
         x *= 1 + step / max(1, 2 * abs(step).max())
+        if abs(step).max() < 1e-7:
+            break
     assert abs(step).max() < 1e-7
     counts = np.zeros(len(q))
     counts[q > 0] = x

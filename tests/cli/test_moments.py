@@ -3,6 +3,7 @@
 import json
 import math
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 
@@ -51,6 +52,36 @@ def test_the_fit_has_the_given_sds_and_correlation():
     joint = rows(read("out/joint.csv"))
     assert mean(joint, lambda row: (float(row["x"]) - 2) ** 2) == pytest.approx(1.1**2)
     assert mean(joint, lambda row: (float(row["x"]) - 2) * (float(row["y"]) - 1.5)) == pytest.approx(-0.4 * 1.1 * 0.9)
+
+
+@pytest.mark.parametrize(("sd", "status"), [("0.7", 1), ("0.5", 0), ("0.3", 1)])
+@pytest.mark.parametrize(
+    ("low", "rounded"), [(100, "--rounded printed"), (-102, "--rounded printed"), (1700000000, "")]
+)
+def test_an_sd_is_judged_beside_a_large_mean(low, rounded, sd, status):
+    """Two neighbouring states with the mean midway have the sd 0.5."""
+    write("m.csv", f"variable,mean,sd\nx,{low + 0.5},{sd}\n")
+    problem = f"m.csv --states={low},{low + 1} {rounded}"
+    margent(f"check {problem} -o out", status)
+    margent(f"verify {problem} out")
+
+
+@pytest.mark.parametrize(("r", "status"), [("0.90", 1), ("0.20", 0)])
+def test_a_rounded_correlation_is_judged_beside_large_means(r, status):
+    """Shares of 0.2 and 0.8 allow a correlation of at most 0.25."""
+    write("m.csv", "variable,mean\nx,100.20\ny,100.80\n")
+    write("r.csv", f",x,y\nx,1,{r}\ny,{r},1\n")
+    problem = "m.csv --correlations r.csv --states 100,101 --rounded printed"
+    margent(f"check {problem} -o out", status)
+    margent(f"verify {problem} out")
+
+
+def test_centred_figures_are_true_and_can_be_input_again():
+    write("m.csv", "variable,mean,sd\nx,100.5,0.7\n")
+    solve("repair", "m.csv --states 100,101 --rounded printed")
+    (square,) = [path for path in Path("out/tables").iterdir() if "mean((x-100.5)^2)" in read(path)]
+    assert float(rows(read(square))[0]["mean((x-100.5)^2)"]) == pytest.approx(0.25)
+    margent("check out/tables --states 100,101")
 
 
 @pytest.mark.parametrize("figure", ["0.2", ">0.2", "0.2 to 0.5"])

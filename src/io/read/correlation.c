@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "io/read/terms.h"
+
 static bool covers(const mg_layout *layout, int table, const int *scope, int arity)
 {
     int found = 0;
@@ -44,11 +46,11 @@ margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone,
     return MARGENT_OK;
 }
 
-/* The means of a term and of its square, or NaN, and how far rounding may have moved them. */
+/* The means of X and of (X - centre)^2, or NaN, and how far rounding may have moved them. */
 typedef struct spread {
-    double mean, square;
+    double mean, square, centre, variance;
     double mean_reach, square_reach, sd_reach;
-    mg_range means, sds; /* once completed */
+    mg_range sds; /* once completed */
     bool completed;
 } spread;
 
@@ -91,17 +93,17 @@ static margent_error complete(margent_context *ctx, const margent_problem *zone,
     if (isnan(s->mean)) s->mean = table_moment(term, count, shares, 0, 1, &s->mean_reach);
     double m = s->mean, g = s->mean_reach, reach = 0; /* of the variance, but for g^2 */
     if (!isnan(s->square)) {
-        if (s->sd_reach == 0) reach = s->square_reach + 2 * fabs(m) * g;
+        if (s->sd_reach == 0) reach = s->square_reach + 2 * fabs(m - s->centre) * g;
     } else if (two) {
-        s->square = m * (low + high) - low * high;
+        s->centre = m;
+        s->square = (m - low) * (high - m);
         reach = g * fabs(low + high - 2 * m);
     } else {
-        s->square = table_moment(term, count, shares, 0, 2, &reach);
-        table_moment(term, count, shares, m, 2, &reach);
+        s->centre = m;
+        s->square = table_moment(term, count, shares, m, 2, &reach);
     }
     mg_pool_free(&pool);
-    double variance = s->square - m * m;
-    s->means = (mg_range){m - g, m + g};
+    double variance = s->variance = s->square - pow(m - s->centre, 2);
     s->sds = (mg_range){fmax(sqrt(fmax(variance - reach - g * g, 0)) - s->sd_reach, 0),
                         sqrt(fmax(variance + reach, 0)) + s->sd_reach};
     return err;
@@ -117,20 +119,23 @@ static mg_range times(mg_range a, mg_range b)
 static margent_error convert(margent_context *ctx, const mg_plain *table, margent_problem *zone,
                              spread *const pair[2], size_t cell)
 {
-    double variances = 1;
+    double variances = 1, centre = 1;
+    mg_range offsets = {1, 1};
     for (int i = 0; i < 2; i++) {
         const mg_term *term = &table->derived->terms[i];
         spread *s = pair[i];
-        if (!s->completed) MG_TRY(complete(ctx, zone, term, s));
         if (isnan(s->mean + s->square))
             return mg_fail_at(ctx, table->origin->path, table->derived->line,
                               "a correlation needs the %s of %s as one number; give it in a file "
                               "with the columns variable,mean,sd",
                               isnan(s->mean) ? "mean" : "sd", term->name);
         /* A negative variance is a conflict among the means, which the solvers will name. */
-        variances *= fmax(s->square - s->mean * s->mean, 0);
+        variances *= fmax(s->variance, 0);
+        double offset = s->mean - term->centre;
+        centre *= offset;
+        offsets = times(offsets, (mg_range){offset - s->mean_reach, offset + s->mean_reach});
     }
-    double centre = pair[0]->mean * pair[1]->mean, unit = sqrt(variances);
+    double unit = sqrt(variances);
     bool rounded = zone->printed && zone->sigma[cell] != 0;
     double given = table->printed ? *table->printed : *table->values;
     double value = table->derived->lower_half ? NAN : centre + given * unit;
@@ -138,7 +143,7 @@ static margent_error convert(margent_context *ctx, const mg_plain *table, margen
     if (rounded) zone->printed[cell] = value;
     if (!table->ranges || (table->printed && !rounded)) return MARGENT_OK;
     mg_range r = *table->ranges;
-    mg_range centres = rounded ? times(pair[0]->means, pair[1]->means) : (mg_range){centre, centre};
+    mg_range centres = rounded ? offsets : (mg_range){centre, centre};
     mg_range units = rounded ? times(pair[0]->sds, pair[1]->sds) : (mg_range){unit, unit};
     mg_range covariances = times(r, units);
     zone->ranges[cell] = (mg_range){isinf(r.low) ? r.low : centres.low + covariances.low,
@@ -160,16 +165,17 @@ static void note_figure(const margent_problem *zone, const mg_derived *derived, 
     double reach = rounded ? derived->reach : 0;
     if (isnan(value)) return;
     if (derived->terms->power == 1) {
-        s->mean = value;
+        s->mean = value + derived->terms->centre;
         s->mean_reach = reach;
     } else if (derived->terms->power == 2) {
         s->square = value;
+        s->centre = derived->terms->centre;
         *(derived->is_sd ? &s->sd_reach : &s->square_reach) = reach;
     }
 }
 
-margent_error mg_convert_correlations(margent_context *ctx, const mg_draft *draft,
-                                      margent_problem *zone)
+static margent_error visit_correlations(margent_context *ctx, const mg_draft *draft,
+                                        margent_problem *zone, bool centring)
 {
     const mg_layout *layout = &zone->layout;
     margent_error err = MARGENT_OK;
@@ -190,13 +196,36 @@ margent_error mg_convert_correlations(margent_context *ctx, const mg_draft *draf
             if (place == fresh) *pair[i] = (spread){.mean = NAN, .square = NAN};
         }
         size_t cell = layout->tables[t].first_cell;
-        if (derived->is_correlation)
-            MG_CHECK(convert(ctx, &draft->tables[t], zone, pair, cell));
-        else if (pair[0])
-            note_figure(zone, derived, cell, pair[0]);
+        if (!derived->is_correlation) {
+            if (pair[0]) note_figure(zone, derived, cell, pair[0]);
+            continue;
+        }
+        for (int i = 0; i < 2; i++) {
+            mg_term *term = &derived->terms[i];
+            if (!pair[i]->completed) MG_CHECK(complete(ctx, zone, term, pair[i]));
+            if (centring)
+                term->centre =
+                    mg_centre_for(draft->settings, pair[i]->mean, sqrt(fmax(pair[i]->variance, 0)));
+        }
+        if (!centring) MG_CHECK(convert(ctx, &draft->tables[t], zone, pair, cell));
     }
 done:
     mg_index_free(&names);
     mg_pool_free(&pool);
     return err;
+}
+
+margent_error mg_centre_correlations(margent_context *ctx, const mg_draft *draft)
+{
+    margent_problem *problem = draft->problem;
+    if (!problem->zone_count) return visit_correlations(ctx, draft, problem, true);
+    for (margent_problem *z = problem->zones; z < problem->zones + problem->zone_count; z++)
+        if (z->total != 0 && !z->zone_fault) return visit_correlations(ctx, draft, z, true);
+    return MARGENT_OK;
+}
+
+margent_error mg_convert_correlations(margent_context *ctx, const mg_draft *draft,
+                                      margent_problem *zone)
+{
+    return visit_correlations(ctx, draft, zone, false);
 }

@@ -10,6 +10,9 @@
 margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone, const int *scope,
                               int arity, double *shares, double *reaches);
 
+/* Centres the terms of each correlation on their means, with zones on those of the first. */
+margent_error mg_centre_correlations(margent_context *ctx, const mg_draft *draft);
+
 /* Turns each correlation into the mean of the product, while the zone's means are as written. */
 margent_error mg_convert_correlations(margent_context *ctx, const mg_draft *draft,
                                       margent_problem *zone);

@@ -118,7 +118,8 @@ static double product(const mg_derived *derived, const int *assignment)
 {
     double value = 1;
     for (const mg_term *term = derived->terms; term < derived->terms + derived->term_count; term++)
-        for (int i = 0; i < term->power; i++) value *= term->numbers[assignment[term->variable]];
+        for (int i = 0; i < term->power; i++)
+            value *= term->numbers[assignment[term->variable]] - term->centre;
     return value;
 }
 
@@ -447,13 +448,13 @@ margent_error mg_derive_tables(margent_context *ctx, mg_draft *draft)
     size_t tables = (size_t)draft->problem->layout.table_count;
     builder b = {.ctx = ctx, .draft = draft, .record = -1};
     bool any = draft->problem->has_gaps = draft->has_gaps;
+    MG_TRY(mg_centre_correlations(ctx, draft));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.derived, tables));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.sizes, tables));
     for (size_t t = 0; t < tables; t++) {
         any |= b.derived[t] = draft->tables[t].derived || mg_has_signs(draft->problem);
-        if (!draft->tables[t].derived) continue;
-        draft->problem->tables[t].heading = draft->tables[t].derived->heading;
-        draft->problem->tables[t].of = draft->tables[t].derived->of;
+        if (draft->tables[t].derived)
+            MG_TRY(mg_head_table(ctx, draft, draft->tables[t].derived, &draft->problem->tables[t]));
     }
     margent_error err = any ? derive_all(&b) : MARGENT_OK;
     mg_layout_free(&b.sources);

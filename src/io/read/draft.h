@@ -37,6 +37,7 @@ typedef struct mg_axis {
 typedef struct mg_term {
     const char *name;
     int power;
+    double centre;         /* the factor is (X - centre)^power */
     const char *states;    /* as a|b}, if the factor is 1 in these and 0 in the others; or NULL */
     int variable;          /* set by mg_resolve_terms(), as is ... */
     const double *numbers; /* ... the factor's value in each state of that variable */

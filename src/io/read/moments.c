@@ -83,6 +83,23 @@ static mg_range squares_within(double centre, double reach)
     return (mg_range){pow(fmax(fabs(centre) - reach, 0), 2), pow(fabs(centre) + reach, 2)};
 }
 
+/* Centres a square on the middle of the sheet's means, and returns that centre. */
+static double centre_square(const moment_file *f, const mg_sheet *sheet, mg_derived *square)
+{
+    double low = INFINITY, high = -INFINITY, least_sd = INFINITY, mean, sd;
+    mg_term *term = square->terms;
+    if (square->term_count != 1 || term->power != 2 || term->centre != 0) return 0;
+    for (size_t r = 0; r < sheet->height; r++) {
+        if (!mg_parse_number(mg_field(sheet, r, f->figures[0]), sheet->decimal, &mean) ||
+            !mg_parse_number(mg_field(sheet, r, f->sd), sheet->decimal, &sd))
+            continue;
+        low = fmin(low, mean);
+        high = fmax(high, mean);
+        least_sd = fmin(least_sd, sd);
+    }
+    return term->centre = mg_centre_for(f->draft->settings, (low + high) / 2, least_sd);
+}
+
 /* Given the mean, a standard deviation is the mean of the square. Its sigma follows from the mean's
  * as it would for a normal variable. */
 static margent_error add_square(const moment_file *f, const mg_sheet *sheet, const char *of,
@@ -98,6 +115,8 @@ static margent_error add_square(const moment_file *f, const mg_sheet *sheet, con
     else
         mg_phrase_add(&square, "%s^2", of);
     MG_TRY(add_column(f, sheet, f->sd, MG_UNIT_MEAN, square.text));
+    double centre =
+        first < draft->table_count ? centre_square(f, sheet, draft->tables[first].derived) : 0;
     double mean_reach = mg_moment_reach(draft->settings, &draft->tables[means]);
     for (mg_plain *t = draft->tables + first; t < draft->tables + draft->table_count; t++) {
         t->derived->is_sd = true;
@@ -111,8 +130,9 @@ static margent_error add_square(const moment_file *f, const mg_sheet *sheet, con
                 return mg_fail_at(f->ctx, sheet->path, t->lines[i],
                                   "an sd must be one number that is not negative, beside a mean "
                                   "that is one number");
+            mean -= centre;
             t->values[i] = sd * sd + mean * mean;
-            if (t->sigma) t->sigma[i] *= sqrt(4 * mean * mean + 2 * sd * sd);
+            if (t->sigma) t->sigma[i] *= fmax(sqrt(4 * mean * mean + 2 * sd * sd), t->sigma[i]);
             if (reach == 0) continue;
             mg_range a = squares_within(sd, reach), b = squares_within(mean, mean_reach);
             MG_TRY(

@@ -13,7 +13,26 @@
 #include "io/read/number.h"
 #include "io/read/persons.h"
 
-enum { MOST_POWER = 20, INTS_IN_DOUBLE = sizeof(double) / sizeof(int) };
+enum { MOST_POWER = 20, FAR_IN_SDS = 100, INTS_IN_DOUBLE = sizeof(double) / sizeof(int) };
+
+/* Cuts a text such as (age-40) down to its name, and returns the centre; any other has 0. */
+static double take_centre(char **text)
+{
+    char *open = *text, *close = strrchr(open, ')');
+    if (*open != '(' || !close || close[1]) return 0;
+    *close = '\0';
+    for (char *sign = open; (sign = strpbrk(sign + 1, "+-"));) {
+        double shift;
+        if (sign == open + 1 || !mg_parse_number(sign + 1 + strspn(sign + 1, " "), '.', &shift))
+            continue;
+        if (*sign == '+') shift = -shift;
+        *sign = '\0';
+        *text = mg_trim(open + 1);
+        return shift;
+    }
+    *close = ')';
+    return 0;
+}
 
 /* Adds a factor such as age^2, and says whether it is one. */
 static bool add_term(mg_derived *derived, char *text)
@@ -25,11 +44,13 @@ static bool add_term(mg_derived *derived, char *text)
         power = strtol(mark + 1, &end, 10);
         if (*mg_trim(end) || power < 1 || power > MOST_POWER) return false;
     }
-    const char *name = mg_trim(text);
+    char *name = mg_trim(text);
+    double centre = take_centre(&name);
     mg_term *term = derived->terms;
-    while (term->name && !mg_same_label(term->name, name)) term++;
+    while (term->name && (!mg_same_label(term->name, name) || term->centre != centre)) term++;
     derived->term_count += !term->name;
     term->name = name;
+    term->centre = centre;
     term->power += (int)power;
     return !mg_label_fault(name);
 }
@@ -67,6 +88,37 @@ margent_error mg_describe_moment(margent_context *ctx, mg_draft *draft, const ch
         MG_TRY(mg_index_put(ctx, &draft->names, MG_TERM_NAMES, made->terms[i].name, 0, &unused));
     *derived = made;
     return MARGENT_OK;
+}
+
+double mg_centre_for(const mg_settings *settings, double mean, double sd)
+{
+    if (!isfinite(mean) || !(settings->rounding || fabs(mean) > FAR_IN_SDS * sd)) return 0;
+    /* The heading must give back the very same number. */
+    mg_phrase text = {0};
+    mg_phrase_add(&text, "%.15g", mean);
+    return mg_parse_number(text.text, '.', &mean) ? mean : 0;
+}
+
+margent_error mg_head_table(margent_context *ctx, mg_draft *draft, const mg_derived *derived,
+                            mg_table_info *info)
+{
+    info->heading = derived->heading;
+    info->of = derived->of;
+    if (!derived->is_correlation && !(derived->is_sd && derived->terms->centre != 0))
+        return MARGENT_OK;
+    mg_phrase of = {0}, heading = {0};
+    for (int i = 0; i < derived->term_count; i++) {
+        const mg_term *term = &derived->terms[i];
+        if (i) mg_phrase_add(&of, "*");
+        if (term->centre != 0)
+            mg_phrase_add(&of, "(%s%+.15g)", term->name, -term->centre);
+        else
+            mg_phrase_add(&of, "%s", term->name);
+        if (term->power > 1) mg_phrase_add(&of, "^%d", term->power);
+    }
+    mg_phrase_add(&heading, "mean(%s)", of.text);
+    MG_TRY(mg_store_text(ctx, &draft->kept, of.text, &info->of));
+    return mg_store_text(ctx, &draft->kept, heading.text, &info->heading);
 }
 
 margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, const int *columns,

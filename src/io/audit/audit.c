@@ -31,6 +31,7 @@
 enum { MOST_FAULTS = 12 };
 /* Files round their numbers a little. */
 static const double TOLERANCE_ALLOWANCE = 1.01, WHOLE = 1e-9;
+static const double REFIT_SIGMAS = 0.3; /* twice what a chi-square gap of 0.01 allows a cell */
 
 typedef struct audit {
     margent_context *ctx;
@@ -220,6 +221,35 @@ static margent_error check_smoothed(audit *a)
     return holds && claim->record_weights ? check_gap(a) : MARGENT_OK;
 }
 
+/* A population's folder has no model, so the fit is found again. Two fits that both count as the
+ * best may differ a little, by what the duality gap allows. */
+static margent_error check_followed(audit *a)
+{
+    const mg_claim *claim = a->claim;
+    margent_options options = a->asked;
+    margent_result *fit;
+    options.smoothing = claim->smoothing;
+    if (!(claim->smoothing > 0)) {
+        find(a, false, "the report has the strength of the smoothing");
+        return MARGENT_OK;
+    }
+    MG_TRY(margent_solve(a->ctx, claim->problem, MARGENT_FIT, &options, &fit));
+    bool stopped = fit->status == MARGENT_UNDECIDED, near = fit->status == MARGENT_SMOOTHED;
+    double unit = mg_has_noise(&a->given) ? 1 : 1 / claim->problem->total;
+    for (size_t c = 0; near && c < a->given.layout->cell_count; c++) {
+        if (isnan(a->given.p[c])) continue;
+        double sigma = a->given.sigma[c] * unit;
+        double allowed = sigma > 0 ? claim->max_error + REFIT_SIGMAS * sigma : 0;
+        near = fabs(a->cells[c] - fit->repaired[c]) <= allowed + a->options.tolerance;
+    }
+    margent_result_free(fit);
+    if (stopped) return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "the smoothed fit was cut short");
+    compare_figure(a, "distance", claim->distance, mg_distance(&a->given, a->met.p, options.norm));
+    find(a, near, "the population has the held cells, and is within %s of a new smoothed fit",
+         mg_significant(claim->max_error, 2).text);
+    return MARGENT_OK;
+}
+
 static margent_error check_ranges(audit *a)
 {
     size_t count;
@@ -319,6 +349,8 @@ static margent_error check_witnesses(audit *a)
     }
     if (a->witnesses) compare_figure(a, "entropy", claim->entropy, a->entropy);
     if (a->claims->task == MARGENT_BOUNDS) return check_ranges(a);
+    if (a->claims->task == MARGENT_POPULATE && claim->status == MARGENT_SMOOTHED)
+        return check_followed(a);
     if (a->claims->task != MARGENT_FIT) return MARGENT_OK;
     MG_TRY(check_test(a));
     if (claim->balanced) MG_TRY(check_balanced(a));
@@ -344,6 +376,7 @@ static margent_error populate_again(audit *a, double distance)
     margent_result *result;
     bool repaired = a->claim->status == MARGENT_REPAIRED;
     options.repair = repaired && !a->claim->within_rounding;
+    if (a->claim->smoothing > 0) options.smoothing = a->claim->smoothing;
     MG_TRY(margent_solve(a->ctx, a->claim->problem, MARGENT_POPULATE, &options, &result));
     bool holds = result->status == a->claim->status &&
                  (!repaired || distance <= (1 + 2 * MG_AGREEMENT) * result->distance);

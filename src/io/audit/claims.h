@@ -19,8 +19,8 @@ typedef struct mg_claim {
     const margent_problem *problem;
     bool stated;
     margent_status status;
-    double distance, lower_bound, entropy, smoothing;
     double deviance, df, p_value;
+    double distance, lower_bound, entropy, smoothing, max_error;
     bool *in_conflict; /* per table */
     bool irreducible, within_rounding;
     mg_proof proof; /* the network, the total, the certificate and the faces */

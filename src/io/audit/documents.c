@@ -180,6 +180,7 @@ static margent_error read_findings(document *file, const json_t *object, mg_clai
     claim->deviance = figure(object, "deviance");
     claim->df = figure(object, "df");
     claim->p_value = figure(object, "p_value");
+    claim->max_error = figure(object, "max_error");
     claim->smoothing = figure(object, "smoothing");
     claim->within_rounding = json_is_true(json_object_get(object, "within_rounding"));
     if (claim->problem->totals.high > 0 && figure(object, "total") > 0)

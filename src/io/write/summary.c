@@ -62,6 +62,10 @@ static void put_distribution(mg_writer *writer, const margent_result *result)
     if (result->task == MARGENT_SUPPORT && result->proof.rows.count)
         mg_putf(writer, "  The support has %zu row%s.\n", result->proof.rows.count,
                 mg_plural(result->proof.rows.count));
+    if (result->task == MARGENT_POPULATE && result->status == MARGENT_SMOOTHED && !result->zones &&
+        !result->problem->layout.features)
+        mg_putf(writer, "  Its counts are within %s of the smoothed fit's.\n",
+                mg_significant(result->max_error * result->problem->total, 2).text);
     if (result->low) mg_put_ranges(writer, result);
     if (!isnan(figures[MG_MIN_WEIGHT]))
         mg_putf(writer,

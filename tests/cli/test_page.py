@@ -103,7 +103,7 @@ def test_only_what_is_most_at_fault_is_framed(
     browser: Browser, rows: tuple[int, ...], options: str, framed: list[str]
 ) -> None:
     write("t/ab.csv", "a,b,count\nx,u,15\nx,v,25\ny,u,28\ny,v,32\nz,u,45\nz,v,55\n")
-    write("t/a.csv", "a,count\n" + "".join(f"{a},{count}\n" for a, count in zip("xyz", rows)))
+    write("t/a.csv", "a,count\n" + "".join(f"{a},{count}\n" for a, count in zip("xyz", rows, strict=True)))
     margent(f"check t {options} -o out", 1)
     assert sorted(texts(browser, "td.marked")) == framed
 
@@ -114,3 +114,37 @@ def test_a_plot_that_would_be_flat_is_left_out(norm: str, plots: int) -> None:
     margent(f"repair {NOISY} --norm {norm} -o out")
     assert read(PAGE).count('<figure class="convergence"') == plots
     assert read(PAGE).count("<h2>Convergence") == plots
+
+
+@pytest.mark.parametrize("orders", [("yes no", "yes no"), ("no yes", "yes no")])
+def test_a_fit_of_pairs_shows_its_couplings_by_label(browser: Browser, orders: tuple[str, str]) -> None:
+    """In a chain, a coupling is a quarter of its table's log odds ratio."""
+    for name, (alike, unlike), order in zip(("a,b", "b,c"), ((40, 10), (20, 30)), orders, strict=True):
+        cells = [f"{x},{y},{alike if x == y else unlike}\n" for x in order.split() for y in ("yes", "no")]
+        write(f"t/{name[0]}.csv", f"{name},count\n{''.join(cells)}")
+    margent("fit t -o out")
+    assert texts(browser, "#couplings tr > :first-child") == ["", "a=yes", "b=yes", "c=yes"]
+    assert texts(browser, "#couplings th ~ td") == ["", "0.69", "", "0.69", "", "-0.2", "", "-0.2", ""]
+    assert browser.count("#graph") == 0
+
+
+def test_a_matrix_of_many_couplings_is_an_excerpt(browser: Browser) -> None:
+    write_pairs("p.json", 300, ((i, i + 1) for i in range(299)), 0.2)
+    margent("fit p.json -o out")
+    assert overflow(browser) == [0, 0]
+    assert browser.count("#couplings tr") == 1 + 24
+
+
+def test_a_table_of_three_variables_keeps_the_graph(browser: Browser) -> None:
+    write("t.csv", "a,b,c,count\n" + "".join(f"{i // 4},{i // 2 % 2},{i % 2},{i + 1}\n" for i in range(8)))
+    margent("fit t.csv -o out")
+    assert (len(texts(browser, "#couplings")), browser.count("#graph")) == (0, 1)
+
+
+@pytest.mark.parametrize(("task", "caption"), [("fit", "Fitted"), ("populate", "In the population")])
+def test_a_smoothed_page_has_the_tables_before_and_after(browser: Browser, task: str, caption: str) -> None:
+    margent(f"{task} {NOISY} --smooth -o out")
+    assert overflow(browser) == [0, 0]
+    assert texts(browser, "#tables caption") == ["Given", caption] * 3
+    negative = [text for text in texts(browser, "#tables td") if text.startswith("-")]
+    assert negative == ["-7"]

@@ -96,11 +96,7 @@ static void put_cell(mg_writer *writer, const sheet *s, size_t cell, bool repair
     double share = repaired ? fabs(change) / s->largest_change : given / s->largest;
     mg_put(writer, s->marked && s->marked[cell] && !repaired ? "<td class=\"marked\"" : "<td");
     if (share > 0)
-        mg_putf(writer, " style=\"background:#%s%02x\"",
-                !repaired    ? "8090a0"
-                : change > 0 ? "2f81f7"
-                             : "f0883e",
-                16 + (unsigned)(112 * share));
+        mg_put_shade(writer, !repaired ? MG_GREY : change > 0 ? MG_BLUE : MG_ORANGE, share);
     mg_put(writer, ">");
     mg_range ends = mg_given_ends(problem, cell);
     double value = repaired && change != 0 ? mg_repaired_value(s->result, cell, 1) : NAN;

@@ -43,6 +43,11 @@ static const char HEAD[] =
     "th.name{color:var(--soft);font-weight:400}th[colspan]{text-align:center}\n"
     "td.note{white-space:normal;overflow-wrap:break-word}\n"
     "td.marked{box-shadow:inset 0 0 0 2px var(--red);font-weight:700}.fault{color:var(--red)}\n"
+    "#couplings{font-size:.7rem}#couplings td,#couplings th{padding:.3rem .12rem}\n"
+    "#couplings td{min-width:1.7rem}#couplings tr:first-child th{vertical-align:bottom;"
+    "text-align:center}\n"
+    "#couplings tr:first-child span{writing-mode:vertical-rl;rotate:180deg;max-height:10rem;"
+    "overflow:hidden;text-overflow:ellipsis}\n"
     "figure{margin:0;width:28rem}figure.wide{width:34rem}svg{width:100%;display:block}\n"
     "svg text{font-size:13px;fill:var(--soft)}svg path{fill:none;stroke:var(--line)}\n"
     "svg .link{stroke:var(--soft);opacity:.45}svg .link.fault{stroke:var(--red);opacity:1;"
@@ -183,6 +188,8 @@ margent_error mg_put_page(margent_context *ctx, mg_writer *writer, const margent
 {
     mg_put(writer, HEAD);
     put_verdict(ctx, writer, result);
+    bool coupled;
+    MG_TRY(mg_put_couplings(ctx, writer, result, &coupled));
     MG_TRY(mg_put_range_tables(ctx, writer, result));
     if (result->zones) mg_put_misses(writer, result);
     if (result->zones)
@@ -190,7 +197,7 @@ margent_error mg_put_page(margent_context *ctx, mg_writer *writer, const margent
     else
         mg_put_heat_maps(writer, result, result->cause ? result->cause->flaws.marked : NULL);
     MG_TRY(mg_put_weight_plots(ctx, writer, result));
-    MG_TRY(mg_put_graph(ctx, writer, result));
+    if (!coupled || result->conflict_count) MG_TRY(mg_put_graph(ctx, writer, result));
     /* On inconsistent tables the solver's error has nothing to converge to. */
     if (result->trace && !result->zones && result->status != MARGENT_INCONSISTENT)
         mg_put_convergence(writer, result->trace);

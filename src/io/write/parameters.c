@@ -5,10 +5,7 @@
 #include "task/loglinear/estimates.h"
 #include "task/seed.h"
 
-static const double MOST_EFFECTS = 1e6;
-static const double ERRORS_BUDGET = 5e8; /* nanoseconds; this and the above are for all zones */
-
-static bool has_parameters(const margent_result *zone)
+bool mg_has_parameters(const margent_result *zone)
 {
     return zone->task == MARGENT_FIT && mg_shows_network(zone) && !mg_has_signs(zone->problem);
 }
@@ -76,11 +73,11 @@ margent_error mg_parameters_frame(margent_context *ctx, const margent_result *re
     const mg_layout *factors = NULL;
     double zones = 0;
     for (size_t z = 0; z < mg_zone_count(result); z++) {
-        if (!has_parameters(mg_zone(result, z))) continue;
+        if (!mg_has_parameters(mg_zone(result, z))) continue;
         factors = mg_sources(&mg_zone(result, z)->problem->layout);
         zones++;
     }
-    if (!factors || zones * mg_effect_count(factors) > MOST_EFFECTS) return MARGENT_OK;
+    if (!factors || zones * mg_effect_count(factors) > MG_MOST_EFFECTS) return MARGENT_OK;
     margent_error err = MARGENT_OK;
     mg_terms terms = {0};
     MG_CHECK(mg_terms_build(ctx, factors, &terms));
@@ -92,10 +89,11 @@ margent_error mg_parameters_frame(margent_context *ctx, const margent_result *re
     MG_CHECK(add_columns(ctx, *frame, result->problem, &terms.layout));
     for (size_t z = 0; z < mg_zone_count(result); z++) {
         const margent_result *zone = mg_zone(result, z);
-        if (!has_parameters(zone) || !mg_layout_starts_with(&zone->proof.network.layout, factors))
+        if (!mg_has_parameters(zone) ||
+            !mg_layout_starts_with(&zone->proof.network.layout, factors))
             continue;
         MG_CHECK(mg_estimate_parameters(ctx, zone, &terms, mg_answer_total(zone),
-                                        ERRORS_BUDGET / zones, estimates, errors));
+                                        MG_ERRORS_BUDGET / zones, estimates, errors));
         MG_CHECK(add_rows(ctx, *frame, &terms.layout, z, estimates, errors));
     }
 done:

@@ -20,6 +20,7 @@
 #include "task/sampling/estimated.h"
 #include "task/seed.h"
 #include "task/smooth.h"
+#include "task/vacant.h"
 
 static bool is_sampled(const margent_result *result)
 {
@@ -449,6 +450,9 @@ static margent_error give_up(mg_inquiry *inquiry, margent_result *result)
 
 margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_result *result)
 {
+    if (result->problem->total == 0)
+        return mg_answer_vacant(ctx, mg_vacant_distance(result->problem, result->options.norm),
+                                result);
     double began = mg_now();
     long calls = ctx->oracle_calls;
     mg_inquiry inquiry = {.ctx = ctx,

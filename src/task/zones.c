@@ -48,10 +48,7 @@ static margent_error answer_zone(margent_context *ctx, mg_oracle **oracle, marge
 {
     zone->reason = zone->problem->zone_fault;
     if (zone->reason) return MARGENT_OK;
-    if (zone->problem->total == 0) { /* nobody lives there, as every table agrees */
-        zone->status = MARGENT_CONSISTENT;
-        return MARGENT_OK;
-    }
+    if (zone->problem->total == 0) return mg_job_run(ctx, oracle, zone);
     if (*oracle && ((*oracle)->layout->features != zone->problem->layout.features ||
                     zone->problem->records.numbers)) {
         mg_oracle_free(*oracle);

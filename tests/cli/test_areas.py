@@ -166,6 +166,82 @@ def test_the_zone_at_fault_is_named_before_its_neighbours() -> None:
     margent(f"verify {case.problem} out")
 
 
+def write_small(zones: str, tracts: str = "", where: str = "age < 18", sigma: float = 0.5) -> str:
+    """The households have 0 or 2 children. Zones A and B make the tract S, and C the tract T."""
+    write("hh.csv", "hh,size,tenure,w\n1,1,own,1\n2,3,rent & board,1\n")
+    write("people.csv", "hh,age\n1,40\n2,40\n2,9\n2,7\n")
+    write("areas.csv", "zone,tract\nA,S\nB,S\nC,T\n")
+    write("zone.csv", "zone,ALL,KIDS\n" + zones.replace(" ", "\n"))
+    write("tract.csv", "tract,BIG\n" + tracts.replace(" ", "\n"))
+    controls = f"column,counts,where,sigma\nALL,households,,0\nKIDS,persons,{where},{sigma}\n"
+    write("controls.csv", controls + "BIG,households,size > 1,0.25\n" * bool(tracts))
+    return f"zone.csv {'tract.csv' * bool(tracts)} {SEED}"
+
+
+@pytest.mark.parametrize(
+    ("zones", "tracts", "place", "distance"),
+    [
+        ("A,2,2 B,0,3 C,1,0", "", "zone B", 6),
+        ("A,2,2 B,0,3 C,1,0", "S,1 T,0", "zone B", 6),
+        ("A,0,3 B,2,2 C,1,0", "S,1 T,0", "zone A", 6),
+        ("A,2,2 B,1,0 C,0,0", "S,1 T,2", "tract T", 8),
+        ("A,0,0 B,0,3 C,1,0", "S,2 T,0", "zone B", 14),
+    ],
+)
+def test_counts_where_nobody_lives_are_missed(zones: str, tracts: str, place: str, distance: float) -> None:
+    problem = write_small(zones, tracts)
+    assert f"nobody lives in {place}, but" in margent(f"check {problem} -o check", code=1).stdout
+    for task in ("repair", "fit --repair", "populate --repair"):
+        report = json.loads(margent(f"{task} {problem} --json -o {task.split()[0]}").stdout)
+        assert [report["distance"], report["lower_bound"]] == pytest.approx([distance, distance])
+    folders = ("check", "repair", "fit", "populate")
+    for folder in folders:
+        margent(f"verify {problem} {folder}")
+    problem = write_small(zones.replace("0,3", "0,0"), tracts.replace(",2", ",0"))
+    for folder in folders:
+        margent(f"verify {problem} {folder}", code=1)
+
+
+@pytest.mark.parametrize("tracts", ["", "S,1 T,0"])
+def test_a_held_count_where_nobody_lives_has_no_repair(tracts: str) -> None:
+    margent(f"populate {write_small('A,2,2 B,0,0 C,1,0', tracts, sigma=0)} -o before")
+    problem = write_small("A,2,2 B,0,3 C,1,0", tracts, sigma=0)
+    margent(f"verify {problem} before", code=1)
+    margent(f"repair {problem} -o out", code=1)
+    margent(f"verify {problem} out")
+
+
+@pytest.mark.parametrize("zones", ["A,2,2 B,1,1", "A,2,2 B,1.5,0"])
+def test_the_zone_without_a_population_is_named(zones: str) -> None:
+    problem = write_small(zones, "S,")
+    assert "The reason: in zone B, " in margent(f"populate {problem} -o out", code=1).stdout
+    margent(f"verify {problem} out")
+
+
+@pytest.mark.parametrize("tracts", ["", "S,1 T,0"])
+@pytest.mark.parametrize("key", ["distance", "lower_bound"])
+def test_verify_adds_up_the_figures_of_the_report(tracts: str, key: str) -> None:
+    problem = write_small("A,2,2 B,1,0 C,1,5", tracts)
+    margent(f"populate {problem} --repair -o out")
+    margent(f"verify {problem} out")
+    report, zones = load("out/report.json"), load("out/zones.json")
+    write("out/report.json", json.dumps({**report, key: report[key] + 1}))
+    margent(f"verify {problem} out", code=1)
+    zones["zones"][2][key] += 1
+    write("out/zones.json", json.dumps(zones))
+    margent(f"verify {problem} out", code=1)
+    del zones["zones"][2][key]
+    write("out/zones.json", json.dumps(zones))
+    write("out/report.json", json.dumps({**report, key: 0}))
+    margent(f"verify {problem} out", code=1)
+
+
+def test_the_texts_of_conditions_are_checked_against_the_records() -> None:
+    margent("check " + write_small("A,1,3", where="tenure in 'a|b'|'rent & board' & age > 1"))
+    assert "which no record has" in margent("repair " + write_small("A,1,3", where="tenure = rnt")).stdout
+    assert "line 3" in margent("repair " + write_small("A,1,3", where="age in 7 9"), code=2).stderr
+
+
 def test_a_table_for_many_zones_is_fitted_and_repaired() -> None:
     count = 600
     write("hh.csv", "hh,sex,income\n1,f,low\n2,f,high\n3,m,low\n4,m,high\n")

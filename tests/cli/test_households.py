@@ -174,12 +174,6 @@ def test_small_zones_together_keep_the_design_weights() -> None:
     assert copies == pytest.approx({"1": 100, "2": 200, "4": 700}, abs=3)
 
 
-def test_persons_in_a_zone_without_households_are_noted() -> None:
-    plant()
-    edit("zones.csv", "z0,1.5,0,0,0", "z0,1.5,0,0,40")
-    assert "The zone z0 has no households" in margent(f"check {INPUTS} {OPTIONS}").stdout
-
-
 def test_read_prints_a_table_by_its_areas() -> None:
     write("hh.csv", "sex,income\nf,low\nm,high\nf,high\nm,low\n")
     write("areas.csv", "zone,tract\n1,A\n2,A\n3,B\n")

@@ -28,6 +28,20 @@ static bool orders(const mg_condition *condition)
     return condition->accepted & (MG_BELOW | MG_ABOVE) && !(condition->accepted & MG_OTHER_TEXT);
 }
 
+/* As strsep(), but a separator within a quoted value is part of it. */
+static char *split(char **rest, char separator)
+{
+    char *first = *rest, *at = first;
+    for (; *at && *at != separator; at++) {
+        bool opens = strchr("\"'", *at) && (at == first || strchr(" =|", at[-1]));
+        char *closing = opens ? strchr(at + 1, *at) : NULL;
+        if (closing) at = closing;
+    }
+    *rest = *at ? at + 1 : NULL;
+    *at = '\0';
+    return first;
+}
+
 /* A text needs quotes if it has a sign, which is otherwise a slip such as "=>". */
 static bool add_value(mg_condition *condition, char *text)
 {
@@ -58,7 +72,7 @@ static bool parse(char *text, mg_condition *condition)
             if (strstr(sign, "missing")) return *condition->column && !*mg_trim(rest);
             bool valid = *condition->column;
             while (valid && rest)
-                valid = add_value(condition, strsep(&rest, *sign == ' ' ? "|" : ""));
+                valid = add_value(condition, split(&rest, *sign == ' ' ? '|' : '\0'));
             return valid;
         }
     return false;
@@ -75,7 +89,7 @@ margent_error mg_parse_conditions(margent_context *ctx, mg_store *store, const c
     MG_TRY(MG_TAKE(ctx, store, *conditions, length / 2 + 1));
     memcpy(rest, text, length + 1);
     while (length && rest) {
-        char *part = strsep(&rest, "&");
+        char *part = split(&rest, '&');
         mg_condition *condition = &(*conditions)[(*count)++];
         MG_TRY(MG_TAKE(ctx, store, condition->labels, strlen(part) + 1));
         MG_TRY(MG_TAKE(ctx, store, condition->numbers, strlen(part) + 1));

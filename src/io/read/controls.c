@@ -1,5 +1,7 @@
 #include "io/read/controls.h"
 
+#include <math.h>
+
 #include "base/cost.h"
 #include "base/stop.h"
 #include "io/read/column.h"
@@ -149,9 +151,16 @@ margent_error mg_require_controls(margent_context *ctx, const mg_draft *draft)
     return MARGENT_OK;
 }
 
+static bool has_label(const mg_sheet *sheet, int column, const char *label)
+{
+    for (size_t r = 0; r < sheet->height; r++)
+        if (mg_same_label(mg_without_apostrophe(mg_field(sheet, r, column)), label)) return true;
+    return false;
+}
+
 /* Clears `met` for each row of the sheet that fails. A person's condition on the household's column
  * holds for all of its members or for none. */
-static margent_error apply(margent_context *ctx, const mg_draft *draft, const control *c,
+static margent_error apply(margent_context *ctx, mg_draft *draft, const control *c,
                            const mg_condition *condition, const mg_sheet *households,
                            bool *household_met, bool *person_met)
 {
@@ -166,8 +175,18 @@ static margent_error apply(margent_context *ctx, const mg_draft *draft, const co
                                    : "%s names the column \"%s\", which the records lack",
                           c->name, condition->column);
     mg_notation notation = {.decimal = '.'};
-    if (mg_is_numeric(sheet, column))
-        MG_TRY(mg_find_notation(ctx, sheet, &column, 1, false, &notation));
+    bool numeric = mg_is_numeric(sheet, column);
+    if (numeric) MG_TRY(mg_find_notation(ctx, sheet, &column, 1, false, &notation));
+    for (int i = 0; i < condition->count; i++) {
+        const char *label = condition->labels[i];
+        if (!isnan(condition->numbers[i]) || has_label(sheet, column, label)) continue;
+        MG_TRY(numeric ? mg_fail_at(ctx, draft->controls->path, c->derived.line,
+                                    "the column \"%s\" has numbers, and \"%s\" is none",
+                                    condition->column, label)
+                       : mg_draft_note(ctx, draft,
+                                       "The control %s names the %s \"%s\", which no record has.",
+                                       c->name, condition->column, label));
+    }
     mg_pacer pacer = {.ctx = ctx};
     for (size_t r = 0; r < sheet->height; r++) {
         const char *field = mg_without_apostrophe(mg_field(sheet, r, column));

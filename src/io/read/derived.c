@@ -9,6 +9,7 @@
 #include "io/read/correlation.h"
 #include "io/read/persons.h"
 #include "io/read/terms.h"
+#include "io/read/units.h"
 #include "task/gaps.h"
 #include "task/seed.h"
 
@@ -303,6 +304,7 @@ static margent_error scale_table(builder *b, margent_problem *zone, int t)
     bool derives = !b->draft->tabulated, sum = source->unit == MG_UNIT_SUM;
     int level = zone->tables[t].level;
     double total = level ? b->draft->area_totals[level][zone->areas[level]] : zone->total;
+    if (total == 0) total = 1;
     double scale = zone->scale[t] = !derives ? 1 : b->sizes[t] * (sum ? total : 1);
     if (isnan(scale))
         return mg_fail_at(b->ctx, source->origin->path, source->derived->line,
@@ -430,7 +432,8 @@ static margent_error derive_all(builder *b)
         margent_problem *zone = &problem->zones[z];
         zone->layout.features = problem->layout.features;
         for (int t = 0; t < zone->layout.table_count; t++)
-            if (zone->tables[t].level && b->draft->tables[t].derived)
+            if (zone->tables[t].level ? b->draft->tables[t].derived != NULL
+                                      : zone->total == 0 && mg_is_tally(&b->draft->tables[t]))
                 MG_TRY(scale_table(b, zone, t));
         if (zone->total == 0 || zone->zone_fault) continue;
         margent_error err = scale_zone(b, zone);

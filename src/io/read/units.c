@@ -22,8 +22,7 @@ typedef struct workspace {
     const mg_draft *draft;
     table_sum *sums;
     double *sorted;
-    mg_phrase peopled; /* zones without households that have figures for them or their members */
-    const char *rule;  /* how the last total was chosen, or NULL if it was given */
+    const char *rule; /* how the last total was chosen, or NULL if it was given */
 } workspace;
 
 static void sum_tables(const margent_problem *problem, table_sum *sums)
@@ -276,28 +275,18 @@ static bool is_empty(const margent_problem *zone, const workspace *w)
     return complete;
 }
 
-static bool has_tallies(const margent_problem *zone, const workspace *w)
-{
-    for (int t = 0; t < zone->layout.table_count; t++) {
-        const mg_table_info *info = &zone->tables[t];
-        if (!info->level && (info->is_control || info->of_persons) && w->sums[t].sum > 0)
-            return true;
-    }
-    return false;
-}
-
-/* The figures of larger areas stay. */
-static void leave_unknown(margent_problem *zone, double total)
+/* The figures of larger areas stay, and so do the controls and persons of an empty zone. */
+static void leave_unknown(const mg_draft *draft, margent_problem *zone, double total)
 {
     zone->total = total;
     zone->totals = (mg_range){0};
-    if (!mg_tying_level(zone)) {
+    if (!mg_tying_level(zone) && !draft->controls && !draft->members) {
         zone->ranges = NULL;
         zone->printed = NULL;
     }
     for (int t = 0; t < zone->layout.table_count; t++) {
         const mg_table *table = &zone->layout.tables[t];
-        if (zone->tables[t].level) continue;
+        if (zone->tables[t].level || (total == 0 && mg_is_tally(&draft->tables[t]))) continue;
         zone->scale[t] = 0;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
             zone->p[c] = NAN;
@@ -314,11 +303,10 @@ static margent_error divide_zone(margent_context *ctx, mg_draft *draft, margent_
 {
     sum_tables(zone, w->sums);
     if (!mg_has_signs(zone) && is_empty(zone, w)) {
-        if (has_tallies(zone, w)) mg_phrase_list(&w->peopled, zone->zone_label);
-        leave_unknown(zone, 0);
+        leave_unknown(draft, zone, 0);
         zone->zone_fault = NULL; /* it needs no records */
     } else if (divide(ctx, zone, w)) {
-        leave_unknown(zone, NAN);
+        leave_unknown(draft, zone, NAN);
         return mg_store_text(ctx, &draft->kept, margent_context_message(ctx), &zone->zone_fault);
     }
     return MARGENT_OK;
@@ -373,10 +361,6 @@ static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace
     problem->zone_count = draft->zone_count;
     MG_TRY(mg_share_out_records(ctx, draft));
     for (size_t z = 0; z < draft->zone_count; z++) MG_TRY(divide_zone(ctx, draft, &zones[z], w));
-    if (w->peopled.items)
-        MG_TRY(mg_draft_note(
-            ctx, draft, "The %s %s %s no households, so other counts there are left out.",
-            problem->zone_column, w->peopled.text, w->peopled.items == 1 ? "has" : "have"));
     return mg_tying_level(problem) ? divide_areas(ctx, draft, w) : MARGENT_OK;
 }
 
@@ -386,7 +370,7 @@ margent_error mg_apply_units(margent_context *ctx, mg_draft *draft)
     size_t tables = (size_t)problem->layout.table_count;
     workspace w = {.draft = draft};
     for (size_t t = 0; t < tables; t++)
-        if (draft->tables[t].derived && draft->tables[t].derived->is_tally)
+        if (mg_is_tally(&draft->tables[t]))
             problem->tables[t].unit = draft->tables[t].unit = MG_UNIT_SUM;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, w.sums, tables));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, w.sorted, tables));

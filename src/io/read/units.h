@@ -8,4 +8,10 @@
  * problem, so it is the last step. */
 margent_error mg_apply_units(margent_context *ctx, mg_draft *draft);
 
+/* Whether the table counts persons, or only some of the households. */
+static inline bool mg_is_tally(const mg_plain *table)
+{
+    return table->derived && table->derived->is_tally;
+}
+
 #endif

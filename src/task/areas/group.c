@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/stop.h"
 #include "base/vector.h"
 #include "proof/verify.h"
 #include "space/open.h"
@@ -11,6 +12,7 @@
 #include "task/fit/weights.h"
 #include "task/job.h"
 #include "task/masses.h"
+#include "task/vacant.h"
 
 typedef struct group {
     margent_context *ctx;
@@ -175,18 +177,17 @@ static margent_error scatter_verdict(const group *g, size_t member)
     return MARGENT_OK;
 }
 
-/* Replaces the member's result if its own tables conflict, without those of larger areas. */
-static margent_error try_alone(group *g, size_t member, bool *fails)
+/* Runs a task on the member's own tables, without those of larger areas. */
+static margent_error run_alone(margent_context *ctx, group *g, size_t member, margent_task task,
+                               margent_result *alone)
 {
-    margent_result *part = part_of(g, member);
+    const margent_result *part = part_of(g, member);
     margent_problem zone = *part->problem;
-    *fails = false;
-    if (zone.total == 0) return MARGENT_OK;
     bool held = isinf(g->answer.lower_bound);
     size_t cells = zone.layout.cell_count;
     zone.p = MG_COPY(&g->answer.pool, double, zone.p, cells);
     if (zone.ranges) zone.ranges = MG_COPY(&g->answer.pool, mg_range, zone.ranges, cells);
-    MG_TRY(mg_pool_check(g->ctx, &g->answer.pool));
+    MG_TRY(mg_pool_check(ctx, &g->answer.pool));
     for (int t = 0; t < zone.layout.table_count; t++) {
         const mg_table *table = &zone.layout.tables[t];
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
@@ -195,16 +196,50 @@ static margent_error try_alone(group *g, size_t member, bool *fails)
             if (zone.ranges) zone.ranges[c] = MG_ANY_VALUE;
         }
     }
-    margent_result alone = mg_result_empty(&zone, MARGENT_CHECK, &part->options);
+    *alone = mg_result_empty(&zone, task, &part->options);
     mg_oracle *oracle = NULL;
-    margent_error err = mg_job_run(g->ctx, &oracle, &alone);
+    margent_error err = mg_job_run(ctx, &oracle, alone);
     mg_oracle_free(oracle);
+    alone->problem = part->problem;
+    alone->task = part->task;
+    return err;
+}
+
+/* Replaces the member's result if its own tables conflict. */
+static margent_error try_alone(group *g, size_t member, bool *fails)
+{
+    margent_result *part = part_of(g, member), alone = {0};
+    margent_error err = run_alone(g->ctx, g, member, MARGENT_CHECK, &alone);
     *fails = !err && alone.status == MARGENT_INCONSISTENT;
-    alone.problem = part->problem;
-    alone.task = part->task;
     mg_result_clear(*fails ? part : &alone);
     if (*fails) *part = alone;
     return err;
+}
+
+/* Names the first zone that has no population by itself, or else the area. That is a courtesy,
+ * and gets a second more than the verdict took. */
+static margent_error place_reason(group *g)
+{
+    const margent_problem *joint = &g->joint.problem;
+    char text[MG_MESSAGE_SIZE];
+    snprintf(text, sizeof text, "in %s %s, %s", joint->zone_column, joint->zone_label,
+             g->answer.reason);
+    bool found = false;
+    margent_error err = MARGENT_OK;
+    margent_context brief;
+    mg_context_fork(g->ctx, &brief);
+    brief.deadline = fmin(brief.deadline, mg_now() + g->answer.seconds + 1);
+    for (size_t m = 0; m < g->joint.count && !found && !err && !mg_should_stop(&brief); m++) {
+        margent_result alone = {0};
+        err = run_alone(&brief, g, m, MARGENT_POPULATE, &alone);
+        found = !err && alone.status == MARGENT_NO_POPULATION && alone.reason;
+        if (found)
+            snprintf(text, sizeof text, "in %s %s, %s", g->joint.whole->zone_column,
+                     alone.problem->zone_label, alone.reason);
+        mg_result_clear(&alone);
+    }
+    MG_TRY(mg_context_join(&brief, mg_unless_stopped(err)));
+    return give_reason(g->ctx, &g->answer, text);
 }
 
 /* Zones that fail by themselves are the plainest cause, and their certificates are the group's.
@@ -241,19 +276,36 @@ static margent_error scatter_conflict(group *g)
     return MARGENT_OK;
 }
 
+double mg_vacant_group_distance(const mg_group *joint, margent_norm norm)
+{
+    double distance = 0;
+    for (size_t m = 0; m < joint->count; m++)
+        distance = mg_add_distance(norm, distance, mg_vacant_distance(mg_member(joint, m), norm));
+    return distance;
+}
+
+static margent_error answer_vacant(const group *g)
+{
+    double least = mg_vacant_group_distance(&g->joint, g->answer.options.norm);
+    for (size_t m = 0; m < g->joint.count; m++)
+        MG_TRY(mg_answer_vacant(g->ctx, least, part_of(g, m)));
+    return MARGENT_OK;
+}
+
 static margent_error answer_and_scatter(group *g)
 {
     const margent_problem *problem = &g->joint.problem;
     g->answer.reason = problem->zone_fault;
-    if (!problem->zone_fault && problem->total == 0) g->answer.status = MARGENT_CONSISTENT;
-    if (!problem->zone_fault && problem->total > 0) {
+    if (!problem->zone_fault) {
+        if (problem->total == 0) return answer_vacant(g);
         mg_oracle *oracle = NULL;
         margent_error err = mg_job_run(g->ctx, &oracle, &g->answer);
         mg_oracle_free(oracle);
         MG_TRY(err);
     }
     if (g->answer.status == MARGENT_INCONSISTENT) return scatter_conflict(g);
-    if (g->answer.status != MARGENT_UNDECIDED && problem->total > 0) MG_TRY(scatter_witness(g));
+    if (g->answer.status == MARGENT_NO_POPULATION && g->answer.reason) MG_TRY(place_reason(g));
+    if (g->answer.status != MARGENT_UNDECIDED) MG_TRY(scatter_witness(g));
     for (size_t m = 0; m < g->joint.count; m++) MG_TRY(scatter_verdict(g, m));
     return MARGENT_OK;
 }

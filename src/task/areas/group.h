@@ -11,6 +11,9 @@
 margent_error mg_group_run(margent_context *ctx, const margent_result *whole,
                            const mg_groups *groups, size_t index);
 
+/* The distance of a group where nobody lives: see task/vacant.h. */
+double mg_vacant_group_distance(const mg_group *joint, margent_norm norm);
+
 /* Fills in the weights of the zones' totals, which no zone keeps, in a certificate that has been
  * gathered. The best ones bring each zone's highest score to 0. */
 margent_error mg_complete_certificate(margent_context *ctx, const mg_group *joint, double *weights);

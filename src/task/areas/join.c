@@ -19,10 +19,10 @@ margent_error mg_list_groups(margent_context *ctx, const margent_problem *proble
 double mg_joint_factor(const mg_group *joint, size_t member, int table)
 {
     const margent_problem *zone = mg_member(joint, member);
-    if (!mg_keeps_figures(zone, table)) return 0;
+    if (!mg_keeps_figures(zone, table) || zone->scale[table] == 0) return 0;
     size_t first = (size_t)zone->tables[table].level * joint->count;
     double total = joint->totals[first + joint->area_of[first + member]];
-    return (first && total == 0 ? 1 : total) / joint->problem.total;
+    return (total == 0 ? 1 : total) / joint->problem.total;
 }
 
 void mg_gather_cells(const mg_group *joint, size_t member, mg_quantity quantity, const double *own,
@@ -447,17 +447,6 @@ static margent_error admit_members(margent_context *ctx, mg_group *joint)
     return MARGENT_OK;
 }
 
-/* Where nobody lives, any figure of a larger area must allow 0. */
-static bool wants_people(const mg_group *joint)
-{
-    for (size_t m = 0; m < joint->count; m++) {
-        mg_targets targets = mg_problem_targets(mg_member(joint, m));
-        for (size_t c = 0; c < targets.layout->cell_count; c++)
-            if (level_of_cell(joint->whole, (int)c) && mg_miss(&targets, c, 0) != 0) return true;
-    }
-    return false;
-}
-
 margent_error mg_join(margent_context *ctx, const margent_problem *whole, const mg_groups *groups,
                       size_t group, mg_group *joint)
 {
@@ -470,9 +459,6 @@ margent_error mg_join(margent_context *ctx, const margent_problem *whole, const 
                                .level_count = whole->level_count,
                                .levels = whole->levels}};
     MG_TRY(admit_members(ctx, joint));
-    if (!joint->problem.zone_fault && joint->problem.total == 0 && wants_people(joint))
-        joint->problem.zone_fault =
-            "nobody lives in the zones of its area, whose tables count some";
     if (joint->problem.zone_fault || joint->problem.total == 0) return MARGENT_OK;
     joining j = {ctx, joint, level + 1, .zone = whole->layout.variable_count};
     for (size_t m = 0; m < joint->count; m++) j.listed |= mg_member(joint, m)->distinct.count > 0;

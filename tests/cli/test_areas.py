@@ -236,6 +236,17 @@ def test_verify_adds_up_the_figures_of_the_report(tracts: str, key: str) -> None
     margent(f"verify {problem} out", code=1)
 
 
+def test_a_zone_cannot_pass_its_distance_to_its_neighbour() -> None:
+    problem = write_small("A,1,5 B,1,0", "S,1")
+    margent(f"repair {problem} -o out")
+    zones = load("out/zones.json")
+    first, second = zones["zones"]
+    assert [first["distance"], second["distance"]] == pytest.approx([6, 0])
+    first["distance"], second["distance"] = 0, 6
+    write("out/zones.json", json.dumps(zones))
+    assert "B: the distance is 6 as stated" in margent(f"verify {problem} out", code=1).stdout
+
+
 def test_the_texts_of_conditions_are_checked_against_the_records() -> None:
     margent("check " + write_small("A,1,3", where="tenure in 'a|b'|'rent & board' & age > 1"))
     assert "which no record has" in margent("repair " + write_small("A,1,3", where="tenure = rnt")).stdout

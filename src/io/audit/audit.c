@@ -27,6 +27,7 @@
 #include "task/seed.h"
 #include "task/smooth.h"
 #include "task/unspread.h"
+#include "task/vacant.h"
 
 enum { MOST_FAULTS = 12 };
 /* Files round their numbers a little. */
@@ -421,6 +422,8 @@ static margent_error check_repair(audit *a)
     double rounding = 2 * verdict.certificate.rounding;
     if (!(fabs(a->claim->distance - distance) <= rounding))
         compare_figure(a, "distance", a->claim->distance, distance);
+    if (a->claim->lower_bound > distance + rounding)
+        compare_figure(a, "lower bound", a->claim->lower_bound, distance);
     if (a->claim->status == MARGENT_NEAR) {
         bound = mg_whole_bound(&a->given, a->claim->problem->total, bound);
         find(a,
@@ -542,7 +545,6 @@ static margent_error check_replicates(audit *a, const double *met)
 static margent_error check_answer(audit *a)
 {
     mg_claim *claim = a->claim;
-    if (claim->problem->total == 0) return MARGENT_OK; /* a zone where nobody lives */
     mg_claim_fill_gaps(claim);
     MG_TRY(mg_claims_weigh_ratios(a->ctx, claim, a->cells));
     if (claim->status != MARGENT_CONSISTENT)
@@ -578,6 +580,25 @@ static margent_error spread_seed(audit *a)
     return MARGENT_OK;
 }
 
+/* Where nobody lives, the verdict follows from the distance of the figures from 0. */
+static void check_vacant(audit *a, double least)
+{
+    const mg_claim *claim = a->claim;
+    bool repaired = claim->status == MARGENT_REPAIRED || claim->status == MARGENT_SMOOTHED;
+    find(a,
+         least == 0 ? claim->status == MARGENT_CONSISTENT
+         : repaired ? isfinite(least)
+                    : claim->status == MARGENT_INCONSISTENT,
+         "nobody lives here, and the verdict is \"%s\"", margent_status_name(claim->status));
+    bool zeros = true;
+    for (size_t c = 0; repaired && claim->repaired && c < claim->problem->layout.cell_count; c++)
+        zeros &= !(fabs(claim->repaired[c]) > 0);
+    if (!zeros) find(a, false, "tables/ counts nobody here");
+    if (claim->lower_bound > least) compare_figure(a, "lower bound", claim->lower_bound, least);
+    compare_figure(a, "distance", claim->distance,
+                   mg_vacant_distance(claim->problem, a->options.norm));
+}
+
 static margent_error check_zone(audit *a, mg_claim *claim)
 {
     a->claim = claim;
@@ -588,6 +609,10 @@ static margent_error check_zone(audit *a, mg_claim *claim)
     a->witnesses = 0;
     if (!claim->stated || (claim->problem->zone_fault && claim->status != MARGENT_UNDECIDED)) {
         find(a, false, "the folder has a verdict that suits this zone");
+        return MARGENT_OK;
+    }
+    if (claim->problem->total == 0 && claim->status != MARGENT_UNDECIDED) {
+        check_vacant(a, mg_vacant_distance(claim->problem, a->options.norm));
         return MARGENT_OK;
     }
     switch (claim->status) {
@@ -697,7 +722,7 @@ static margent_error gather_claims(audit *a, tied *g)
         all->repaired = MG_COPY(&joint->pool, double, joint->p, cells);
     MG_TRY(mg_pool_check(a->ctx, &joint->pool));
     mg_fill(g->unknown, g->joint.whole->layout.cell_count, NAN);
-    bool l1 = a->options.norm == MARGENT_NORM_L1, certified = false;
+    bool certified = false;
     for (size_t m = 0; m < g->joint.count; m++) {
         mg_claim *claim = claim_of(a, g, m);
         mg_claim_fill_gaps(claim);
@@ -708,14 +733,26 @@ static margent_error gather_claims(audit *a, tied *g)
         if (claim->proof.certificate)
             mg_gather_cells(&g->joint, m, MG_WEIGHTS, claim->proof.certificate, weights);
         certified |= claim->proof.certificate != NULL;
-        all->distance =
-            l1 ? all->distance + claim->distance : hypot(all->distance, claim->distance);
+        all->distance = mg_add_distance(a->options.norm, all->distance, claim->distance);
         if (all->status != MARGENT_INCONSISTENT)
             all->lower_bound = fmax(all->lower_bound, claim->lower_bound);
         else if (claim->lower_bound != all->lower_bound || claim->irreducible)
             all->lower_bound = NAN;
     }
     return certified ? mg_complete_certificate(a->ctx, &g->joint, weights) : MARGENT_OK;
+}
+
+/* The group's distance is checked as a whole, which would let one zone state another's part. */
+static void check_parts_of_distance(audit *a, const tied *g)
+{
+    for (size_t m = 0; m < g->joint.count; m++) {
+        const mg_claim *claim = a->claim = claim_of(a, g, m);
+        if (!claim->repaired) continue;
+        mg_targets own = mg_problem_targets(claim->problem);
+        double distance = mg_distance(&own, claim->repaired, a->options.norm);
+        if (fabs(claim->distance - distance) > MG_AGREEMENT * fmax(g->claim.distance, 1))
+            compare_figure(a, "distance", claim->distance, distance);
+    }
 }
 
 static margent_error check_tied(audit *a, tied *g)
@@ -725,12 +762,22 @@ static margent_error check_tied(audit *a, tied *g)
     g->claim = (mg_claim){joint, true, first->status, .lower_bound = first->lower_bound};
     for (size_t m = 0; m < g->joint.count; m++)
         g->claim.stated &= claim_of(a, g, m)->stated && claim_of(a, g, m)->status == first->status;
-    if (!g->claim.stated || joint->zone_fault || joint->total == 0) return check_zone(a, &g->claim);
+    if (!g->claim.stated || joint->zone_fault || first->status == MARGENT_UNDECIDED)
+        return check_zone(a, &g->claim);
+    if (joint->total == 0) {
+        double least = mg_vacant_group_distance(&g->joint, a->options.norm);
+        for (size_t m = 0; m < g->joint.count; m++) {
+            a->claim = claim_of(a, g, m);
+            check_vacant(a, least);
+        }
+        return MARGENT_OK;
+    }
     MG_TRY(gather_claims(a, g));
     for (size_t m = 0; m < g->joint.count && first->status == MARGENT_INCONSISTENT; m++)
         if (isnan(g->claim.lower_bound) && claim_of(a, g, m)->irreducible)
             MG_TRY(check_zone(a, claim_of(a, g, m)));
     if (!g->claim.repaired && first->status != MARGENT_CONSISTENT) return check_zone(a, &g->claim);
+    if (g->claim.repaired) check_parts_of_distance(a, g);
     turn_to_group(a, g);
     if (g->claim.repaired) MG_TRY(check_repair(a));
     return check_tied_witnesses(a, g);

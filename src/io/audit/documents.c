@@ -11,8 +11,10 @@
 #include "io/write/folder.h"
 #include "io/write/frame.h"
 #include "io/write/view.h"
+#include "proof/verify.h"
 #include "task/gaps.h"
 #include "task/seed.h"
+#include "task/vacant.h"
 
 /* An open file, whose variables and states may be in another order than the problem's. */
 typedef struct document {
@@ -463,6 +465,33 @@ static bool lists_unanswered_zones(const mg_claims *claims, const json_t *list)
     return count == json_array_size(list);
 }
 
+static bool is_sum(double stated, double sum)
+{
+    return isnan(stated) || fabs(stated - sum) <= MG_AGREEMENT * sum;
+}
+
+/* Each zone has its own distance, and its group's bound. Only a repair has its figures checked, so
+ * it must state them, and a consistent zone may add nothing. */
+static bool adds_up(const mg_claims *claims, const mg_claim *whole)
+{
+    int level = mg_tying_level(claims->problem);
+    double distance = 0, bound = 0;
+    for (size_t z = 0; z < claims->zone_count; z++) {
+        const mg_claim *claim = &claims->zones[z];
+        const margent_problem *zone = claim->problem;
+        bool repaired = claim->status == MARGENT_REPAIRED || claim->status == MARGENT_NEAR;
+        if (repaired && !(claim->distance >= 0 && claim->lower_bound >= 0)) return false;
+        if (claim->status == MARGENT_CONSISTENT) {
+            if (claim->distance > 0 || claim->lower_bound > 0) return false;
+            continue;
+        }
+        distance = mg_add_distance(claims->norm, distance, fmax(claim->distance, 0));
+        if (!level || zone->levels[level].first_zone[zone->areas[level]] == z)
+            bound = mg_add_distance(claims->norm, bound, fmax(claim->lower_bound, 0));
+    }
+    return is_sum(whole->distance, distance) && is_sum(whole->lower_bound, bound);
+}
+
 /* What the report says of the zones as a whole must follow from the zones' own verdicts. */
 static margent_error check_report_on_zones(document *file)
 {
@@ -481,7 +510,9 @@ static margent_error check_report_on_zones(document *file)
             agrees &= whole.status != MARGENT_CONSISTENT &&
                       (mg_is_answer(s) || !mg_is_answer(whole.status));
     }
-    return agrees ? MARGENT_OK : mg_json_fail(&file->json, "its verdict is not that of zones.json");
+    if (!agrees) return mg_json_fail(&file->json, "its verdict is not that of zones.json");
+    if (adds_up(claims, &whole)) return MARGENT_OK;
+    return mg_json_fail(&file->json, "its distance or lower bound is not that of zones.json");
 }
 
 static margent_error read_file(mg_claims *claims, const char *name, const char *format,

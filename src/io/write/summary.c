@@ -137,7 +137,8 @@ void mg_rank_zones(const margent_result *result, mg_ranking *worst)
 {
     for (size_t z = 0; z < mg_zone_count(result); z++) {
         const margent_result *zone = mg_zone(result, z);
-        bool bystander = zone->status == MARGENT_INCONSISTENT && !zone->conflict_count;
+        bool bystander = zone->status == MARGENT_INCONSISTENT && !zone->conflict_count &&
+                         !zone->proof.certificate;
         mg_rank(worst, z,
                 mg_is_answered(zone) ? fmax(zone->distance, 0)
                 : bystander          ? FLT_MAX

@@ -41,7 +41,7 @@ static double read_figure(const char *folder, const char *name, const char *key)
 static double left_in_group(const char *folder, bool unified)
 {
     double limit = read_figure(folder, unified ? "memory.max" : "memory.limit_in_bytes", "");
-    if (isnan(limit)) return INFINITY;
+    if (!(limit < 0x1p62)) return INFINITY; /* version 1 has a huge figure for none */
     double used = read_figure(folder, unified ? "memory.current" : "memory.usage_in_bytes", "");
     used -= fmax(
         0, read_figure(folder, "memory.stat", unified ? "inactive_file " : "total_inactive_file "));

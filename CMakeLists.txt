@@ -36,8 +36,8 @@ target_include_directories(margent_objects PUBLIC include PRIVATE src)
 target_compile_definitions(margent_objects PRIVATE MARGENT_VERSION_TEXT="${PROJECT_VERSION}")
 target_link_libraries(margent_objects PUBLIC margent_dependencies)
 # src/base/budget.c counts what the library allocates.
-target_link_options(margent_objects INTERFACE
-                    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--undefined=__wrap_malloc)
+set(counted --wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+target_link_options(margent_objects INTERFACE LINKER:${counted},--undefined=__wrap_malloc)
 
 add_library(margent SHARED)
 target_link_libraries(margent PRIVATE margent_objects)
@@ -45,14 +45,17 @@ target_include_directories(margent INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_
 target_link_options(margent PRIVATE LINKER:--no-undefined
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-# The command links the library's code in, so that it starts faster and can be copied alone.
-add_library(margent_static STATIC)
-target_link_libraries(margent_static PUBLIC margent_objects)
-
+# The command links the library's code in, so that it starts faster and can be copied alone. Our own code is
+# linked first and apart, since only its allocations may be counted and refused.
 file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(margent_command ${command_sources})
-target_link_libraries(margent_command PRIVATE margent_static)
-set_target_properties(margent_command PROPERTIES OUTPUT_NAME margent)
+add_library(command_objects OBJECT ${command_sources})
+target_include_directories(command_objects PRIVATE include)
+set(own_code $<TARGET_OBJECTS:command_objects> $<TARGET_OBJECTS:margent_objects>)
+add_custom_command(OUTPUT command.o DEPENDS command_objects margent_objects ${own_code} COMMAND_EXPAND_LISTS
+                   COMMAND ${CMAKE_C_COMPILER} -r -nostdlib -Wl,${counted} -o command.o ${own_code})
+add_executable(margent_command command.o)
+target_link_libraries(margent_command PRIVATE margent_archives)
+set_target_properties(margent_command PROPERTIES OUTPUT_NAME margent LINKER_LANGUAGE C)
 
 include(cmake/Install.cmake)
 

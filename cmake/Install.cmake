@@ -1,18 +1,26 @@
 # What `cmake --install`, CPack and a wheel contain.
 
-# OpenBLAS is linked in, and its licence wants its notice to go with every copy.
-find_file(MARGENT_OPENBLAS_NOTICE copyright PATHS /usr/share/doc/libopenblas-serial-dev NO_DEFAULT_PATH)
-function(install_openblas_notice)
-  if(MARGENT_OPENBLAS_NOTICE)
-    file(REAL_PATH ${MARGENT_OPENBLAS_NOTICE} notice)
-    install(FILES ${notice} RENAME OpenBLAS-copyright ${ARGN})
-  else()
-    message(WARNING "To pass this build on, set MARGENT_OPENBLAS_NOTICE to OpenBLAS's licence file.")
+# Other libraries are linked into the command or carried in the wheel, and their notices go with every copy.
+# A Debian package's notice points to the common licences that it uses.
+set(notices ${PROJECT_BINARY_DIR}/licenses)
+file(MAKE_DIRECTORY ${notices}/common)
+foreach(name openblas-serial gsl glpk suitesparse gmp ltdl csv utf8proc yajl zlib1g)
+  find_file(MARGENT_NOTICE_${name} NAMES lib${name}-dev/copyright ${name}-dev/copyright
+            PATHS /usr/share/doc NO_DEFAULT_PATH)
+  if(NOT MARGENT_NOTICE_${name})
+    message(WARNING "To pass this build on, set MARGENT_NOTICE_${name} to that library's licence file.")
+    continue()
   endif()
-endfunction()
+  configure_file(${MARGENT_NOTICE_${name}} ${notices}/${name} COPYONLY)
+  file(READ ${MARGENT_NOTICE_${name}} notice)
+  string(REGEX MATCHALL "/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]" texts "${notice}")
+  foreach(text ${texts})
+    configure_file(${text} ${notices}/common COPYONLY)
+  endforeach()
+endforeach()
 
 if(SKBUILD)
-  install_openblas_notice(DESTINATION margent)
+  install(DIRECTORY ${notices} DESTINATION ${SKBUILD_METADATA_DIR})
   install(TARGETS margent LIBRARY DESTINATION margent)
   install(TARGETS margent_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR})
   return()
@@ -25,8 +33,7 @@ install(TARGETS margent EXPORT margent INCLUDES DESTINATION ${CMAKE_INSTALL_INCL
 install(TARGETS margent_command)
 install(DIRECTORY include/margent TYPE INCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
-install_openblas_notice(TYPE DOC)
-install(DIRECTORY docs examples TYPE DOC)
+install(DIRECTORY docs examples ${notices} TYPE DOC)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/margent)
 install(EXPORT margent NAMESPACE margent:: FILE margentConfig.cmake DESTINATION ${package_folder})

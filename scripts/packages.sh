@@ -5,7 +5,7 @@ set -euo pipefail
 
 declare -A needs=(
     [build]="build-essential cmake libgsl-dev libglpk-dev libopenblas-serial-dev libcsv-dev
-             libsuitesparse-dev libutf8proc-dev libyajl-dev zlib1g-dev"
+             libgmp-dev libltdl-dev libsuitesparse-dev libutf8proc-dev libyajl-dev zlib1g-dev"
     [test]="libcmocka-dev libjansson-dev locales python3-pytest python3-scipy python3-venv chromium strace"
     [package]="dpkg-dev file git pkg-config python3-venv"
     [lint]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-venv"

@@ -1,5 +1,8 @@
 find_library(MARGENT_LIB_cmocka cmocka REQUIRED)
 
+add_library(margent_static STATIC)
+target_link_libraries(margent_static PUBLIC margent_objects)
+
 file(GLOB common_sources CONFIGURE_DEPENDS common/*.c)
 add_library(test_common STATIC ${common_sources})
 target_include_directories(test_common PUBLIC . ${PROJECT_SOURCE_DIR}/src)

@@ -7,6 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* GLPK's own way to its environment. The shared library hides it, but the command's archive cannot,
+ * and there the thread-local storage is not GLPK's alone. */
+__attribute__((weak)) void *live_environment(void) __asm__("_glp_tls_get_ptr");
+__attribute__((weak)) void set_live_environment(void *live) __asm__("_glp_tls_set_ptr");
+
 typedef struct storage {
     unsigned char *bytes;
     size_t size;
@@ -41,12 +46,19 @@ static storage thread_storage(void)
 
 mg_environment *mg_environment_new(void)
 {
+    if (live_environment) return calloc(1, sizeof(void *));
     storage live = thread_storage();
     return live.bytes ? calloc(2, live.size) : NULL; /* the second half is for the exchange */
 }
 
 void mg_environment_exchange(mg_environment *environment)
 {
+    if (live_environment) {
+        void *former = live_environment();
+        set_live_environment(*(void **)environment);
+        *(void **)environment = former;
+        return;
+    }
     storage live = thread_storage();
     unsigned char *kept = (unsigned char *)environment, *spare = kept + live.size;
     memcpy(spare, live.bytes, live.size);

@@ -28,7 +28,7 @@ echo "== the .deb"
 fits /usr/bin/margent fit
 contents=$(dpkg --listfiles margent)
 grep 'man1/margent.1' <<<"$contents"
-grep 'doc/margent/OpenBLAS-copyright' <<<"$contents"
+grep 'doc/margent/licenses/glpk' <<<"$contents"
 grep 'bash-completion/completions/margent' <<<"$contents"
 exported=$(nm --dynamic --defined-only --just-symbols "$(grep 'libmargent.so$' <<<"$contents")")
 if grep -v '^margent_' <<<"$exported"; then exit 1; fi
@@ -45,7 +45,13 @@ fits client/fit_tables
 
 echo "== the wheel"
 check_python wheel "$root"/dist/margent-*.whl
-grep --max-count=1 'The OpenBLAS Project' wheel/lib/*/site-packages/margent/OpenBLAS-copyright
+notices=$(echo wheel/lib/*/site-packages/margent-*.dist-info/licenses)
+grep --max-count=1 'The OpenBLAS Project' "$notices/openblas-serial"
+grep --max-count=1 'GNU LESSER GENERAL' "$notices/common/LGPL-3"
+for library in wheel/lib/*/site-packages/margent.libs/*; do
+    name=$(basename "$library" | sed -E 's/^lib([a-z0-9]+)-.*/\1/; s/^gslcblas$/gsl/; s/^(amd|colamd|suitesparseconfig)$/suitesparse/')
+    ls "$notices/$name"
+done
 libraries=$(ldd wheel/lib/*/site-packages/margent/libmargent.so)
 if grep -E 'gsl|glpk|blas|gomp|yajl|csv|utf8proc' <<<"$libraries" | grep -v margent.libs; then exit 1; fi
 

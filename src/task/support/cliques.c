@@ -1,9 +1,11 @@
 /* Thins each clique of a junction tree as a small problem of its own. */
+#include "base/incidence.h"
 #include "task/support/glue.h"
+#include "task/support/prune.h"
 #include "task/support/thin.h"
 
 /* Adds a table over a subset of a clique to that clique's layout, whose variables are the clique's
- * own, in order. `scratch` has a place per variable. */
+ * own, in order. A separator within a table adds nothing. `scratch` has two places per variable. */
 static margent_error add_duty(margent_context *ctx, const mg_plan *plan, int clique,
                               const mg_layout *source, int table, int *scratch, mg_layout *duties)
 {
@@ -11,6 +13,9 @@ static margent_error add_duty(margent_context *ctx, const mg_plan *plan, int cli
     int arity = source->tables[table].arity;
     for (int i = 0; i < arity; i++)
         for (scratch[i] = 0; members[scratch[i]] != scope[i];) scratch[i]++;
+    for (int t = 0; source == &plan->separators && t < duties[clique].table_count; t++)
+        if (mg_shared_variables(&duties[clique], t, scratch, arity, scratch + arity) == arity)
+            return MARGENT_OK;
     return mg_layout_add(ctx, &duties[clique], scratch, arity);
 }
 
@@ -55,8 +60,13 @@ static margent_error thin_clique(margent_context *ctx, const mg_layout *duties, 
         mg_cell_states(&whole, 0, c, assignment);
         MG_CHECK(mg_rows_add(ctx, &rows, assignment, mass[c]));
     }
-    *finished = rows.count <= batch;
-    MG_CHECK(mg_thin(ctx, duties, NULL, batch, slack, &rows));
+    if (batch == MG_FIRST_BATCH && duties->cell_count > MG_FEW_CELLS) {
+        MG_CHECK(mg_prune(ctx, duties, NULL, duties->cell_count, slack, &rows));
+        *finished = rows.count <= duties->cell_count;
+    } else {
+        *finished = rows.count <= batch;
+        MG_CHECK(mg_thin(ctx, duties, NULL, batch, slack, &rows));
+    }
     mg_rows_tabulate(&rows, &whole, mass);
 done:
     mg_rows_free(&rows);
@@ -72,7 +82,7 @@ margent_error mg_thin_cliques(margent_context *ctx, const mg_layout *layout, con
     int cliques = plan->cliques.table_count, unfinished = cliques;
     mg_layout *duties = MG_NEW(&pool, mg_layout, (size_t)cliques);
     bool *finished = MG_NEW(&pool, bool, (size_t)cliques);
-    int *scratch = MG_NEW(&pool, int, (size_t)layout->variable_count);
+    int *scratch = MG_NEW(&pool, int, 2 * (size_t)layout->variable_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(list_duties(ctx, layout, plan, scratch, duties));
     for (size_t batch = MG_FIRST_BATCH, count; unfinished && !mg_should_stop(ctx); batch *= 2) {

@@ -9,12 +9,10 @@
 #include "space/open.h"
 #include "task/support/glue.h"
 #include "task/support/nnls.h"
+#include "task/support/prune.h"
 #include "task/support/thin.h"
 
-enum {
-    FEW_CELLS = 1000,   /* up to here one such problem is quick, and gives the fewest rows */
-    CLIQUE_CELLS = 256, /* per known cell, the most clique cells worth listing */
-};
+enum { CLIQUE_CELLS = 256 }; /* per known cell, the most clique cells worth listing */
 
 typedef struct job {
     const mg_targets *targets;
@@ -30,7 +28,7 @@ typedef struct job {
 static margent_error plan_tree(margent_context *ctx, const job *work, mg_plan *plan)
 {
     const mg_space *space = &work->targets->space;
-    if (work->occupied <= FEW_CELLS || !mg_space_is_network(space)) return MARGENT_OK;
+    if (work->occupied <= MG_FEW_CELLS || !mg_space_is_network(space)) return MARGENT_OK;
     const mg_network *zeros = &work->proof->network;
     if (!mg_network_exists(zeros)) zeros = space->base;
     margent_error err =
@@ -137,7 +135,11 @@ static margent_error copy_rows(margent_context *ctx, job *work)
 
 static margent_error thin_rows(margent_context *ctx, job *work)
 {
-    size_t batch = work->occupied <= FEW_CELLS ? work->rows.count : MG_FIRST_BATCH;
+    bool few = work->occupied <= MG_FEW_CELLS;
+    if (!few)
+        MG_TRY(mg_prune(ctx, work->targets->layout, work->known, work->most, work->slack,
+                        &work->rows));
+    size_t batch = few ? work->rows.count : MG_FIRST_BATCH;
     for (bool last = false; !last && work->rows.count > work->most; batch *= 2) {
         last = batch >= work->rows.count;
         MG_TRY(mg_thin(ctx, work->targets->layout, work->known, batch, work->slack, &work->rows));

@@ -23,7 +23,8 @@ typedef enum margent_algorithm {
     MARGENT_MEAN_FIELD, /* PR and MAR; a lower bound on ln Z */
     MARGENT_BETHE,      /* PR and MAR; exact on trees */
     MARGENT_TRW,        /* PR and MAR; an upper bound on ln Z */
-    MARGENT_RELAXATION  /* MAP; an upper bound, and the best assignment rounded from it */
+    MARGENT_RELAXATION, /* MAP; an upper bound, and the best assignment rounded from it */
+    MARGENT_BUCKETS     /* any question; weighted mini-buckets, with both bounds even if stopped */
 } margent_algorithm;
 
 typedef struct margent_infer_options {
@@ -34,13 +35,14 @@ typedef struct margent_infer_options {
     int root;                    /* a variable, or one of MARGENT_ROOT_... */
     const int *evidence;         /* per variable its state, or -1; NULL observes nothing */
     double tolerance;            /* mean field, Bethe and TRW stop when beliefs agree this well */
-    int iterations;              /* or after this many iterations */
+    int iterations;              /* or, like mini-buckets, after this many iterations */
     int starts;                  /* of mean field */
     uint64_t seed;
+    uint64_t size; /* the most cells of a mini-bucket; 0 keeps them all to about two million */
 } margent_infer_options;
 
 /* Exact PR with an automatic root and no evidence; level 2, tolerance 1e-7, 10,000 iterations,
- * 100 starts and seed 0. */
+ * 100 starts, seed 0 and size 0. */
 margent_infer_options margent_infer_options_default(void);
 
 /* Figures that do not apply are NaN, and such arrays are NULL. */
@@ -63,8 +65,10 @@ typedef struct margent_answer {
 
 /* Absorbs the evidence and answers the question. The caller frees *answer, also after a failure.
  * Exact inference takes time and memory exponential in the width of what the evidence leaves, and
- * fails early with MARGENT_ERROR_TOO_WIDE if that is out of reach. An iteration of mean field,
- * Bethe or TRW is linear in the factors' cells. */
+ * fails early with MARGENT_ERROR_TOO_WIDE if that is out of reach. With MARGENT_INFERENCE_AUTO, MAP
+ * turns to branch and cut instead, and PR to mini-buckets: unless their bounds meet, `finished` is
+ * then false and `ln_z` NaN. An iteration of mean field, Bethe or TRW is linear in the factors'
+ * cells, and one of mini-buckets in theirs. */
 margent_error margent_infer(margent_context *ctx, const margent_model *model,
                             const margent_infer_options *options, margent_answer *answer);
 void margent_answer_free(margent_answer *answer);

@@ -33,7 +33,7 @@ PARTS = (
 DOCUMENTS = ("summary", "report", "page")
 FORMATS = ("json", "uai")
 QUESTIONS = ("pr", "mar", "map")
-ALGORITHMS = ("exact", "mf", "bethe", "trw", "level")
+ALGORITHMS = ("exact", "mf", "bethe", "trw", "level", "buckets")
 ROOTS = {"none": -1, "maxw": -2, "maxtw": -3, "auto": -4}
 MOST_CROSSED = 64
 SPELL_PYTHON = 1
@@ -106,6 +106,7 @@ class InferOptions(ctypes.Structure):
         ("iterations", c_int),
         ("starts", c_int),
         ("seed", c_uint64),
+        ("size", c_uint64),
     )
 
 

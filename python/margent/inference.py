@@ -15,6 +15,7 @@ from typing_extensions import Unpack
 from margent import _native
 from margent._calls import Context, Limits, check_keywords, choice
 from margent._native import lib
+from margent.errors import InputError
 from margent.model import Model
 from margent.sources import Path
 
@@ -27,6 +28,7 @@ class InferSettings(Limits, total=False):
     iterations: int
     starts: int
     seed: int
+    size: int
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,9 @@ def _options(task: str, method: str, root: int | str, settings: InferSettings) -
         options.root = _native.ROOTS[str(root)]
     options.inference = choice("inference", settings.get("inference", "auto"), _native.INFERENCES)
     options.tolerance = settings.get("tol", options.tolerance)
-    for name in ("iterations", "starts", "seed"):
+    if "size" in settings and (settings["size"] < 1 or method != "buckets"):
+        raise InputError('size must be at least 1, and needs method="buckets"')
+    for name in ("iterations", "starts", "seed", "size"):
         setattr(options, name, settings.get(name, getattr(options, name)))
     return options
 

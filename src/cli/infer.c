@@ -1,5 +1,6 @@
 /* infer, uproot and reroot */
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -10,13 +11,15 @@
 static const cli_option INFER_OPTIONS[] = {
     {"task", "pr|mar|map", "ln Z, the marginals, or the best assignment", 0, false},
     {"evidence", "FILE", "Observed states, as a UAI evidence file", 0, false},
-    {"method", "NAME", "exact (default); mf, bethe or trw; for map, loc, tri or level:R", 0, false},
+    {"method", "NAME", "exact (default), buckets; mf, bethe, trw; for map, loc, tri, level:R", 0,
+     false},
+    {"size", "N", "The most cells of a mini-bucket (default: by the model)", 0, false},
     {"root", "none|K|maxw|maxtw", "Reroot a binary pairwise model first", 0, false},
     {"json", NULL, "Print JSON instead of the UAI result format", 0, false},
     {"factors", NULL, "With --task mar --json, also each factor's marginal", 0, false},
     {"inference", "auto|enumerate|junction-tree|branch-and-cut", "The exact oracle", 0, false},
     {"tol", "X", "When mf, bethe and trw have converged (default: 1e-7)", 0, false},
-    {"iterations", "N", "When they give up (default: 10000)", 0, false},
+    {"iterations", "N", "When they and buckets give up (default: 10000)", 0, false},
     {"starts", "N", "The random starts of mf (default: 100)", 0, false},
     {"seed", "S", "The seed of those starts (default: 0)", 0, false},
     {0}};
@@ -55,7 +58,8 @@ static bool read_method(const cli_arguments *arguments, margent_infer_options *o
         int level;
     } methods[] = {{"exact", MARGENT_EXACT, 0},    {"mf", MARGENT_MEAN_FIELD, 0},
                    {"bethe", MARGENT_BETHE, 0},    {"trw", MARGENT_TRW, 0},
-                   {"loc", MARGENT_RELAXATION, 2}, {"tri", MARGENT_RELAXATION, 3}};
+                   {"loc", MARGENT_RELAXATION, 2}, {"tri", MARGENT_RELAXATION, 3},
+                   {"buckets", MARGENT_BUCKETS, 0}};
     const char *text = cli_text(arguments, "method");
     if (!text) return true;
     for (size_t i = 0; i < sizeof methods / sizeof *methods; i++) {
@@ -68,7 +72,8 @@ static bool read_method(const cli_arguments *arguments, margent_infer_options *o
     if (!strncasecmp(text, "level:", length) && read_index(text + length, &options->level))
         return true;
     cli_misuse(arguments->command,
-               "--method takes exact, mf, bethe, trw, loc, tri or level:R, not \"%s\"", text);
+               "--method takes exact, buckets, mf, bethe, trw, loc, tri or level:R, not \"%s\"",
+               text);
     return false;
 }
 
@@ -83,6 +88,7 @@ static bool read_options(const cli_arguments *arguments, margent_infer_options *
                  cli_number(arguments, "tol", 1e-15, 0.1, &options->tolerance) &&
                  cli_whole(arguments, "iterations", 1, 1000000000, &iterations) &&
                  cli_whole(arguments, "starts", 1, 1000000000, &starts) &&
+                 cli_whole(arguments, "size", 1, UINT64_MAX, &options->size) &&
                  cli_whole(arguments, "seed", 0, UINT64_MAX, &options->seed);
     options->question = (margent_question)question;
     options->inference = (margent_inference)inference;
@@ -104,6 +110,9 @@ static void comment(const margent_answer *answer)
     else if (balance->kind != MARGENT_BALANCE_UNKNOWN)
         cli_say("The uprooted model is %s.", kind);
     if (answer->root != MARGENT_ROOT_NONE) cli_say("Rerooted at variable %d.", answer->root);
+    if (answer->question != MARGENT_MAP && !answer->exact && !isnan(answer->lower_bound) &&
+        !isnan(answer->upper_bound))
+        cli_say("ln Z is between %.10g and %.10g.", answer->lower_bound, answer->upper_bound);
     if (answer->question != MARGENT_MAP || answer->impossible) return;
     if (answer->exact)
         cli_say("The assignment is optimal, with ln score %.10g.", answer->ln_map);
@@ -123,6 +132,9 @@ static int conclude(const margent_answer *answer, bool has_evidence)
     }
     if (answer->question == MARGENT_MAP && !answer->assignment)
         cli_say("margent: no possible assignment was found");
+    else if (answer->question == MARGENT_PR && isnan(answer->ln_z))
+        cli_say("margent: too wide for exact inference, so ln Z has only bounds; "
+                "--method buckets with a large --size can tighten them");
     else if (!answer->finished)
         cli_say(answer->question == MARGENT_MAP
                     ? "margent: a limit was reached; the assignment and bound are the best so far"
@@ -151,7 +163,7 @@ static int infer_model(margent_context *ctx, const cli_arguments *arguments,
     int code = err ? cli_exit(ctx, err) : conclude(&answer, path != NULL);
     if (err == MARGENT_ERROR_TOO_WIDE && options.algorithm == MARGENT_EXACT)
         cli_say(options.question == MARGENT_MAP ? "Try --inference branch-and-cut."
-                                                : "Try --method bethe, or mf and trw for bounds.");
+                                                : "Try --method bethe, or buckets for bounds.");
     margent_answer_free(&answer);
     free(evidence);
     return code;
@@ -166,6 +178,8 @@ static int run_infer(margent_context *ctx, const cli_arguments *arguments)
     if (cli_text(arguments, "factors") &&
         !(cli_text(arguments, "json") && options.question == MARGENT_MAR))
         return cli_misuse(arguments->command, "--factors needs --task mar and --json");
+    if (options.size && options.algorithm != MARGENT_BUCKETS)
+        return cli_misuse(arguments->command, "--size needs --method buckets");
     margent_model *model = NULL;
     margent_error err = margent_model_read(ctx, arguments->inputs[0], &model);
     int code = err ? cli_exit(ctx, err) : infer_model(ctx, arguments, model, options);
@@ -202,7 +216,8 @@ const cli_command cli_infer = {
     "Find a model's ln Z, marginals or best assignment",
     "Answers in the UAI competition's result format, where PR is log10 Z, or in JSON, where\n"
     "logarithms are natural. mf gives a lower bound on ln Z, and trw an upper one. loc, tri\n"
-    "and level:R bound the best score, and round an assignment.\n\n"
+    "and level:R bound the best score, and round an assignment. buckets gives both bounds,\n"
+    "for any task and at any width.\n\n"
     "  margent infer pedigree.uai --task mar --evidence pedigree.uai.evid\n"
     "  margent infer grid.uai --task pr --method bethe --root maxtw --json\n",
     1,

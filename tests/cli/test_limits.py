@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import math
 import os
 import pty
 import resource
@@ -80,6 +81,22 @@ def test_a_fit_that_is_too_wide_gives_3_with_the_width_and_a_way_out() -> None:
     message = margent("fit p.json -o out", 3).stderr
     assert all(part in message for part in ("width 59", "memory", "--method sampling"))
     assert not Path("out").exists()
+
+
+def test_a_sum_that_is_too_wide_gives_3_with_bounds() -> None:
+    """Unless they meet, as they do where every factor is constant."""
+    pairs = [f"2 {a} {b}" for a in range(45) for b in range(a)]
+    Path("m.uai").write_text(
+        f"MARKOV 45 {'3 ' * 45} {len(pairs)} {' '.join(pairs)} {('9' + ' 2' * 9 + ' ') * len(pairs)}"
+    )
+    answer = json.loads(margent("infer m.uai --task pr --json --memory-limit 10M").stdout)
+    assert answer["exact"]
+    assert answer["ln_z"] == pytest.approx(45 * math.log(3) + len(pairs) * math.log(2))
+    Path("m.uai").write_text(Path("m.uai").read_text().replace("9 2 2 2 2", "9 1 2 2 2"))
+    done = margent("infer m.uai --task pr --memory-limit 10M", 3)
+    assert not done.stdout
+    assert "ln Z is between" in done.stderr
+    assert "--size needs" in margent("infer m.uai --task pr --size 9", 2).stderr
 
 
 def test_the_memory_limit_gives_3() -> None:

@@ -37,6 +37,16 @@ def test_a_model_survives_files_and_pickling(model, tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+def test_buckets_bound_a_triangle_and_are_exact_when_it_fits(tmp_path):
+    path = tmp_path / "triangle.uai"
+    path.write_text("MARKOV 3  2 2 2  3  2 0 1  2 1 2  2 0 2  4 1 3 3 1  4 1 3 3 1  4 2 3 3 1")
+    split = margent.infer(path, "pr", method="buckets", size=4)
+    assert split.lower_bound < math.log(66) < split.upper_bound
+    assert margent.infer(path, "pr", method="buckets", size=8).ln_z == pytest.approx(math.log(66))
+    with pytest.raises(margent.InputError, match="size"):
+        margent.infer(path, "pr", method="buckets", size=-1)
+
+
 def test_inference_on_a_pair_has_its_closed_form(tmp_path):
     path = tmp_path / "pair.uai"
     path.write_text("MARKOV 2 2 2 1 2 0 1 4 1 2 3 4")

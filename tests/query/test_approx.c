@@ -109,21 +109,26 @@ static void bethe_converges_where_propagation_oscillates(void **state)
     assert_true(oscillating >= 3);
 }
 
-static void an_unconverged_run_is_no_bound(void **state)
+static void an_unconverged_run_still_has_its_bound(void **state)
 {
     margent_context *ctx = *state;
-    mg_random random = mg_random_new(8, 0);
-    margent_model model = random_ising(ctx, &random, 10, 1, 1, 4);
-    for (margent_algorithm method = MARGENT_MEAN_FIELD; method <= MARGENT_TRW; method++) {
-        margent_infer_options options = asking(MARGENT_PR, method, MARGENT_ROOT_NONE);
-        options.iterations = 1;
-        margent_answer answer = ask(ctx, &model, options);
-        assert_false(answer.finished || answer.exact);
-        assert_true(isfinite(answer.ln_z) && isnan(answer.lower_bound) &&
-                    isnan(answer.upper_bound));
-        margent_answer_free(&answer);
+    for (int seed = 0; seed < 200; seed++) {
+        mg_random random = mg_random_new(8, (uint64_t)seed);
+        margent_model model = seed % 2 ? random_model(ctx, &random, 6, 3, 12, 3, 0.05 * (seed % 3))
+                                       : random_ising(ctx, &random, 10, 1, 1, 4 + seed % 30);
+        double ln_z = true_ln_z(&model);
+        for (margent_algorithm method = MARGENT_MEAN_FIELD; method <= MARGENT_TRW; method++) {
+            margent_infer_options options = asking(MARGENT_PR, method, MARGENT_ROOT_NONE);
+            options.iterations = 1 + seed % 7 * (seed % 7);
+            options.starts = 3;
+            margent_answer answer = ask(ctx, &model, options);
+            if (!seed) assert_false(answer.finished || answer.exact);
+            if (method == MARGENT_MEAN_FIELD) assert_true(answer.lower_bound <= ln_z + 1e-9);
+            if (method == MARGENT_TRW) assert_true(answer.upper_bound >= ln_z - 1e-9);
+            margent_answer_free(&answer);
+        }
+        mg_network_free(&model.network);
     }
-    mg_network_free(&model.network);
 }
 
 /* A spanning tree has n - 1 edges, and by symmetry those of a clique or a ring are equally likely.
@@ -160,7 +165,7 @@ int main(void)
         cmocka_unit_test(bethe_and_trw_are_exact_on_trees),
         cmocka_unit_test(mean_field_is_exact_without_couplings),
         cmocka_unit_test(bethe_converges_where_propagation_oscillates),
-        cmocka_unit_test(an_unconverged_run_is_no_bound),
+        cmocka_unit_test(an_unconverged_run_still_has_its_bound),
         cmocka_unit_test(forest_weights_have_their_closed_forms)};
     return run_tests_with_context(tests);
 }

@@ -57,7 +57,7 @@ static void evidence_is_absorbed_before_the_width_counts(void **state)
     enum { SIZE = 70 };
     mg_random random = mg_random_new(2, 0);
     margent_model model = random_ising(ctx, &random, SIZE, 1, 1, 1);
-    margent_infer_options options = asking(MARGENT_PR, MARGENT_EXACT, MARGENT_ROOT_AUTO);
+    margent_infer_options options = asking(MARGENT_MAR, MARGENT_EXACT, MARGENT_ROOT_AUTO);
     margent_answer answer;
     assert_int_equal(margent_infer(ctx, &model, &options, &answer), MARGENT_ERROR_TOO_WIDE);
     margent_answer_free(&answer);

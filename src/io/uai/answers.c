@@ -22,7 +22,7 @@ static void put_competition_result(mg_writer *out, const mg_layout *layout,
                                    const margent_answer *answer)
 {
     const double *chance = answer->marginals;
-    if (answer->question == MARGENT_PR) {
+    if (answer->question == MARGENT_PR && !isnan(answer->ln_z)) {
         mg_put(out, "PR\n");
         mg_put(out, answer->impossible ? "-inf" : "");
         if (!answer->impossible) mg_put_number(out, answer->ln_z / M_LN10);

@@ -1,7 +1,7 @@
 /* Variational estimates of ln Z and the marginals of a reduced network (network/reduce/reduce.h).
  *
  * Each method sets the answer's `ln_z`, `finished` and `iterations`, fills `factor_marginals`,
- * which has a place per cell, and sets the bound that it proves if it converged. */
+ * which has a place per cell, and sets its bound, which holds even if it did not converge. */
 #ifndef MG_NETWORK_APPROX_APPROX_H
 #define MG_NETWORK_APPROX_APPROX_H
 

@@ -134,8 +134,7 @@ static margent_error estimate(margent_context *ctx, const mg_network *network,
     answer->finished = reweighted ? accelerate(ctx, &d, &anderson, best) : descend(ctx, &d);
     answer->iterations = d.iterations;
     answer->ln_z = mg_messages_value(&d.messages, answer->factor_marginals, &slack);
-    if (reweighted) answer->ln_z += slack;
-    if (reweighted && answer->finished) answer->upper_bound = answer->ln_z;
+    if (reweighted) answer->upper_bound = answer->ln_z += slack;
     /* Beliefs can agree around a cycle of zeros that no assignment satisfies. */
     answer->impossible = d.messages.rounder.domains.any_zero &&
                          mg_round(&d.messages.rounder, answer->factor_marginals, assignment) ==

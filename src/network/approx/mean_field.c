@@ -156,8 +156,7 @@ static void try_starts(margent_context *ctx, ascent *a, const margent_infer_opti
         bool converged = ascend(ctx, a, options, &iterations);
         double bound = lower_bound(a);
         if (!(bound > answer->ln_z)) continue;
-        answer->ln_z = bound;
-        answer->lower_bound = converged ? bound : NAN;
+        answer->lower_bound = answer->ln_z = bound;
         answer->finished = converged;
         answer->iterations = iterations;
         memcpy(answer->factor_marginals, a->beliefs,

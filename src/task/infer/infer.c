@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "network/approx/approx.h"
+#include "network/buckets/bounds.h"
 #include "network/ising/reroot.h"
 #include "network/reduce/reduce.h"
 #include "network/relax/relax.h"
@@ -68,6 +69,20 @@ static margent_error answer_exactly(margent_context *ctx, const mg_network *netw
     return MARGENT_OK;
 }
 
+/* Bounds are no answer to a call for the true ln Z, so they are not passed off as one. */
+static margent_error answer_or_bound(margent_context *ctx, const mg_network *network,
+                                     const margent_infer_options *options, margent_answer *answer)
+{
+    margent_error err = answer_exactly(ctx, network, options, answer);
+    if (err != MARGENT_ERROR_TOO_WIDE || options->question != MARGENT_PR ||
+        options->inference != MARGENT_INFERENCE_AUTO)
+        return err;
+    MG_TRY(mg_bucket_bounds(ctx, network, options, answer));
+    answer->finished = answer->exact;
+    if (!answer->exact) answer->ln_z = NAN;
+    return MARGENT_OK;
+}
+
 /* Gives the answer an assignment or factor marginals for this reduced network. */
 static margent_error run_method(margent_context *ctx, const mg_network *network,
                                 const margent_infer_options *options, margent_answer *answer)
@@ -91,8 +106,10 @@ static margent_error run_method(margent_context *ctx, const mg_network *network,
             mg_relax(ctx, network, options->level, &best, &answer->iterations, &answer->finished));
         take_best(&best, answer);
         return MARGENT_OK;
+    case MARGENT_BUCKETS:
+        return mg_bucket_bounds(ctx, network, options, answer);
     default:
-        return answer_exactly(ctx, network, options, answer);
+        return answer_or_bound(ctx, network, options, answer);
     }
 }
 
@@ -174,12 +191,14 @@ static margent_error check_options(margent_context *ctx, const mg_layout *layout
     bool map = options->question == MARGENT_MAP;
     bool relaxed = options->algorithm == MARGENT_RELAXATION;
     const char *fault = NULL;
-    if ((unsigned)options->question > MARGENT_MAP ||
-        (unsigned)options->algorithm > MARGENT_RELAXATION)
+    if ((unsigned)options->question > MARGENT_MAP || (unsigned)options->algorithm > MARGENT_BUCKETS)
         fault = "there is no such question or algorithm";
-    else if (options->algorithm != MARGENT_EXACT && map != relaxed)
-        fault = map ? "mf, bethe and trw answer pr and mar; for map use exact, loc, tri or level:R"
-                    : "loc, tri and level:R answer map; for pr and mar use exact, mf, bethe or trw";
+    else if (options->algorithm != MARGENT_EXACT && options->algorithm != MARGENT_BUCKETS &&
+             map != relaxed)
+        fault = map ? "mf, bethe and trw answer pr and mar; for map use exact, buckets, loc, tri "
+                      "or level:R"
+                    : "loc, tri and level:R answer map; for pr and mar use exact, buckets, mf, "
+                      "bethe or trw";
     else if (!map && options->inference == MARGENT_INFERENCE_BRANCH_AND_CUT)
         fault = "branch and cut answers only map";
     else if (relaxed && options->level < 2)

@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
 # Installs the peers, builds margent, and runs one benchmark. docs/performance.md describes them.
-# usage: scripts/benchmark.sh oracles|fit|matrix|repair|smoothing|population|households|inference|rerooting [ARGUMENT...]
+# usage: scripts/benchmark.sh oracles|ellipsoid|fit|matrix|repair|smoothing|population|households|inference|rerooting [ARGUMENT...]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
-name=${1:?usage: scripts/benchmark.sh oracles|fit|matrix|repair|smoothing|population|households|inference|rerooting [ARGUMENT...]}
+name=${1:?usage: scripts/benchmark.sh oracles|ellipsoid|fit|matrix|repair|smoothing|population|households|inference|rerooting [ARGUMENT...]}
 shift
 
 "$root/scripts/packages.sh" build test benchmark
 cmake -S "$root" -B "$root/build" -DMARGENT_TESTS=ON >&2
-cmake --build "$root/build" --parallel "$(nproc)" --target margent_command bench_oracles bench_rerooting >&2
-[[ $name != oracles ]] || exec "$root/build/tests/bench_oracles"
+cmake --build "$root/build" --parallel "$(nproc)" --target margent_command bench_oracles bench_ellipsoid bench_rerooting >&2
+[[ $name != oracles && $name != ellipsoid ]] || exec "$root/build/tests/bench_$name"
 
 peers=$root/build/peers
 wanted=(humanleague ipfn matplotlib mbi pandas pyagrum scipy)

@@ -8,6 +8,7 @@
 /* Comparing every two tables that overlap could take quadratic time. The solvers find whatever
  * the screen leaves, so it stops after this many cells, plus this many passes over them all. */
 static const double FREE_WORK = 1e6, PASSES = 30;
+enum { REMEMBERED = 31 };
 
 /* What a plain table says of a cell of one of its margins. */
 typedef struct event {
@@ -26,6 +27,7 @@ typedef struct screening {
     bool by_rest; /* ... and how its lower table gave its high end */
     mg_incidence incidence;
     int *map, *scope; /* scratch: a place per cell of a table, and per variable */
+    uint64_t *bit;    /* per variable, its bit in the table at hand, or 0 */
     event *events[3]; /* scratch: each a place per cell of a table */
 } screening;
 
@@ -190,29 +192,38 @@ static void compare_tables(screening *s, const int *tables, int count, int *scop
             mark(s, tables ? tables[i] : i, scope, arity, own);
 }
 
-/* A table that shares two variables with this one shares one that is not the busiest. Returns the
- * work done. */
+/* A table that shares two variables with this one shares one that is not the busiest. A complete
+ * table speaks for all earlier ones that share the same variables, since it has been compared with
+ * them. Returns the work done. */
 static double compare_with_earlier_tables(screening *s, int table)
 {
+    const mg_layout *layout = s->layout;
     const mg_incidence *incidence = &s->incidence;
-    const int *scope = mg_scope(s->layout, table);
-    int arity = s->layout->tables[table].arity, busiest = 0;
+    const int *scope = mg_scope(layout, table);
+    int arity = layout->tables[table].arity, busiest = 0;
+    uint64_t agreed[REMEMBERED] = {0}; /* sets of variables, by their remainders */
     double work = 0;
-    for (int i = 1; i < arity; i++)
+    for (int i = 0, bits = 0; i < arity; i++) {
         if (mg_degree(incidence, scope[i]) > mg_degree(incidence, scope[busiest])) busiest = i;
+        if (layout->states[scope[i]] > 1) s->bit[scope[i]] = UINT64_C(1) << bits++;
+    }
     for (int i = 0; i < arity; i++) {
         for (int j = incidence->start[scope[i]]; i != busiest && incidence->tables[j] < table;
              j++) {
             int other = incidence->tables[j];
-            int shared = mg_shared_variables(s->layout, other, scope, arity, s->scope);
+            uint64_t set = 0;
+            for (int k = 0; k < layout->tables[other].arity; k++)
+                set |= s->bit[mg_scope(layout, other)[k]];
             work++;
-            if (shared < 2) continue;
+            if (!(set & (set - 1)) | (agreed[set % REMEMBERED] == set)) continue;
+            int shared = mg_shared_variables(layout, other, scope, arity, s->scope);
             compare_tables(s, (int[]){other, table}, 2, s->scope, shared);
             if (s->flaws->count) return INFINITY;
-            work +=
-                (double)(s->layout->tables[table].cell_count + s->layout->tables[other].cell_count);
+            if (mg_table_is_complete(layout, s->targets->p, other)) agreed[set % REMEMBERED] = set;
+            work += (double)(layout->tables[table].cell_count + layout->tables[other].cell_count);
         }
     }
+    for (int i = 0; i < arity; i++) s->bit[scope[i]] = 0;
     return work;
 }
 
@@ -280,6 +291,7 @@ margent_error mg_screen(margent_context *ctx, const mg_targets *targets, mg_orac
     size_t *seen = MG_NEW(&scratch, size_t, layout->features ? cells : 0);
     s.map = MG_NEW(&scratch, int, largest);
     s.scope = MG_NEW(&scratch, int, layout->variable_count);
+    s.bit = MG_NEW(&scratch, uint64_t, layout->variable_count);
     for (int i = 0; i < 3; i++) s.events[i] = MG_NEW(&scratch, event, largest);
     MG_CHECK(mg_pool_check(ctx, &scratch));
     MG_CHECK(mg_incidence_build(ctx, layout, &scratch, &s.incidence));

@@ -119,10 +119,34 @@ static void test_each_flaw_has_a_certificate(void **state)
                 found[MG_FLAW_MARGIN] > 10);
 }
 
+/* Four tables share two variables, on which the first knows nothing and the last dissents. */
+static void test_a_table_with_gaps_speaks_for_no_other(void **state)
+{
+    for (int gaps = 0; gaps < 2; gaps++) {
+        mg_layout layout;
+        mg_pool pool = {0};
+        mg_flaws flaws = {0};
+        double p[32];
+        assert_ok(*state, mg_layout_init(*state, &layout, 6, (int[]){2, 2, 2, 2, 2, 2}));
+        for (int t = 0; t < 4; t++)
+            assert_ok(*state, mg_layout_add(*state, &layout, (int[]){2 + t, 0, 1}, 3));
+        for (int c = 0; c < 32; c++)
+            p[c] = c < 8 && gaps ? NAN : c < 24 ? 0.125 : c % 4 % 3 ? 0.05 : 0.2;
+        assert_ok(*state, mg_screen(*state, &(mg_targets){&layout, .p = p}, NULL, 1e-9, &pool,
+                                    &flaws, NULL));
+        assert_int_equal(flaws.count, 4);
+        assert_int_equal(flaws.worst.arity, 2);
+        mg_pool_free(&pool);
+        mg_layout_free(&layout);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_fits_have_no_gap),
-                                       cmocka_unit_test(test_the_fit_of_narrower_targets_has_a_gap),
-                                       cmocka_unit_test(test_each_flaw_has_a_certificate)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_fits_have_no_gap),
+        cmocka_unit_test(test_the_fit_of_narrower_targets_has_a_gap),
+        cmocka_unit_test(test_each_flaw_has_a_certificate),
+        cmocka_unit_test(test_a_table_with_gaps_speaks_for_no_other)};
     return run_tests_with_context(tests);
 }

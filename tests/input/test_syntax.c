@@ -1,6 +1,7 @@
 /* The JSON reader against Jansson, on a document and on many slips of it. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/random.h"
@@ -32,6 +33,34 @@ static void gives_each_kind_of_value(void **state)
     assert_null(json_object_get(root, "c"));
     assert_null(json_object_get(json_array_get(list, 8), "a"));
     mg_pool_free(&pool);
+}
+
+static void numbers_are_rounded_as_by_strtod(void **state)
+{
+    static const char *const EDGES[] = {"-0",
+                                        "0.000",
+                                        "4.9e-324",
+                                        "2e-324",
+                                        "1e-99999999999",
+                                        "9007199254740993",
+                                        "1.7976931348623157E308",
+                                        "0e999999999999"};
+    mg_random random = mg_random_new(1, 0);
+    for (size_t i = 0; i < 20000; i++) {
+        char data[200];
+        double x = mg_random_normal(&random) * pow(10, 12 * mg_random_normal(&random));
+        if (i < sizeof EDGES / sizeof *EDGES)
+            (void)snprintf(data, sizeof data, "[%s]", EDGES[i]);
+        else
+            (void)snprintf(data, sizeof data, i % 2 ? "[%.*g]" : "[%.*f]", (int)(i % 23), x);
+        mg_pool pool = {0};
+        json_t *root;
+        double wanted = strtod(data + 1, NULL);
+        assert_ok(*state, parse(*state, data, &pool, &root));
+        double got = json_number_value(json_array_get(root, 0));
+        assert_memory_equal(&got, &wanted, sizeof got);
+        mg_pool_free(&pool);
+    }
 }
 
 /* Its header would clash with ours. */
@@ -138,6 +167,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_each_kind_of_value),
+        cmocka_unit_test(numbers_are_rounded_as_by_strtod),
         cmocka_unit_test(accepts_what_jansson_accepts),
         cmocka_unit_test(nesting_is_limited_to_2048_levels),
         cmocka_unit_test(faults_have_a_place_and_a_cause),

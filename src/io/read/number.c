@@ -159,6 +159,21 @@ bool mg_parse_number(const char *text, char decimal, double *value)
     return true;
 }
 
+double mg_leading_number(const char *text)
+{
+    decimal_number number;
+    number.count = 0;
+    number.exponent = 0;
+    bool negative = skip(&text, "-");
+    take_digits(&text, &number);
+    if (skip(&text, ".")) {
+        long fraction = take_digits(&text, &number);
+        number.exponent -= fraction;
+    }
+    take_exponent(&text, &number);
+    return negative ? -to_double(&number) : to_double(&number);
+}
+
 double mg_last_digit(const char *text, char decimal)
 {
     decimal_number number;

@@ -11,6 +11,9 @@
  * other mark, a space or an apostrophe may group the thousands. A percent sign is skipped. */
 bool mg_parse_number(const char *text, char decimal, double *value);
 
+/* The number in JSON's form that the text begins with, several times as fast as by strtod(). */
+double mg_leading_number(const char *text);
+
 /* What the last digit of a number stands for: 0.01 in 33.30. INFINITY if the text is no number. */
 double mg_last_digit(const char *text, char decimal);
 

@@ -8,7 +8,7 @@ enum { MOST_DECIMALS = 15 };
 
 static bool is_multiple(double value, double step)
 {
-    return fabs(remainder(value, step)) <= MG_ROUNDING * fabs(value);
+    return fabs(value - step * rint(value / step)) <= MG_ROUNDING * fabs(value);
 }
 
 /* Numbers that were not read from text have as many decimals as the longest needs. */
@@ -16,12 +16,14 @@ static double find_last_digit(const mg_plain *table)
 {
     if (table->last_digit) return table->last_digit;
     int decimals = 0;
-    double digit = 1;
+    double power = 1;
     for (size_t r = 0; r < table->count; r++)
         while (decimals < MOST_DECIMALS && !isnan(table->values[r]) &&
-               !is_multiple(table->values[r], digit))
-            digit = pow(10, -++decimals);
-    return digit;
+               !is_multiple(table->values[r], 1 / power)) {
+            decimals++;
+            power *= 10;
+        }
+    return 1 / power;
 }
 
 /* How far the truth may be from a figure. Counts that were rounded to a whole step were whole. */

@@ -7,8 +7,8 @@
 #include <yajl/yajl_parse.h>
 
 #include "base/cost.h"
-#include "base/digits.h"
 #include "base/stop.h"
+#include "io/read/number.h"
 
 enum { MOST_DEPTH = 2048 };
 
@@ -96,7 +96,7 @@ static int on_boolean(void *b, int truth)
 static int on_number(void *b, const char *digits, size_t length)
 {
     (void)length; /* the digits lie in the text, where something else follows them */
-    double number = strtod_l(digits, NULL, mg_c_locale());
+    double number = mg_leading_number(digits);
     return require(b, isinf(number) ? refuse(b, last_read(b), "the number is too large", "")
                                     : push(b, (json_t){.number = number}));
 }

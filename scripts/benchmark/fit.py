@@ -68,11 +68,13 @@ def plot(times: dict[int, dict[str, float]], path: Path) -> None:
 
 
 def measure_large(margent: Path, path: Path, seed: int) -> None:
-    timing.print_header(["Problem", "Time", "Largest error", "Peak memory"])
+    timing.print_header(["Problem", "Time", "On one thread", "Largest error", "Peak memory"])
     for name in LARGE:
         command: list[str | Path] = [margent, "fit", problems.make(name, seed).write(path), "--json"]
         run, memory = timing.run(command), timing.peak_mebibytes(command)
-        timing.print_row([name, timing.seconds(run.seconds), f"{run.report['max_error']:.0e}", f"{memory:.0f} MiB"])
+        alone = timing.run([*command, "--threads", "1"]).seconds
+        times = [timing.seconds(run.seconds), f"{timing.seconds(alone)} ({timing.ratio(alone / run.seconds)})"]
+        timing.print_row([name, *times, f"{run.report['max_error']:.0e}", f"{memory:.0f} MiB"])
 
 
 def main() -> None:

@@ -230,6 +230,51 @@ MODEL_TEST(improving)
 MODEL_TEST(moments)
 MODEL_TEST(sample)
 
+/* ln Z, then the marginals. */
+static double *sum_with(model *m, const mg_kernels *kernels, int threads)
+{
+    double *sums = filled(1 + m->layout.cell_count, NAN);
+    margent_context_set_threads(m->ctx, threads);
+    assert_ok(m->ctx, mg_exact_oracle_with(m->ctx, &m->layout, NULL,
+                                           MARGENT_INFERENCE_JUNCTION_TREE, kernels, &m->oracle));
+    assert_ok(m->ctx, mg_partition(m->ctx, m->oracle, m->theta, sums, sums + 1));
+    mg_oracle_free(m->oracle);
+    return sums;
+}
+
+/* All pairs give products in tiles, and two long tables a message that is settled in parts. */
+static void steps_cut_into_uneven_parts_lose_no_cell(void **state)
+{
+    static const int STATES[] = {3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 2};
+    static const int ORDER[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13};
+    for (int pairs = 0; pairs < 2; pairs++) {
+        model m = {.ctx = *state, .random = mg_random_new(1, 0)};
+        assert_ok(m.ctx, mg_layout_init(m.ctx, &m.layout, 15, STATES));
+        for (int a = 0; a < 15 && pairs; a++)
+            for (int b = 0; b < a; b++)
+                assert_ok(m.ctx, mg_layout_add(m.ctx, &m.layout, (int[]){a, b}, 2));
+        for (int first = 0; first < 2 && !pairs; first++)
+            assert_ok(m.ctx, mg_layout_add(m.ctx, &m.layout, ORDER + first, 12 + first));
+        m.theta = random_logs(&m, m.layout.cell_count, 0.5, 0);
+        double *want = filled(m.layout.cell_count, 0), *plain = sum_with(&m, &PLAIN_KERNELS, 1);
+        double *one = sum_with(&m, &MG_TUNED_KERNELS, 1),
+               *three = sum_with(&m, &MG_TUNED_KERNELS, 3);
+        if (pairs)
+            memcpy(want, plain + 1, m.layout.cell_count * sizeof *want);
+        else
+            brute_partition(&m.layout, NULL, m.theta, want);
+        assert_memory_equal(one, three, (1 + m.layout.cell_count) * sizeof *one);
+        for (size_t c = 0; c < m.layout.cell_count; c++)
+            assert_close(one[1 + c], want[c], 1e-9 * want[c]);
+        free(want);
+        free(plain);
+        free(one);
+        free(three);
+        free(m.theta);
+        mg_layout_free(&m.layout);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -238,6 +283,7 @@ int main(void)
         cmocka_unit_test(improving_agrees_with_brute_force),
         cmocka_unit_test(moments_agrees_with_brute_force),
         cmocka_unit_test(sample_agrees_with_brute_force),
+        cmocka_unit_test(steps_cut_into_uneven_parts_lose_no_cell),
     };
     return run_tests_with_context(tests);
 }

@@ -41,11 +41,16 @@ static packing sliced(const mg_clique *clique, uint64_t variables, int count, do
     return p;
 }
 
-static bool suits(const mg_clique *clique, const packing *p, uint64_t mask)
+static bool suits(const packing *p, uint64_t mask, double cells)
 {
     bool misses = !p->slice_count;
     for (int s = 0; s < p->slice_count; s++) misses |= !(mask & p->slices[s]);
-    return misses && mg_mask_cells(clique, mask) <= p->most_cells;
+    return misses && cells <= p->most_cells;
+}
+
+static double cells_with(const mg_clique *clique, const mg_factor *group, uint64_t mask)
+{
+    return group->cells * mg_mask_cells(clique, mask & ~group->bundle);
 }
 
 /* The first bundle that holds the mask already, or else the first with room for it. */
@@ -55,22 +60,29 @@ static int find_group(const mg_clique *clique, const packing *p, const mg_factor
     for (int g = 0; g < count; g++)
         if (!(mask & ~groups[g].bundle) && groups[g].key) return g;
     for (int g = 0; g < count; g++)
-        if (suits(clique, p, groups[g].bundle | mask)) return g;
+        if (groups[g].key && 2 * groups[g].cells <= p->most_cells &&
+            suits(p, groups[g].bundle | mask, cells_with(clique, &groups[g], mask)))
+            return g;
     return count;
 }
 
-/* Packs the factors and returns the cost. There are no more groups than factors, so factors[g]
- * lends group g its `bundle`, and its `key` for the number of members, which stays 0 for a factor
- * too large to have company. */
+/* Packs the factors and returns the cost, or gives up once that is above `limit`. There are no more
+ * groups than factors, so factors[g] lends group g its `bundle`, its `cells`, and its `key` for the
+ * number of members, which stays 0 for a factor too large to have company. */
 static double pack(const mg_clique *clique, double cells, mg_factor *factors, int count,
-                   const packing *p)
+                   const packing *p, double limit)
 {
     int groups = 0;
     for (int i = 0; i < count; i++) {
+        if (groups * (cells + CALL_COST) > limit) return INFINITY;
         uint64_t mask = factors[i].mask;
-        bool fits = suits(clique, p, mask);
+        bool fits = suits(p, mask, mg_mask_cells(clique, mask));
         int g = fits ? find_group(clique, p, factors, groups, mask) : groups;
-        if (g == groups) factors[groups++].bundle = factors[g].key = 0;
+        if (g == groups) {
+            factors[g].bundle = factors[g].key = 0;
+            factors[groups++].cells = 1;
+        }
+        factors[g].cells = cells_with(clique, &factors[g], mask);
         factors[g].bundle |= mask;
         factors[g].key += fits;
         factors[i].group = g;
@@ -79,8 +91,7 @@ static double pack(const mg_clique *clique, double cells, mg_factor *factors, in
     for (int g = 0; g < groups; g++) {
         double members = (double)factors[g].key;
         if (members > 1)
-            cost += fmin(members, BUNDLE_PASSES) * mg_mask_cells(clique, factors[g].bundle) +
-                    (members + 2) * CALL_COST;
+            cost += fmin(members, BUNDLE_PASSES) * factors[g].cells + (members + 2) * CALL_COST;
     }
     return cost;
 }
@@ -93,12 +104,12 @@ static packing best_packing(const mg_clique *clique, uint64_t kept, double cells
     double least = count * (cells + CALL_COST);
     for (int slices = 2; slices <= MOST_SLICES && slices < count && kept; slices++) {
         packing p = sliced(clique, kept, slices, greedy.most_cells);
-        double cost = pack(clique, cells, factors, count, &p);
+        double cost = pack(clique, cells, factors, count, &p, least);
         if (cost < least) best = p;
         least = fmin(least, cost);
     }
     while (greedy.most_cells >= 2) {
-        double cost = pack(clique, cells, factors, count, &greedy);
+        double cost = pack(clique, cells, factors, count, &greedy, 2 * least);
         if (cost > 2 * least) break;
         if (cost < least) best = greedy;
         least = fmin(least, cost);
@@ -130,7 +141,7 @@ void mg_bundle(const mg_clique *clique, uint64_t scope, uint64_t summed, mg_fact
         best =
             best_packing(clique, scope == summed ? scope : scope & ~summed, cells, factors, count);
     }
-    pack(clique, cells, factors, count, &best);
+    pack(clique, cells, factors, count, &best, INFINITY);
     for (int i = count - 1; i >= 0; i--) {
         factors[i].bundle = widen(clique, scope, cells, factors[factors[i].group].bundle);
         factors[i].key = (uint64_t)factors[i].group;

@@ -93,7 +93,7 @@ static void estimate(const mg_program *program, mg_step *step)
         step->product.left ? MG_PRODUCT_CELL_COST * cells : per_block * (double)step->block_count;
     /* Each further part has sums of its own, which must be cleared and added up. */
     double own = step->product.left ? 0 : (double)step->room + (step->summed ? output->cells : 0);
-    double parts = fmin(step->cost / (MG_THREAD_COST + 8 * own), (double)step->block_count);
+    double parts = fmin(step->cost / (MG_THREAD_COST + 4 * own), (double)step->block_count);
     step->parts = (int)mg_part_count(parts);
     step->cost += MG_NODE_COST + MG_OUTPUT_CELL_COST * (double)output->cells;
 }

@@ -38,6 +38,7 @@ typedef struct mg_factor {
     uint64_t bundle; /* the variables of the bundle that it joins */
     int group;       /* the number of that bundle */
     uint64_t key;
+    double cells; /* scratch */
 } mg_factor;
 
 /* Groups the factors of a step over `scope` into bundles, wherever that saves passes over its

@@ -34,28 +34,24 @@ static size_t pair_count(const mg_events *events)
     return (size_t)events->count * ((size_t)events->count + 1) / 2;
 }
 
-/* Each pair's cell in the transform of the whole joint. `state` starts and ends as zeros. */
-static void locate_pairs(const mg_events *events, const uint32_t *stride, int *state,
-                         uint32_t *cells)
+/* Each pair's cell in the transform of the whole joint. `moves` has, per variable and event, what
+ * the event's state of the variable adds to a cell's index, and starts as zeros. */
+static void locate_pairs(const mg_events *events, const uint32_t *stride, uint32_t *moves,
+                         uint32_t *own, uint32_t *restrict cells)
 {
-    for (int e = 0; e < events->count; e++) {
-        uint32_t own = 0;
+    for (size_t e = 0, count = (size_t)events->count; e < count; cells += ++e) {
         for (int k = events->start[e]; k < events->start[e + 1]; k++) {
-            state[events->variable[k]] = events->state[k];
-            own += (uint32_t)events->state[k] * stride[events->variable[k]];
+            size_t v = (size_t)events->variable[k];
+            own[e] += moves[v * count + e] = (uint32_t)events->state[k] * stride[v];
         }
-        for (int f = 0; f <= e; f++) {
-            uint32_t cell = own;
-            bool clash = false;
-            for (int k = events->start[f]; k < events->start[f + 1]; k++) {
-                int v = events->variable[k];
-                clash |= state[v] && state[v] != events->state[k];
-                cell += state[v] ? 0 : (uint32_t)events->state[k] * stride[v];
+        memcpy(cells, own, (e + 1) * sizeof *cells);
+        for (int k = events->start[e]; k < events->start[e + 1]; k++) {
+            const uint32_t *other = moves + (size_t)events->variable[k] * count, move = other[e];
+            for (size_t f = 0; f <= e; f++) {
+                bool clash = (cells[f] == CLASH) | ((other[f] != 0) & (other[f] != move));
+                cells[f] = (cells[f] + move - other[f]) | -(uint32_t)clash;
             }
-            *cells++ = clash ? CLASH : cell;
         }
-        for (int k = events->start[e]; k < events->start[e + 1]; k++)
-            state[events->variable[k]] = 0;
     }
 }
 
@@ -93,16 +89,23 @@ static margent_error index_pairs(margent_context *ctx, mg_joint *joint)
     size_t variables = (size_t)joint->program.layout->variable_count;
     mg_pool pool = {0};
     uint32_t *stride = MG_NEW(&pool, uint32_t, variables);
-    int *state = MG_NEW(&pool, int, variables);
+    uint32_t *moves = MG_NEW(&pool, uint32_t, variables * (size_t)joint->events.count);
+    uint32_t *own = MG_NEW(&pool, uint32_t, (size_t)joint->events.count);
     uint32_t *first = MG_NEW(&pool, uint32_t, step->block_count);
-    uint32_t *next = MG_NEW(&pool, uint32_t, pair_count(&joint->events));
+    bool whole = step->block_count == 1; /* it is kept, so each cell is its own slot */
+    uint32_t *next = MG_NEW(&pool, uint32_t, whole ? 0 : pair_count(&joint->events));
     uint32_t *slot_of = MG_NEW(&pool, uint32_t, step->block_cells);
     MG_CHECK(mg_pool_check(ctx, &pool));
     uint32_t cells = 1;
     for (int v = step->arity - 1; v >= 0; cells *= step->states[v--])
         stride[step->variables[v]] = cells;
-    locate_pairs(&joint->events, stride, state, joint->slots);
-    number_slots(joint, first, next, slot_of);
+    locate_pairs(&joint->events, stride, moves, own, joint->slots);
+    if (whole) {
+        for (uint32_t c = 0; c < cells; c++) joint->cells[c] = c;
+        joint->count = joint->block_start[1] = cells;
+    } else {
+        number_slots(joint, first, next, slot_of);
+    }
 done:
     mg_pool_free(&pool);
     return err;
@@ -128,7 +131,7 @@ static margent_error adopt_events(margent_context *ctx, mg_joint *joint, const m
         events->count, MG_COPY(pool, int, events->start, (size_t)events->count + 1),
         MG_COPY(pool, int, events->variable, length), MG_COPY(pool, int, events->state, length)};
     joint->slots = MG_NEW(pool, uint32_t, pairs);
-    joint->cells = MG_NEW(pool, uint32_t, pairs + 1);
+    joint->cells = MG_NEW(pool, uint32_t, step->block_count == 1 ? step->block_cells : pairs + 1);
     joint->block_start = MG_NEW(pool, uint32_t, step->block_count + 1);
     MG_TRY(mg_pool_check(ctx, pool));
     MG_TRY(index_pairs(ctx, joint));

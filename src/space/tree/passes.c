@@ -176,7 +176,8 @@ margent_error mg_program_backward(margent_context *ctx, mg_program *program, dou
     begin_pass(ctx, program);
     for (int n = program->input_count; n < program->tables.table_count; n++)
         if (program->nodes[n].consumer < 0)
-            mg_node_settle(program, &program->nodes[n], &(double){tropical ? program->total : 1});
+            mg_node_settle(program, &program->nodes[n], &(double){tropical ? program->total : 1},
+                           1);
     backward_lane(program, program->lane_count, program->workers,
                   at_most(threads, program->worker_count));
     mg_parallel(threads, (size_t)program->lane_count, backward_task, program);

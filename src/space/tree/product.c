@@ -37,77 +37,83 @@ void mg_product_find(const mg_program *program, mg_step *step)
     }
 }
 
-/* A step's products, cut into strips. */
-typedef struct strips {
+/* A step's products, each cut into so many tiles. */
+typedef struct tiling {
     const mg_program *program;
     const mg_step *step;
+    size_t count;
     double *sums;
-} strips;
+} tiling;
 
-/* Each strip packs the other factor anew, so it must be wide enough to repay that. */
-static size_t strip_count(const mg_step *step)
+typedef struct tile {
+    size_t row, column; /* the first */
+    int rows, columns;
+} tile;
+
+/* Each tile packs its part of both factors anew, so it must be large enough to repay that. */
+static size_t tile_count(const mg_step *step)
 {
-    int side =
-        step->product.rows < step->product.columns ? step->product.rows : step->product.columns;
-    return mg_part_count(fmin(step->parts, (double)side / LEAST_STRIP));
+    return mg_part_count(
+        fmin(step->parts, fmin(step->product.rows, step->product.columns) / LEAST_STRIP));
 }
 
-static int strip_of(const mg_step *step, int width, size_t strip, int *first)
+/* Halves the longer side again and again, since square tiles need the least packing. */
+static tile tile_of(int rows, int columns, size_t count, size_t index)
 {
-    *first = (int)mg_part_start((size_t)width, strip, strip_count(step));
-    return (int)mg_part_start((size_t)width, strip + 1, strip_count(step)) - *first;
+    tile t = {0, 0, rows, columns};
+    for (size_t bit = count / 2; bit; bit /= 2) {
+        bool by_rows = t.rows >= t.columns;
+        int *side = by_rows ? &t.rows : &t.columns, half = *side / 2;
+        if (index & bit) *(by_rows ? &t.row : &t.column) += (size_t)half;
+        *side = index & bit ? *side - half : half;
+    }
+    return t;
 }
 
-static void forward_strip(void *data, size_t strip, int seat)
+static void forward_tile(void *data, size_t index, int seat)
 {
     (void)seat;
-    const strips *s = data;
+    const tiling *s = data;
     if (mg_program_abandoned(s->program)) return;
-    const mg_step *step = s->step;
-    const mg_product *p = &step->product;
-    int first, rows = strip_of(step, p->rows, strip, &first);
-    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, rows, p->columns, p->terms, 1,
-                p->left->values + first, p->rows, p->right->values, p->columns, 0,
-                mg_step_output(step)->values + (size_t)first * (size_t)p->columns, p->columns);
+    const mg_product *p = &s->step->product;
+    tile t = tile_of(p->rows, p->columns, s->count, index);
+    cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, t.rows, t.columns, p->terms, 1,
+                p->left->values + t.row, p->rows, p->right->values + t.column, p->columns, 0,
+                mg_step_output(s->step)->values + t.row * (size_t)p->columns + t.column,
+                p->columns);
 }
 
 void mg_product_forward(const mg_program *program, const mg_step *step, int threads)
 {
-    mg_parallel(threads, strip_count(step), forward_strip, &(strips){program, step, NULL});
+    tiling s = {program, step, tile_count(step), NULL};
+    mg_parallel(threads, s.count, forward_tile, &s);
 }
 
 /* The marginal of an input is its values, times the product of the other with the output. */
-static void marginal_of(const mg_program *program, const mg_step *step, const mg_node *node,
-                        size_t strip, double *marginal)
-{
-    const mg_product *p = &step->product;
-    bool left = node == p->left;
-    int width = left ? p->rows : p->columns, depth = left ? p->columns : p->rows;
-    int first, count = strip_of(step, width, strip, &first);
-    const double *output = mg_step_output(step)->values;
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, left ? CblasTrans : CblasNoTrans, p->terms, count,
-                depth, 1, (left ? p->right : p->left)->values, depth,
-                output + (size_t)first * (size_t)(left ? p->columns : 1), p->columns, 0,
-                marginal + first, width);
-    mg_pattern row = mg_single_run((size_t)count, false);
-    for (size_t at = (size_t)first; count && at < node->cells; at += (size_t)width)
-        program->kernels->spread(MG_MULTIPLY, marginal + at, node->values + at, &row);
-}
-
-static void backward_strip(void *data, size_t strip, int seat)
+static void backward_tile(void *data, size_t index, int seat)
 {
     (void)seat;
-    const strips *s = data;
-    double *sums = s->sums;
-    for (int i = 0; i < 2; i++) {
-        const mg_node *node = s->step->operands[i].node;
-        if (!node->wanted || mg_program_abandoned(s->program)) continue;
-        marginal_of(s->program, s->step, node, strip, sums);
-        sums += mg_room_for(node);
-    }
+    const tiling *s = data;
+    const mg_product *p = &s->step->product;
+    const mg_node *first = s->step->operands[0].node,
+                  *node = s->step->operands[index / s->count].node;
+    if (!node->wanted || mg_program_abandoned(s->program)) return;
+    double *marginal = s->sums + (node != first && first->wanted ? mg_room_for(first) : 0);
+    bool left = node == p->left;
+    int width = left ? p->rows : p->columns, depth = left ? p->columns : p->rows;
+    tile t = tile_of(p->terms, width, s->count, index % s->count);
+    size_t at = t.row * (size_t)width + t.column;
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, left ? CblasTrans : CblasNoTrans, t.rows, t.columns,
+                depth, 1, (left ? p->right : p->left)->values + t.row * (size_t)depth, depth,
+                mg_step_output(s->step)->values + t.column * (size_t)(left ? p->columns : 1),
+                p->columns, 0, marginal + at, width);
+    mg_pattern row = mg_single_run((size_t)t.columns, false);
+    for (int r = 0; r < t.rows; r++, at += (size_t)width)
+        s->program->kernels->spread(MG_MULTIPLY, marginal + at, node->values + at, &row);
 }
 
 void mg_product_backward(const mg_program *program, const mg_step *step, int threads, double *sums)
 {
-    mg_parallel(threads, strip_count(step), backward_strip, &(strips){program, step, sums});
+    tiling s = {program, step, tile_count(step), sums};
+    mg_parallel(threads, 2 * s.count, backward_tile, &s);
 }

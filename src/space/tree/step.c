@@ -7,6 +7,7 @@
 
 /* Linear values stay within these powers of 2, and so do their quotients within a double's. */
 static const float LOWEST = -880, HIGHEST = 100;
+static const size_t SETTLED_CELLS = 65536; /* in one task */
 
 /* One pass over a step's blocks. */
 typedef struct sweep {
@@ -207,18 +208,45 @@ void mg_step_forward(const mg_program *program, const mg_step *step, mg_worker *
     }
 }
 
-void mg_node_settle(const mg_program *program, mg_node *node, double *marginal)
+static inline void settle_cells(const mg_program *program, const mg_node *node, double *marginal,
+                                size_t first, size_t count)
 {
     const mg_kernels *kernels = program->kernels;
+    double *values = node->values + first;
+    marginal += first;
     if (!node->message) {
-        memcpy(node->values, marginal, node->cells * sizeof *marginal);
+        memcpy(values, marginal, count * sizeof *marginal);
     } else if (program->domain == MG_LINEAR) {
         double factor = node->shift == 0 ? 1 : ldexp(1, -(int)node->shift);
-        kernels->divide(node->values, marginal, factor, node->cells);
+        kernels->divide(values, marginal, factor, count);
     } else {
-        if (program->domain == MG_LOGARITHMIC) kernels->log(marginal, node->cells);
-        kernels->subtract(node->values, marginal, -node->shift, node->cells);
+        if (program->domain == MG_LOGARITHMIC) kernels->log(marginal, count);
+        kernels->subtract(values, marginal, -node->shift, count);
     }
+}
+
+typedef struct settling {
+    const mg_program *program;
+    mg_node *node;
+    double *marginal;
+} settling;
+
+static void settle_part(void *data, size_t part, int seat)
+{
+    (void)seat;
+    const settling *s = data;
+    size_t first = part * SETTLED_CELLS, left = s->node->cells - first;
+    settle_cells(s->program, s->node, s->marginal, first,
+                 left < SETTLED_CELLS ? left : SETTLED_CELLS);
+}
+
+void mg_node_settle(const mg_program *program, mg_node *node, double *marginal, int threads)
+{
+    if (node->cells < 4 * SETTLED_CELLS)
+        settle_cells(program, node, marginal, 0, node->cells);
+    else
+        mg_parallel(threads, (node->cells - 1) / SETTLED_CELLS + 1, settle_part,
+                    &(settling){program, node, marginal});
 }
 
 void mg_step_backward(const mg_program *program, const mg_step *step, mg_worker *workers,
@@ -239,7 +267,7 @@ void mg_step_backward(const mg_program *program, const mg_step *step, mg_worker 
     for (int i = 0; i < step->count; i++) {
         mg_node *node = step->operands[i].node;
         if (!node->wanted) continue;
-        mg_node_settle(program, node, sums);
+        mg_node_settle(program, node, sums, threads);
         sums += mg_room_for(node);
     }
 }

@@ -28,7 +28,7 @@ bool mg_step_in_range(const mg_program *program, const mg_step *step);
 void mg_step_block(const mg_program *program, const mg_step *step, size_t index, double *block);
 
 /* Replaces a node's values, given its marginal, which is destroyed. */
-void mg_node_settle(const mg_program *program, mg_node *node, double *marginal);
+void mg_node_settle(const mg_program *program, mg_node *node, double *marginal, int threads);
 
 /* Sets `step->product` if the step is one, and worth a call to BLAS. */
 void mg_product_find(const mg_program *program, mg_step *step);

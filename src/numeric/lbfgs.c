@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/platform.h"
 #include "base/vector.h"
 
 static const double LEAST_BEND = 1e-6;
@@ -21,7 +22,7 @@ void mg_lbfgs_add(mg_lbfgs *lbfgs, const double *direction, double length, const
     double slope = length * mg_dot(size, direction, from);
     double curvature = length * mg_dot(size, direction, to) - slope;
     if (!(curvature > LEAST_BEND * fabs(slope))) return;
-    lbfgs->newest = (lbfgs->newest + 1) % lbfgs->capacity;
+    lbfgs->newest = lbfgs->count ? (lbfgs->newest + 1) % lbfgs->capacity : 0;
     if (lbfgs->count < lbfgs->capacity) lbfgs->count++;
     lbfgs->curvature[lbfgs->newest] = curvature;
     size_t first = (size_t)lbfgs->newest * size;
@@ -36,6 +37,7 @@ static size_t slot(const mg_lbfgs *lbfgs, int age)
     return (size_t)((lbfgs->newest - age + lbfgs->capacity) % lbfgs->capacity);
 }
 
+MG_CLONED("arch=x86-64-v3")
 static void add_multiple(size_t count, double factor, const double *values, double *sum)
 {
     for (size_t c = 0; c < count; c++) sum[c] += factor * values[c];

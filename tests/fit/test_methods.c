@@ -151,6 +151,25 @@ static void sweeps_do_not_grow_with_a_ladders_length(void **state)
     assert_in_range(calls_on_a_ladder(*state, 1000), 1, 40);
 }
 
+static void tables_that_overlap_much_take_few_sweeps(void **state)
+{
+    mg_random random = mg_random_new(0, 7);
+    mg_layout layout;
+    assert_ok(*state,
+              mg_layout_init(*state, &layout, 12, (int[]){2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2}));
+    for (int a = 0; a < 12; a++)
+        for (int b = 0; b < a; b++)
+            for (int c = 0; c < b; c++)
+                assert_ok(*state, mg_layout_add(*state, &layout, (int[]){a, b, c}, 3));
+    fit_case c;
+    fit_case_init(&c, *state, layout, NULL);
+    double entropy = plant_model(&c, &random, 0.2);
+    fit_case_run(&c);
+    assert_close(entropy_of(&c.proof.network), entropy, 1e-7);
+    assert_in_range(c.calls, 1, 35);
+    fit_case_free(&c);
+}
+
 static void parts_of_a_graph_keep_their_zeros(void **state)
 {
     int forced = 0;
@@ -232,6 +251,7 @@ int main(void)
         cmocka_unit_test(the_ellipsoid_finds_a_fit_far_from_its_seed),
         cmocka_unit_test(a_decomposable_model_needs_no_oracle),
         cmocka_unit_test(sweeps_do_not_grow_with_a_ladders_length),
+        cmocka_unit_test(tables_that_overlap_much_take_few_sweeps),
         cmocka_unit_test(parts_of_a_graph_keep_their_zeros),
         cmocka_unit_test(inconsistent_cells_get_a_certificate),
         cmocka_unit_test(a_hair_either_side_of_a_facet),

@@ -5,8 +5,6 @@
 
 static const double DAMPING_PER_ERROR = 0.01;
 
-/* Projections on several overlaps alternate this often. Stopping early only lengthens the step. */
-enum { PROJECTION_ROUNDS = 2 };
 static const double LEAST_REST = 1e-12;
 static const double LEAST_RATIO = 1e-30;
 static const double SIGNED_VARIANCE = 0.2; /* a guess, for a feature that is at most 1 in size */
@@ -50,16 +48,15 @@ static void remove_overlap(const mg_overlap *overlap, size_t cells, const double
     for (size_t c = 0; c < cells; c++) values[c] -= sum[overlap->map[c]];
 }
 
-/* There and back again, so that the product of the projections is symmetric. */
+/* There and back again, so that the product of the projections is symmetric. More rounds would
+ * only shorten the step, which the descent's gain does too. */
 static void remove_overlaps(const mg_link *link, size_t cells, const double *weight, double *values,
                             double *scratch)
 {
     int last = link->overlap_count - 1;
-    remove_overlap(&link->overlaps[0], cells, weight, values, scratch);
-    for (int round = 0; round < PROJECTION_ROUNDS; round++)
-        for (int k = 1; k <= 2 * last; k++)
-            remove_overlap(&link->overlaps[k <= last ? k : 2 * last - k], cells, weight, values,
-                           scratch);
+    for (int k = 0; k <= 2 * last; k++)
+        remove_overlap(&link->overlaps[k <= last ? k : 2 * last - k], cells, weight, values,
+                       scratch);
 }
 
 /* A table's unknown cells act as one cell whose potential stays 0, so the others move instead. */

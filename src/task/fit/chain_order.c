@@ -9,7 +9,7 @@
 #include "task/fit/chain.h"
 
 /* A table has under 2^52 cells, so a word has a bit for each variable with two or more states. */
-enum { MOST_VARYING = 64 };
+enum { MOST_VARYING = 64, REMEMBERED = 31 };
 
 typedef struct ordering {
     const mg_layout *layout;
@@ -68,7 +68,7 @@ static void note_overlap(ordering *s, uint64_t set)
  * under another one. So a star of many tables takes linear time. */
 static void find_overlaps(ordering *s, const int *settled, int count)
 {
-    uint64_t all = 0;
+    uint64_t all = 0, noted[REMEMBERED] = {0}; /* by their remainders */
     int busiest = 0;
     for (int i = 0; i < count; i++) {
         all |= s->bit[settled[i]] = UINT64_C(1) << i;
@@ -81,11 +81,10 @@ static void find_overlaps(ordering *s, const int *settled, int count)
         const int *start = s->incidence.start + settled[i];
         for (int k = start[0]; i != busiest && k < start[1] && s->sets[0] != all; k++) {
             int other = s->incidence.tables[k];
-            if (!s->placed[other]) continue;
-            uint64_t set = 0;
+            uint64_t set = 0, placed = -(uint64_t)s->placed[other];
             for (int j = 0; j < s->layout->tables[other].arity; j++)
-                set |= s->bit[mg_scope(s->layout, other)[j]];
-            note_overlap(s, set);
+                set |= s->bit[mg_scope(s->layout, other)[j]] & placed;
+            if (noted[set % REMEMBERED] != set) note_overlap(s, noted[set % REMEMBERED] = set);
         }
     }
     for (int i = 0; i < count; i++) s->bit[settled[i]] = 0;

@@ -15,6 +15,8 @@ static const double MOST_DAMPING = 1e5, RIDGE_PER_ERROR = 1e-3;
 static const double LEAST_RIDGE = 1.5e-13;
 static const double SUFFICIENT = 1e-4; /* the share of the promised fall that a step must give */
 static const double EASED = 0.7, STEEP = 0.3, STRIDE = 2;
+static const double LEAST_REGAIN = 0.1, MOST_REGAIN = 4; /* factors on the gain, in one step */
+static const double LEAST_WAIT = 0.25, MOST_WAIT = 2;    /* times the cost of a Hessian */
 static const double RESCUE_ALLOWANCE = 2e9;
 static const double ROUNDING_FLOOR = 1e-15;
 enum { KINKED_PATIENCE = 5 }; /* times as long, where the error falls only once a kink is passed */
@@ -45,6 +47,8 @@ void mg_descent_restart(mg_descent *descent)
     mg_point_copy(descent->dual, point, &descent->at);
     memcpy(descent->earlier, point->theta, descent->dual->layout->cell_count * sizeof(double));
     descent->reach = FIRST_REACH;
+    descent->gain = 1;
+    descent->first_error = point->error;
     descent->damping = RIDGE_PER_ERROR;
     descent->error_to_halve = point->error;
     descent->lbfgs.count = descent->idle_steps = 0;
@@ -66,6 +70,7 @@ static void find_direction(mg_descent *d)
     } else {
         if (d->gauge) mg_gauge_before(d->gauge, d->direction);
         mg_chain_solve(d->dual, d->chain, &d->at, d->direction);
+        mg_scale(d->direction, cells, d->gain);
         if (d->gauge) mg_gauge_after(d->gauge, d->dual->targets, d->direction);
     }
     mg_lbfgs_after(&d->lbfgs, d->direction);
@@ -121,6 +126,10 @@ static margent_error search_line(mg_descent *d, double size, bool *moved)
     if (!*moved) return MARGENT_OK;
     d->reach =
         length < first ? fmax(FIRST_REACH, length * size) : fmax(d->reach, 2 * length * size);
+    /* Tables that overlap each mend the same error, so together they overshoot. The secant tells by
+     * how much, and the next step is that much shorter. */
+    double ideal = length / first * slope / fmin(slope - end_slope, slope / MOST_REGAIN);
+    d->gain = fmin(1, d->gain * fmax(LEAST_REGAIN, ideal));
     accept(d, length);
     /* Levenberg and Marquardt: a step that met a kink or a wall is damped more the next time. */
     if (hessian_is_fresh(d))
@@ -133,11 +142,17 @@ static margent_error search_line(mg_descent *d, double size, bool *moved)
     return MARGENT_OK;
 }
 
-static bool wants_hessian(const mg_descent *d, margent_method method)
+/* The Hessian is bought when the steps still to come, at the rate so far, would cost more. One from
+ * far off is worth little, so some steps come first; and the rate may flatter, so not too many. */
+bool mg_descent_wants_hessian(const mg_descent *d, margent_method method)
 {
     if (method == MARGENT_METHOD_ACCELERATED || (d->steps < WARM_UP && !d->stuck)) return false;
     if (method == MARGENT_METHOD_NEWTON || d->stuck) return true;
-    return d->steps_on_hessian * d->step_cost >= d->hessian_cost;
+    double price = d->hessian_cost / d->step_cost, error = d->fitted->point.error;
+    if (d->steps_on_hessian < (d->hessians ? 1 : LEAST_WAIT) * price) return false;
+    if (d->steps_on_hessian >= MOST_WAIT * price) return true;
+    double come = log(d->first_error / error), to_go = log(2 * error / d->dual->tolerance);
+    return !(d->steps_on_hessian * to_go < price * come);
 }
 
 static margent_error renew_hessian(mg_descent *d)
@@ -150,6 +165,7 @@ static margent_error renew_hessian(mg_descent *d)
     d->hessian_cost = mg_hessian_cost(d->dual, d->hessian);
     d->lbfgs.count = d->steps_on_hessian = 0;
     d->hessians++;
+    d->first_error = d->fitted->point.error;
     d->idle_hessians++;
     d->fitted->method = "newton";
     return MARGENT_OK;
@@ -202,7 +218,8 @@ static bool has_arrived(const mg_descent *d, mg_aim aim, double size)
 static margent_error step(mg_descent *d, margent_method method, mg_aim aim, mg_descent_end *end)
 {
     bool within = d->at.error <= d->dual->tolerance / 2, moved = false;
-    if (within ? aim == MG_AIM_FLOOR : wants_hessian(d, method)) MG_TRY(renew_hessian(d));
+    if (within ? aim == MG_AIM_FLOOR : mg_descent_wants_hessian(d, method))
+        MG_TRY(renew_hessian(d));
     find_direction(d);
     double size = mg_largest_size(d->dual->layout->cell_count, d->direction);
     if (has_arrived(d, aim, size)) {

@@ -38,9 +38,11 @@ typedef struct mg_descent {
     int steps_on_hessian;          /* since it was last computed, or since the start */
     int idle_steps, idle_hessians; /* since the error last halved */
     double error_to_halve;
-    double ridge;   /* of the latest Hessian */
-    double damping; /* the next one's, per unit of error */
-    bool stuck;     /* the last step went nowhere, even without the history */
+    double first_error; /* the least so far, when `steps_on_hessian` was 0 */
+    double gain;        /* by which the chain's steps are multiplied */
+    double ridge;       /* of the latest Hessian */
+    double damping;     /* the next one's, per unit of error */
+    bool stuck;         /* the last step went nowhere, even without the history */
 } mg_descent;
 
 /* Starts from the evaluated point of `fitted`. Check the pool after. */
@@ -49,6 +51,9 @@ mg_descent mg_descent_new(const mg_dual *dual, const mg_chain *chain, mg_hessian
 
 /* Takes up a point that something else has put in `fitted`. */
 void mg_descent_restart(mg_descent *descent);
+
+/* Whether the next step would compute the Hessian. */
+bool mg_descent_wants_hessian(const mg_descent *descent, margent_method method);
 
 /* Goes on from where it is. `method` says when to use the Hessian: always, never or by cost. */
 margent_error mg_descend(mg_descent *descent, margent_method method, mg_aim aim, int most_steps,

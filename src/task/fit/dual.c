@@ -77,8 +77,9 @@ margent_error mg_point_evaluate(const mg_dual *dual, mg_point *point)
 double mg_largest_size(size_t count, const double *values)
 {
     double largest = 0;
+#pragma omp simd reduction(max : largest) simdlen(8)
     for (size_t i = 0; i < count; i++)
-        if (fabs(values[i]) > largest) largest = fabs(values[i]);
+        largest = fabs(values[i]) > largest ? fabs(values[i]) : largest;
     return largest;
 }
 

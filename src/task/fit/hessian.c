@@ -33,8 +33,9 @@ double mg_hessian_cost(const mg_dual *dual, const mg_hessian *hessian)
                                                : mg_basis_estimate(dual->targets);
     if (size > MOST_FEATURES || 4 * size * size * sizeof(double) > mg_memory_left(dual->ctx))
         return INFINITY;
+    double entry = (hessian->factor ? 1 : 2) * MG_HESSIAN_ENTRY_COST; /* new memory is dear */
     return fmin(moments_cost(dual, size), favouring_cost(dual, size)) +
-           size * size * (MG_HESSIAN_ENTRY_COST + size / 3 * MG_PRODUCT_COST);
+           size * size * (entry + size / 3 * MG_PRODUCT_COST);
 }
 
 static margent_error allocate(const mg_dual *dual, mg_hessian *hessian)

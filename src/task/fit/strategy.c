@@ -78,9 +78,9 @@ static margent_error try_parts(run *r, mg_descent *descent, mg_aim aim, mg_desce
     if (r->request->is_part || r->request->resume || !mg_targets_are_plain(dual->targets) ||
         !mg_space_is_plain(&dual->targets->space) || descent->hessian_cost < INSTANT)
         return MARGENT_OK;
-    int steps = (int)fmin(TRIAL_STEPS, descent->hessian_cost / descent->step_cost);
-    if (method != MARGENT_METHOD_NEWTON)
-        MG_TRY(mg_descend(descent, MARGENT_METHOD_ACCELERATED, aim, steps, end));
+    while (method != MARGENT_METHOD_NEWTON && *end == MG_DESCENT_PAUSED &&
+           descent->steps < TRIAL_STEPS && !mg_descent_wants_hessian(descent, MARGENT_METHOD_AUTO))
+        MG_TRY(mg_descend(descent, MARGENT_METHOD_ACCELERATED, aim, 1, end));
     if (*end == MG_DESCENT_ARRIVED || r->fitted->certificate || mg_should_stop(dual->ctx))
         return MARGENT_OK;
     if (*end == MG_DESCENT_FAILED) *end = MG_DESCENT_PAUSED;

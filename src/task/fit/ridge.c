@@ -10,7 +10,8 @@ static const double NO_END = 1e6;
 static const double STRIDE = 3;       /* between the strengths that are tried */
 static const double TRIAL_GAP = 0.1;  /* in units of chi-square */
 static const double LEAST_GAIN = 0.1; /* in the same, for which another strength is tried */
-static const double INSTANT = 1e7;    /* nanoseconds in which a fit goes on to the tolerance */
+static const double LOYALTY = 0.5; /* in the same, the price of a factor e from the first guess */
+static const double INSTANT = 1e7; /* nanoseconds in which a fit goes on to the tolerance */
 enum { MOST_STRIDES = 12 };
 
 typedef struct path {
@@ -131,13 +132,16 @@ static double freedom_of(const path *p, int table)
     return sum;
 }
 
-/* Stein's estimate of the squared distance from the truth, in sigmas and but for a constant. */
+/* Stein's estimate of the squared distance from the truth, in sigmas and but for a constant. With
+ * few cells it is nearly flat, and its least is often by chance at a strength that all but rules
+ * out real people. The price of straying settles that, and is nothing beside many cells. */
 static margent_error estimate_risk(path *p, double strength, double *risk)
 {
     const mg_smoothing *smoothing = p->ridge->smoothing;
     set_strength(p->ridge, strength);
     MG_TRY(solve(p, TRIAL_GAP / (strength * smoothing->people), false));
     *risk = pow(mg_distance(&smoothing->targets, p->fitted.point.marginals, MARGENT_NORM_L2), 2);
+    *risk += LOYALTY * pow(log(strength / first_guess(smoothing)), 2);
     for (int t = 0; t < p->dual.layout->table_count; t++) *risk += 2 * freedom_of(p, t);
     return MARGENT_OK;
 }

@@ -78,6 +78,14 @@ void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assign
     }
 }
 
+bool mg_table_covers(const mg_layout *layout, int table, const int *scope, int arity)
+{
+    int found = 0;
+    for (int i = 0; i < layout->tables[table].arity; i++)
+        for (int k = 0; k < arity; k++) found += mg_scope(layout, table)[i] == scope[k];
+    return found == arity;
+}
+
 double mg_scope_cells(const int *states, const int *scope, int arity)
 {
     double cells = 1;

@@ -62,6 +62,9 @@ void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assign
 /* The sum of `values` times what an assignment adds to each cell. */
 double mg_score(const mg_layout *layout, const double *values, const int *assignment);
 
+/* Whether the table has every variable of the scope. */
+bool mg_table_covers(const mg_layout *layout, int table, const int *scope, int arity);
+
 /* The number of assignments to a scope, as a double so that it cannot overflow. */
 double mg_scope_cells(const int *states, const int *scope, int arity);
 

@@ -10,14 +10,6 @@ static const double MOST_GAP = 1e-6, MOST_CHI_SQUARE = 0.01, ROUNDING_GAP = 1e-1
 static const double FLOOR = 0.3;
 static const double LEAST_SIGMA = 1e-12, SIGMA_OF_SHARES = 1e-4;
 
-bool mg_has_noise(const mg_targets *targets)
-{
-    for (size_t c = 0; c < targets->layout->cell_count; c++)
-        if (mg_is_known(targets, c) && targets->sigma[c] != 0 && targets->sigma[c] != 1)
-            return true;
-    return false;
-}
-
 /* Sums over the tables, for one state of one variable. */
 typedef struct estimate {
     double weighted, precision;
@@ -91,10 +83,10 @@ static margent_error add_independence(margent_context *ctx, mg_smoothing *s, dou
     return MARGENT_OK;
 }
 
-margent_error mg_smoothing_open(margent_context *ctx, const mg_targets *targets, bool has_prior,
-                                mg_smoothing *smoothing)
+margent_error mg_smoothing_open(margent_context *ctx, const mg_targets *targets, bool noisy,
+                                bool has_prior, mg_smoothing *smoothing)
 {
-    bool noisy = mg_has_noise(targets), counts = !isnan(targets->space.total);
+    bool counts = !isnan(targets->space.total);
     double people = counts ? targets->space.total : 1;
     *smoothing = (mg_smoothing){.targets = *targets, .people = people};
     smoothing->give = MG_NEW(&smoothing->pool, double, targets->layout->cell_count);

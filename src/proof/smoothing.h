@@ -20,12 +20,10 @@ typedef struct mg_smoothing {
     mg_pool pool;
 } mg_smoothing;
 
-/* Whether some cell that is not held has a sigma of its own. */
-bool mg_has_noise(const mg_targets *targets);
-
-/* For exact or unknown cells and an exact total. Free it also after a failure. */
-margent_error mg_smoothing_open(margent_context *ctx, const mg_targets *targets, bool has_prior,
-                                mg_smoothing *smoothing);
+/* For exact or unknown cells and an exact total. `noisy` says that the sigmas were given.
+ * Free it also after a failure. */
+margent_error mg_smoothing_open(margent_context *ctx, const mg_targets *targets, bool noisy,
+                                bool has_prior, mg_smoothing *smoothing);
 void mg_smoothing_free(mg_smoothing *smoothing);
 
 /* The largest duality gap, in nats, of a fit that counts as the best. */

@@ -216,6 +216,7 @@ static void carry_parts(mg_parcel *p, margent_problem *problem)
     MG_CARRY(p, problem->ranges, cells);
     MG_CARRY(p, problem->printed, cells);
     MG_CARRY(p, problem->ratios, cells);
+    MG_CARRY(p, problem->centres, cells);
     MG_CARRY(p, problem->scale, problem->layout.table_count);
 }
 

@@ -42,6 +42,17 @@ typedef struct mg_ratio {
     double share; /* the group's, as the tables give it; 0 if the cell is no ratio */
 } mg_ratio;
 
+/* What stands for centre_1 and centre_2 in one cell of a table such as mean((age-centre_1)^2). */
+enum { MG_CENTRE_SLOTS = 2 };
+typedef struct mg_centres {
+    double of[MG_CENTRE_SLOTS];
+} mg_centres;
+
+static inline const char *mg_centre_name(int slot)
+{
+    return slot == 1 ? "centre_1" : "centre_2";
+}
+
 typedef struct mg_table_info {
     const char *name; /* unique within the problem */
     mg_unit unit;
@@ -50,8 +61,9 @@ typedef struct mg_table_info {
     bool spreads;      /* it is derived only because records with gaps are spread over its cells */
     double last_digit; /* of shares: what their last printed digit stands for, in their unit */
     const char *heading, *of; /* of a mean or a sum, as mean(age^2) and age^2; otherwise NULL */
-    int level;                /* of the areas that its figures are for; 0 is the zone */
-    bool of_persons;          /* a household adds the number of its members who are in the cell */
+    bool has_centre[MG_CENTRE_SLOTS]; /* the heading names it */
+    int level;                        /* of the areas that its figures are for; 0 is the zone */
+    bool of_persons; /* a household adds the number of its members who are in the cell */
     /* A control, unless it counts all households, and a table of persons have the unit of sums. */
     bool is_control;   /* one cell, which counts those who meet `where` */
     const char *where; /* of a control, as written; empty if everyone counts */
@@ -110,6 +122,7 @@ struct margent_problem {
     mg_range *ranges, totals; /* as in mg_targets */
     double *printed;      /* NULL, or per cell: the figure that its range was rounded to, or NaN */
     mg_ratio *ratios;     /* NULL, or per cell */
+    mg_centres *centres;  /* NULL, or per cell */
     mg_features features; /* the layout points to them if it has any */
     double *scale;        /* per table: p times this is the value in the input's unit */
     double total;         /* NaN if unknown */

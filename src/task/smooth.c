@@ -5,16 +5,21 @@
 #include "task/sampling/estimated.h"
 
 /* A problem without zones, and a zone, count as their own single zone. */
-static mg_targets zone_targets(const margent_problem *problem, size_t zone)
+static const margent_problem *zone_of(const margent_problem *problem, size_t zone)
 {
-    return mg_problem_targets(problem->zone_count ? &problem->zones[zone] : problem);
+    return problem->zone_count ? &problem->zones[zone] : problem;
 }
 
 bool mg_is_noisy(const margent_problem *problem)
 {
     for (size_t z = 0; !z || z < problem->zone_count; z++) {
-        mg_targets targets = zone_targets(problem, z);
-        if (mg_has_noise(&targets)) return true;
+        const margent_problem *zone = zone_of(problem, z);
+        mg_targets targets = mg_problem_targets(zone);
+        for (size_t c = 0; c < problem->layout.cell_count; c++) {
+            double sigma = targets.sigma[c];
+            double none = mg_is_ratio(zone, c) ? zone->ratios[c].share : 1;
+            if (mg_is_known(&targets, c) && sigma != 0 && sigma != none) return true;
+        }
     }
     return false;
 }
@@ -28,7 +33,7 @@ const char *mg_smoothing_obstacle(const margent_problem *problem, margent_task t
     if (problem->records.replicate_count) return "`replicates=`";
     if (mg_tying_level(problem)) return "a table by a larger area";
     for (size_t z = 0; !z || z < problem->zone_count; z++) {
-        mg_targets targets = zone_targets(problem, z);
+        mg_targets targets = mg_problem_targets(zone_of(problem, z));
         for (size_t c = 0; c < problem->layout.cell_count; c++)
             if (isnan(targets.p[c]) && mg_is_known(&targets, c))
                 return "ranges or rounded figures; give a figure and a sigma for each cell";
@@ -62,7 +67,7 @@ static margent_error fit_exactly(mg_inquiry *inquiry, mg_ridge *ridge, margent_r
     mg_verdict *verdict = &inquiry->verdict;
     mg_oracle *oracle = NULL;
     margent_error err = MARGENT_OK;
-    bool choose = options->smoothing == 0 && mg_has_noise(&inquiry->targets), holds;
+    bool choose = options->smoothing == 0 && mg_is_noisy(result->problem), holds;
     double *cells = MG_NEW(&result->pool, double, inquiry->targets.layout->cell_count);
     MG_CHECK(mg_pool_check(ctx, &result->pool));
     MG_CHECK(mg_oracle_open(ctx, smoothing->targets.layout, &smoothing->targets.space,
@@ -95,7 +100,8 @@ margent_error mg_smooth(mg_inquiry *inquiry, margent_result *result)
     mg_ridge ridge = {0};
     mg_proof_free(&inquiry->proof);
     inquiry->verdict = (mg_verdict){MARGENT_UNDECIDED, NAN, NAN, NAN, {.bound = NAN}};
-    MG_CHECK(mg_smoothing_open(ctx, &inquiry->targets, result->problem->has_prior, &smoothing));
+    MG_CHECK(mg_smoothing_open(ctx, &inquiry->targets, mg_is_noisy(result->problem),
+                               result->problem->has_prior, &smoothing));
     MG_CHECK(mg_ridge_open(ctx, &smoothing, inquiry->options.smoothing, &ridge));
     MG_CHECK(inquiry->options.method == MARGENT_METHOD_SAMPLING
                  ? mg_fit_approximately(inquiry, &ridge, result)

@@ -230,3 +230,46 @@ def test_whole_numbers_have_a_whole_sum(prior, figure, status):
     write("m.csv", f"sex,mean(x)\nf,{figure}\nm,5.5\n")
     margent(f"populate odd.csv m.csv {prior} -o out", status)
     margent(f"verify odd.csv m.csv {prior} out")
+
+
+@pytest.mark.parametrize("by", ["", "--by g"], ids=["groups", "zones"])
+@pytest.mark.parametrize(("of", "low"), [("x", 100), ("(x-3)", 97), ("x*one", 100)])
+@pytest.mark.parametrize(("sd", "status"), [("0.5", 0), ("0.4", 1), ("0.6", 1)])
+def test_a_rounded_sd_is_judged_beside_its_own_mean(by, of, low, sd, status):
+    """Group a lies evenly on 100 and 101, and so has the sd 0.5, however far away group b is."""
+    write("g.csv", "g,one,count\na,1,50\nb,1,50\n")
+    write("x.csv", "g,x,count\na,0,0\na,1,0\na,100,NA\na,101,NA\nb,0,NA\nb,1,NA\nb,100,0\nb,101,0\n")
+    write("m.csv", f"g,mean({of}),sd\na,{low + 0.5},{sd}\nb,{low - 99.5},0.5\n")
+    problem = f"g.csv x.csv m.csv {by} --hold g --hold x --rounded printed"
+    margent(f"check {problem} -o out", status)
+    margent(f"verify {problem} out")
+
+
+@pytest.mark.parametrize(("r", "status"), [("0.90", 1), ("0.20", 0)])
+def test_a_rounded_correlation_is_judged_beside_the_means_of_each_zone(r, status):
+    """Zone a allows any correlation, and zone b at most 0.25."""
+    for name, share in (("x", 20), ("y", 80)):
+        write(f"t/{name}.csv", f"z,{name},p\na,0,NA\na,1,NA\na,100,0\na,101,0\nb,0,0\nb,1,0\nb,100,NA\nb,101,NA\n")
+        sds = f"a,0.50,0.50\nb,100.{share},0.40\n"
+        write(f"t/m{name}.csv", f"z,mean({name}),sd\n{sds}")
+    write("r.csv", f",x,y\nx,1,{r}\ny,{r},1\n")
+    problem = "t --by z --correlations r.csv --hold x --hold y --rounded printed"
+    margent(f"check {problem} -o out", status)
+    margent(f"verify {problem} out")
+
+
+@pytest.mark.parametrize("by", ["", "--by g"], ids=["groups", "zones"])
+@pytest.mark.parametrize("of", ["x", "x*one"])
+def test_the_centre_of_each_cell_is_written_and_read_again(by, of):
+    write("g.csv", "g,one,count\na,1,50\nb,1,50\n")
+    write("m.csv", f"g,mean({of}),sd\na,100.5,0.1\nb,0.5,0.2\n")
+    solve("repair", f"g.csv m.csv {by} --states 0,1,100,101 --hold g --rounded printed")
+    heading = f"mean(({of}-centre_1)^2)"
+    (square,) = [path for path in Path("out/tables").iterdir() if heading in read(path) and "max" not in path.name]
+    assert [(row["g"], row["centre_1"]) for row in rows(read(square))] == [("a", "100.5"), ("b", "0.5")]
+    for again in ["out/tables --states 0,1,100,101", *Path("out").glob("marginals.json")]:
+        margent(f"check {again} {by}")
+    write("wrong.csv", f"g,{heading},centre_1\na,0.2,100.5\nb,0.25,0.5\n")
+    margent(f"check g.csv wrong.csv {by} --states 0,1,100,101", 1)
+    write("bare.csv", f"g,{heading}\na,0.25\nb,0.25\n")
+    assert "needs a number as centre_1" in margent(f"check g.csv bare.csv {by} --states 0,1", 2).stderr

@@ -53,8 +53,9 @@ def write_records(names, records) -> None:
 
 def parameters(line: str) -> dict[tuple[str, str], tuple[float, float]]:
     margent(f"fit {line} --threads 1 -o out")
+    assert "FALSE  parameters" not in margent(f"verify {line} out", None).stdout
     return {
-        (row["term"], row["level"].lstrip("'")): (float(row["estimate"] or "nan"), float(row["se"] or "nan"))
+        (row["term"], row["level"]): (float(row["estimate"] or "nan"), float(row["se"] or "nan"))
         for row in rows(read("out/parameters.csv"))
     }
 
@@ -80,6 +81,18 @@ def test_verify_recomputes_the_test(figure):
     report = load("out/report.json")
     write("out/report.json", json.dumps({**report, figure: report[figure] / 2}))
     assert "as stated" in margent(f"verify --data {VOTES} --all 2 out", 1).stdout
+
+
+@pytest.mark.parametrize("by", ["", "--by E"])
+@pytest.mark.parametrize("column", ["estimate", "se"])
+def test_verify_recomputes_the_parameters(column, by):
+    problem = f"--data {VOTES} --over A,B --over B,C --over A,C {by}"
+    margent(f"fit {problem} -o out")
+    assert "Not checked" not in margent(f"verify {problem} out").stdout
+    table = rows(read("out/parameters.csv"))
+    table[-1][column] = str(1.01 * float(table[-1][column]))
+    write("out/parameters.csv", "".join(",".join(line) + "\n" for line in [table[0], *map(dict.values, table)]))
+    assert "FALSE  parameters.csv" in margent(f"verify {problem} out", 1).stdout
 
 
 def test_intervals_cover_the_true_couplings():
@@ -200,7 +213,13 @@ def test_a_sampled_fit_has_parameters():
 
 
 @pytest.mark.parametrize(
-    "text", ["A,B\nyes,no\nyes,yes\n", "A,B\n0,1\n0,0\n1,1\n", "A,B,C,D\n" + "0,1,1,0\n1,0,0,1\n0,1,1,1\n" * 3]
+    "text",
+    [
+        "A,B\nu,x\nv,c\n",
+        "A,B\nyes,no\nyes,yes\n",
+        "A,B\n0,1\n0,0\n1,1\n",
+        "A,B,C,D\n" + "0,1,1,0\n1,0,0,1\n0,1,1,1\n" * 3,
+    ],
 )
 def test_records_given_as_a_table(text):
     Path("records.csv").write_text(text)

@@ -94,6 +94,22 @@ def test_a_held_fraction_leaves_no_population() -> None:
     margent("verify t --hold a out")
 
 
+@pytest.mark.parametrize(("variables", "cell", "status"), [(7, 2, 0), (4, 1, 1)])
+def test_held_cells_that_resist_rounding_are_searched(variables: int, cell: int, status: int) -> None:
+    """Even pairs make an orthogonal array. Eight rows have seven columns, but four rows only three."""
+    pairs = list(itertools.combinations([f"v{v}" for v in range(variables)], 2))
+    for a, b in pairs:
+        write(f"t/{a}{b}.csv", f"{a},{b},count,sigma\n" + "".join(f"s{i // 2},s{i % 2},{cell},0\n" for i in range(4)))
+    write("t/noisy.csv", "v0,w,count,sigma\ns0,p,3.4,2\ns0,q,-1,2\ns1,p,0.2,2\ns1,q,2.5,2\n")
+    said = margent("populate t --smooth -o out", status).stdout
+    margent("verify t out")
+    if status:
+        assert "branch and bound" in said
+    else:
+        people = rows(read("out/population.csv"))
+        assert all(list(tabulate(people, pair).values()) == [cell] * 4 for pair in pairs)
+
+
 def test_verify_refuses_other_people() -> None:
     write_release(4, 4)
     margent(f"populate noisy --total {PEOPLE} --smooth -o out")

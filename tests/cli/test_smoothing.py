@@ -206,3 +206,35 @@ def test_a_noisy_mean_gives_way_by_its_multiplier() -> None:
     weights = np.array([float(row["fitted_weight"]) for row in rows(read("out/weights.csv"))])
     theta = np.log(weights[1] / weights[0])
     assert weights @ [0, 1, 2, 0, 1, 2] / 100 == pytest.approx(1.6 - 0.5 * 100 * 0.1**2 * theta)
+
+
+def test_a_small_release_is_not_smoothed_too_little() -> None:
+    """Stein's estimate alone chooses a strength at which some of the real people are all but impossible."""
+    rng = np.random.default_rng(4)
+    losses = []
+    for _ in range(20):
+        chances = np.exp(sum(rng.normal(0, 1.5, len(design(scope))) @ design(scope) for scope in LOOP))
+        truth = rng.multinomial(TOTAL, chances / chances.sum())
+        save({scope: (rng.normal(design(scope) @ truth, 10), 10) for scope in LOOP})
+        scores = []
+        for how in ("--smooth", "--smoothing 0.05"):
+            margent(f"fit t --total {TOTAL} {how} -o out")
+            scores.append(truth @ np.log(np.maximum(fitted(), 1e-300)))
+        losses.append(scores[1] - scores[0])
+    assert np.mean(losses) < 0.01 * TOTAL
+
+
+def test_means_within_groups_have_no_sigmas_of_their_own() -> None:
+    write("t/g.csv", "g,count\na,40\nb,60\n")
+    write("t/m.csv", "g,mean(x)\na,0.5\nb,1.9\n")
+    assert "--smoothing" in margent("fit t --states 0,1,2 --smooth", 2).stderr
+
+
+@pytest.mark.parametrize(
+    ("scopes", "with_sigmas", "how"),
+    [(LOOP, True, "--smooth"), (LOOP, False, "--smoothing 1"), (LOOP, False, "--repair"), ({"ab": 1}, True, "")],
+)
+def test_only_exact_counts_give_standard_errors(scopes: dict[str, int], with_sigmas: bool, how: str) -> None:
+    save({scope: (np.abs(counts) + 50, 9) for scope, (counts, _) in release(scopes).items()}, with_sigmas=with_sigmas)
+    margent(f"fit t {how} -o out")
+    assert {(bool(row["estimate"]), row["se"]) for row in rows(read("out/parameters.csv"))} == {(True, "")}

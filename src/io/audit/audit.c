@@ -210,7 +210,8 @@ static margent_error check_smoothed(audit *a)
     mg_smoothing smoothing;
     double entropy;
     bool holds;
-    margent_error err = mg_smoothing_open(a->ctx, &a->given, claim->problem->has_prior, &smoothing);
+    margent_error err = mg_smoothing_open(a->ctx, &a->given, mg_is_noisy(claim->problem),
+                                          claim->problem->has_prior, &smoothing);
     if (!err)
         err = mg_is_smoothed(a->ctx, &smoothing, NULL, claim->smoothing, options.tolerance,
                              &witness, a->cells, &entropy, &holds);
@@ -236,7 +237,7 @@ static margent_error check_followed(audit *a)
     }
     MG_TRY(margent_solve(a->ctx, claim->problem, MARGENT_FIT, &options, &fit));
     bool stopped = fit->status == MARGENT_UNDECIDED, near = fit->status == MARGENT_SMOOTHED;
-    double unit = mg_has_noise(&a->given) ? 1 : 1 / claim->problem->total;
+    double unit = mg_is_noisy(claim->problem) ? 1 : 1 / claim->problem->total;
     for (size_t c = 0; near && c < a->given.layout->cell_count; c++) {
         if (isnan(a->given.p[c])) continue;
         double sigma = a->given.sigma[c] * unit;
@@ -834,6 +835,24 @@ static void put_verdict(mg_writer *writer, const audit *a)
     if (*hint) mg_putf(writer, "\n%s\n", spelled);
 }
 
+static margent_error check_parameters(audit *a, mg_claims *claims)
+{
+    mg_row_tally rows = {0};
+    a->claim = NULL;
+    margent_error err = mg_claims_check_parameters(claims, &a->asked, &rows);
+    if (err == MARGENT_ERROR_INPUT)
+        rows.wrong++;
+    else
+        MG_TRY(err);
+    if (rows.wrong || rows.right)
+        find(a, !rows.wrong, "parameters.csv has the parameters of the model");
+    if (rows.unmatched)
+        mg_putf(&a->lines,
+                "  Not checked: %zu row%s of parameters.csv, which this problem names otherwise.\n",
+                rows.unmatched, mg_plural(rows.unmatched));
+    return MARGENT_OK;
+}
+
 static margent_error check_folder(audit *a, mg_claims *claims)
 {
     margent_error err = mg_claims_read_json(claims);
@@ -867,7 +886,7 @@ static margent_error check_folder(audit *a, mg_claims *claims)
             return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "stopped before every proof was checked");
         MG_TRY(has_ties ? check_group(a, &groups, z) : check_zone(a, &claims->zones[z]));
     }
-    return MARGENT_OK;
+    return a->faults ? MARGENT_OK : check_parameters(a, claims);
 }
 
 margent_error margent_verify(margent_context *ctx, const margent_problem *problem,

@@ -99,4 +99,12 @@ margent_error
 mg_claims_recount(mg_claims *claims); /* of members, households and persons; part of the last */
 margent_error mg_claims_read_end_proofs(mg_claims *claims); /* after the other two */
 
+typedef struct mg_row_tally {
+    size_t right, wrong, unmatched;
+} mg_row_tally;
+
+/* Compares each row of parameters.csv with the row of the same labels that the models give. */
+margent_error mg_claims_check_parameters(mg_claims *claims, const margent_options *options,
+                                         mg_row_tally *tally);
+
 #endif

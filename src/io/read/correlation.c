@@ -2,15 +2,7 @@
 
 #include <math.h>
 
-#include "io/read/terms.h"
-
-static bool covers(const mg_layout *layout, int table, const int *scope, int arity)
-{
-    int found = 0;
-    for (int i = 0; i < layout->tables[table].arity; i++)
-        for (int k = 0; k < arity; k++) found += mg_scope(layout, table)[i] == scope[k];
-    return found == arity;
-}
+#include "io/read/centring.h"
 
 margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone, const int *scope,
                               int arity, double *shares, double *reaches)
@@ -21,7 +13,8 @@ margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone,
     for (size_t c = 0; c < cells; c++) shares[c] = arity ? NAN : 1;
     for (int t = 0; open && t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
-        if (mg_is_moment(zone->tables[t].unit) || !covers(layout, t, scope, arity)) continue;
+        if (mg_is_moment(zone->tables[t].unit) || !mg_table_covers(layout, t, scope, arity))
+            continue;
         mg_pool pool = {0};
         int *map = MG_NEW(&pool, int, table->cell_count);
         double *sums = MG_NEW(&pool, double, cells), *widths = MG_NEW(&pool, double, cells);
@@ -131,7 +124,7 @@ static margent_error convert(margent_context *ctx, const mg_plain *table, margen
                               isnan(s->mean) ? "mean" : "sd", term->name);
         /* A negative variance is a conflict among the means, which the solvers will name. */
         variances *= fmax(s->variance, 0);
-        double offset = s->mean - term->centre;
+        double offset = s->mean - mg_centre_of(term, mg_centres_at(zone, cell));
         centre *= offset;
         offsets = times(offsets, (mg_range){offset - s->mean_reach, offset + s->mean_reach});
     }
@@ -164,12 +157,13 @@ static void note_figure(const margent_problem *zone, const mg_derived *derived, 
     double value = rounded ? zone->printed[cell] : zone->p[cell];
     double reach = rounded ? derived->reach : 0;
     if (isnan(value)) return;
+    double centre = mg_centre_of(derived->terms, mg_centres_at(zone, cell));
     if (derived->terms->power == 1) {
-        s->mean = value + derived->terms->centre;
+        s->mean = value + centre;
         s->mean_reach = reach;
     } else if (derived->terms->power == 2) {
         s->square = value;
-        s->centre = derived->terms->centre;
+        s->centre = centre;
         *(derived->is_sd ? &s->sd_reach : &s->square_reach) = reach;
     }
 }
@@ -187,7 +181,7 @@ static margent_error visit_correlations(margent_context *ctx, const mg_draft *dr
     for (int t = 0; t < layout->table_count; t++) {
         const mg_derived *derived = draft->tables[t].derived;
         if (draft->tables[t].unit != MG_UNIT_MEAN || layout->tables[t].arity ||
-            (derived->term_count > 1 && !derived->is_correlation))
+            derived->whole.power || (derived->term_count > 1 && !derived->is_correlation))
             continue;
         for (int i = 0, place; i < derived->term_count; i++) {
             int fresh = (int)names.count;
@@ -201,10 +195,9 @@ static margent_error visit_correlations(margent_context *ctx, const mg_draft *dr
             continue;
         }
         for (int i = 0; i < 2; i++) {
-            mg_term *term = &derived->terms[i];
-            if (!pair[i]->completed) MG_CHECK(complete(ctx, zone, term, pair[i]));
+            if (!pair[i]->completed) MG_CHECK(complete(ctx, zone, &derived->terms[i], pair[i]));
             if (centring)
-                term->centre =
+                zone->centres[cell].of[i] =
                     mg_centre_for(draft->settings, pair[i]->mean, sqrt(fmax(pair[i]->variance, 0)));
         }
         if (!centring) MG_CHECK(convert(ctx, &draft->tables[t], zone, pair, cell));
@@ -220,7 +213,7 @@ margent_error mg_centre_correlations(margent_context *ctx, const mg_draft *draft
     margent_problem *problem = draft->problem;
     if (!problem->zone_count) return visit_correlations(ctx, draft, problem, true);
     for (margent_problem *z = problem->zones; z < problem->zones + problem->zone_count; z++)
-        if (z->total != 0 && !z->zone_fault) return visit_correlations(ctx, draft, z, true);
+        if (z->total != 0 && !z->zone_fault) MG_TRY(visit_correlations(ctx, draft, z, true));
     return MARGENT_OK;
 }
 

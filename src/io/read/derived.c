@@ -6,6 +6,7 @@
 
 #include "base/stop.h"
 #include "io/read/cells.h"
+#include "io/read/centring.h"
 #include "io/read/correlation.h"
 #include "io/read/persons.h"
 #include "io/read/terms.h"
@@ -115,13 +116,13 @@ static const int *assignment_in(const builder *b, int t, size_t source_cell)
     return b->assignment;
 }
 
-static double product(const mg_derived *derived, const int *assignment)
+static double product(const mg_derived *derived, const mg_centres *centres, const int *assignment)
 {
     double value = 1;
     for (const mg_term *term = derived->terms; term < derived->terms + derived->term_count; term++)
         for (int i = 0; i < term->power; i++)
-            value *= term->numbers[assignment[term->variable]] - term->centre;
-    return value;
+            value *= term->numbers[assignment[term->variable]] - mg_centre_of(term, centres);
+    return derived->whole.power ? pow(value - mg_centre_of(&derived->whole, centres), 2) : value;
 }
 
 /* An assignment adds to the total too, and so takes its share from every cell. */
@@ -171,7 +172,8 @@ static size_t household_entries(const builder *b, int t, const int *assignment, 
     for (size_t p = first[record]; p < first[record + 1]; p++) {
         if (!mg_take_person(b->draft, table, p, b->person)) continue;
         size_t cell = mg_cell_of(layout, t, b->person);
-        double value = product(table->derived, b->person) / b->sizes[t];
+        double value =
+            product(table->derived, mg_centres_at(b->zone, cell), b->person) / b->sizes[t];
         if (!isnan(value)) b->members[cell - layout->tables[t].first_cell] += value;
     }
     return take_sums(b->members, layout->tables[t].cell_count, entries);
@@ -186,7 +188,7 @@ static size_t own_entries(const builder *b, int t, const int *assignment, mg_ent
     size_t cell = mg_cell_of(&zone->layout, t, assignment);
     if (derived && derived->is_share) return share_entries(zone, t, cell, entries);
     double value = mg_sign_of(zone, assignment);
-    if (derived) value *= product(derived, assignment) / b->sizes[t];
+    if (derived) value *= product(derived, mg_centres_at(zone, cell), assignment) / b->sizes[t];
     if (isnan(value)) value = average(b, t, cell);
     if (zone->ratios) value -= zone->ratios[cell].mean;
     *entries = (mg_entry){(int)(cell - zone->layout.tables[t].first_cell), value};
@@ -219,6 +221,18 @@ static size_t entries_of(const void *data, int t, size_t source_cell, mg_entry *
                                                : own_entries(b, t, assignment, entries);
 }
 
+/* The size is convex in each centre, so it is greatest at their ends. */
+static double size_within(const mg_derived *derived, const mg_range *ends, const int *assignment)
+{
+    double size = 0;
+    for (int i = 0; i <= (ends[0].low < ends[0].high); i++)
+        for (int k = 0; k <= (ends[1].low < ends[1].high); k++) {
+            mg_centres corner = {{i ? ends[0].high : ends[0].low, k ? ends[1].high : ends[1].low}};
+            size = fmax(size, fabs(product(derived, &corner, assignment)));
+        }
+    return size;
+}
+
 static margent_error measure(builder *b, int t)
 {
     const mg_plain *table = &b->draft->tables[t];
@@ -226,9 +240,13 @@ static margent_error measure(builder *b, int t)
         return mg_fail(b->ctx, MARGENT_ERROR_STOPPED, "stopped while reading %s",
                        table->origin->path);
     double size = 0;
+    mg_range ends[MG_CENTRE_SLOTS] = {0};
+    for (int i = 0; i < MG_CENTRE_SLOTS; i++)
+        if (b->draft->problem->tables[t].has_centre[i])
+            ends[i] = mg_centre_range(b->draft, t, i + 1);
     for (size_t c = 0; c < b->sources.tables[t].cell_count; c++) {
         const int *assignment = assignment_in(b, t, c);
-        double value = assignment ? fabs(product(table->derived, assignment)) : 0;
+        double value = assignment ? size_within(table->derived, ends, assignment) : 0;
         if (value > MG_MOST_MAGNITUDE)
             return mg_fail_at(b->ctx, table->origin->path, table->derived->line,
                               "%s takes values beyond the limit of %g", table->derived->of,
@@ -420,7 +438,7 @@ static margent_error scale_zone(builder *b, margent_problem *zone)
     return MARGENT_OK;
 }
 
-/* Zones share the whole problem's features, unless they have ratios, gaps or their own kinds. */
+/* Zones share the whole problem's features, but for ratios, centres, gaps or their own kinds. */
 static margent_error derive_all(builder *b)
 {
     margent_problem *problem = b->draft->problem;
@@ -439,7 +457,8 @@ static margent_error derive_all(builder *b)
         margent_error err = scale_zone(b, zone);
         if (err == MARGENT_ERROR_INPUT)
             err = mg_store_text(b->ctx, &b->draft->kept, b->ctx->message, &zone->zone_fault);
-        else if (!err && (zone->ratios || b->draft->has_gaps || has_own_kinds(b, zone)))
+        else if (!err &&
+                 (zone->ratios || zone->centres || b->draft->has_gaps || has_own_kinds(b, zone)))
             err = build(b, zone);
         MG_TRY(err);
     }
@@ -451,14 +470,11 @@ margent_error mg_derive_tables(margent_context *ctx, mg_draft *draft)
     size_t tables = (size_t)draft->problem->layout.table_count;
     builder b = {.ctx = ctx, .draft = draft, .record = -1};
     bool any = draft->problem->has_gaps = draft->has_gaps;
-    MG_TRY(mg_centre_correlations(ctx, draft));
+    MG_TRY(mg_place_centres(ctx, draft));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.derived, tables));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, b.sizes, tables));
-    for (size_t t = 0; t < tables; t++) {
+    for (size_t t = 0; t < tables; t++)
         any |= b.derived[t] = draft->tables[t].derived || mg_has_signs(draft->problem);
-        if (draft->tables[t].derived)
-            MG_TRY(mg_head_table(ctx, draft, draft->tables[t].derived, &draft->problem->tables[t]));
-    }
     margent_error err = any ? derive_all(&b) : MARGENT_OK;
     mg_layout_free(&b.sources);
     mg_layout_free(&b.scopes);

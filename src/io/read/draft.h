@@ -38,6 +38,7 @@ typedef struct mg_term {
     const char *name;
     int power;
     double centre;         /* the factor is (X - centre)^power */
+    int slot;              /* if each cell has its own centre, which of them, from 1; or 0 */
     const char *states;    /* as a|b}, if the factor is 1 in these and 0 in the others; or NULL */
     int variable;          /* set by mg_resolve_terms(), as is ... */
     const double *numbers; /* ... the factor's value in each state of that variable */
@@ -51,6 +52,7 @@ typedef struct mg_derived {
     unsigned line;
     mg_term *terms;
     int term_count;
+    mg_term whole;       /* with the power 2, the product less this centre is squared */
     const mg_axis *axis; /* of a subtotal, whose `of` lacks the name until that is settled */
     bool is_correlation; /* the value is Pearson's r of two terms, and the target their mean */
     bool is_sd;          /* the figures were standard deviations, and the target is the square */
@@ -74,13 +76,14 @@ typedef struct mg_plain {
     int arity;
     mg_axis **axes;
     size_t count;
-    int *labels;       /* count x arity, or NULL if every cell is here, in row-major order */
-    unsigned *lines;   /* with `labels` */
-    double *values;    /* NaN is unknown; NULL for a list of combinations or records */
-    double *sigma;     /* NULL, or NaN where none is given */
-    mg_range *ranges;  /* NULL, or the ends of each value that is NaN; else MG_ANY_VALUE */
-    double last_digit; /* what the last printed digit stands for; 0 if the text does not say */
-    double *printed;   /* of rounded means or sums: the values, which have become ranges */
+    int *labels;         /* count x arity, or NULL if every cell is here, in row-major order */
+    unsigned *lines;     /* with `labels` */
+    double *values;      /* NaN is unknown; NULL for a list of combinations or records */
+    double *sigma;       /* NULL, or NaN where none is given */
+    mg_range *ranges;    /* NULL, or the ends of each value that is NaN; else MG_ANY_VALUE */
+    double last_digit;   /* what the last printed digit stands for; 0 if the text does not say */
+    double *printed;     /* of rounded means or sums: the values, which have become ranges */
+    mg_centres *centres; /* NULL, or per value */
     /* NULL if its cells simply count: see io/read/derived.h. */
     mg_derived *derived;
 } mg_plain;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "io/read/cells.h"
+#include "io/read/centring.h"
 #include "io/read/json.h"
 #include "io/read/number.h"
 #include "io/read/readers.h"
@@ -86,6 +87,20 @@ static margent_error read_name(const mg_json *json, const json_t *object, mg_sto
     return mg_store_text(json->ctx, store, json_string_value(name), &table->name);
 }
 
+static margent_error read_centres(const mg_json *json, const json_t *object, mg_draft *draft,
+                                  mg_plain *table)
+{
+    for (int k = 0; k < MG_CENTRE_SLOTS; k++) {
+        double *centres;
+        if (!json_object_get(object, mg_centre_name(k + 1))) continue;
+        MG_TRY(mg_json_get_numbers(json, object, mg_centre_name(k + 1), (double)table->count, NAN,
+                                   &draft->scratch, &centres));
+        MG_TRY(mg_open_centres(json->ctx, draft, table));
+        for (size_t c = 0; c < table->count; c++) table->centres[c].of[k] = centres[c];
+    }
+    return MARGENT_OK;
+}
+
 static margent_error read_table(const mg_json *json, const json_t *object, mg_draft *draft,
                                 const mg_origin *origin)
 {
@@ -106,6 +121,7 @@ static margent_error read_table(const mg_json *json, const json_t *object, mg_dr
         if (!of) return mg_json_fail(json, "a mean or a sum needs \"of\", such as \"age\"");
         MG_TRY(
             mg_describe_moment(json->ctx, draft, origin->path, 0, table.unit, of, &table.derived));
+        MG_TRY(read_centres(json, object, draft, &table));
     }
     return mg_draft_add_table(json->ctx, draft, &table);
 }

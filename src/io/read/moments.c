@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "io/read/centring.h"
 #include "io/read/column.h"
 #include "io/read/number.h"
 #include "io/read/readers.h"
@@ -20,7 +21,7 @@ typedef struct moment_file {
     const mg_origin *origin;
     int *groups, group_count;
     int *figures, figure_count; /* means, sums, and counts beside them */
-    int variable, sd, sigma;
+    int variable, sd, sigma, centres[MG_CENTRE_SLOTS];
     double last_digit; /* of a matrix */
 } moment_file;
 
@@ -41,7 +42,7 @@ static bool sort_columns(moment_file *f, const mg_sheet *sheet)
 {
     bool found = false, levels = false;
     mg_unit unit;
-    f->variable = f->sd = f->sigma = -1;
+    f->variable = f->sd = f->sigma = f->centres[0] = f->centres[1] = -1;
     for (int c = 0; c < sheet->width; c++) {
         if (mg_is_one_of(sheet->names[c], "variable|")) f->variable = c;
         levels |= mg_is_level_name(sheet->names[c]);
@@ -57,10 +58,27 @@ static bool sort_columns(moment_file *f, const mg_sheet *sheet)
             f->sd = c;
         else if (mg_is_one_of(name, "sigma|"))
             f->sigma = c;
+        else if (mg_centre_slot(name))
+            f->centres[mg_centre_slot(name) - 1] = c;
         else if (c != f->variable && c >= sheet->numbering)
             f->groups[f->group_count++] = c;
     }
     return found;
+}
+
+static margent_error read_centres(const moment_file *f, const mg_sheet *sheet, mg_plain *table)
+{
+    for (int k = 0; k < MG_CENTRE_SLOTS; k++) {
+        if (f->centres[k] < 0) continue;
+        MG_TRY(mg_open_centres(f->ctx, f->draft, table));
+        for (size_t i = 0, row = 0; i < table->count; i++) {
+            double centre;
+            while (sheet->lines[row] != table->lines[i]) row++;
+            if (mg_parse_number(mg_field(sheet, row, f->centres[k]), sheet->decimal, &centre))
+                table->centres[i].of[k] = centre;
+        }
+    }
+    return MARGENT_OK;
 }
 
 /* Adds a column's table, and those of its Total rows. `of` is NULL for counts and shares. */
@@ -74,7 +92,10 @@ static margent_error add_column(const moment_file *f, const mg_sheet *sheet, int
     if (of) MG_TRY(mg_describe_moment(f->ctx, draft, sheet->path, line, unit, of, &derived));
     MG_TRY(mg_read_column(f->ctx, draft, f->origin, sheet, f->groups, f->group_count, column,
                           f->sigma, unit));
-    for (size_t t = first; t < draft->table_count; t++) draft->tables[t].derived = derived;
+    for (size_t t = first; derived && t < draft->table_count; t++) {
+        draft->tables[t].derived = derived;
+        MG_TRY(read_centres(f, sheet, &draft->tables[t]));
+    }
     return MARGENT_OK;
 }
 
@@ -83,21 +104,24 @@ static mg_range squares_within(double centre, double reach)
     return (mg_range){pow(fmax(fabs(centre) - reach, 0), 2), pow(fabs(centre) + reach, 2)};
 }
 
-/* Centres a square on the middle of the sheet's means, and returns that centre. */
-static double centre_square(const moment_file *f, const mg_sheet *sheet, mg_derived *square)
+/* Makes the table that of the square of `x` less a centre for each cell, and returns the term that
+ * has the centre. Tables of Total rows need a description of their own for that. */
+static margent_error centre_square(const moment_file *f, const mg_derived *x, mg_plain *table,
+                                   mg_term **centred)
 {
-    double low = INFINITY, high = -INFINITY, least_sd = INFINITY, mean, sd;
-    mg_term *term = square->terms;
-    if (square->term_count != 1 || term->power != 2 || term->centre != 0) return 0;
-    for (size_t r = 0; r < sheet->height; r++) {
-        if (!mg_parse_number(mg_field(sheet, r, f->figures[0]), sheet->decimal, &mean) ||
-            !mg_parse_number(mg_field(sheet, r, f->sd), sheet->decimal, &sd))
-            continue;
-        low = fmin(low, mean);
-        high = fmax(high, mean);
-        least_sd = fmin(least_sd, sd);
-    }
-    return term->centre = mg_centre_for(f->draft->settings, (low + high) / 2, least_sd);
+    mg_derived *square;
+    MG_TRY(MG_TAKE(f->ctx, &f->draft->scratch, square, 1));
+    *square = *table->derived;
+    table->derived = square;
+    square->is_sd = true;
+    square->term_count = x->term_count;
+    MG_TRY(MG_TAKE(f->ctx, &f->draft->scratch, square->terms, (size_t)x->term_count));
+    memcpy(square->terms, x->terms, (size_t)x->term_count * sizeof *x->terms);
+    bool bare = x->term_count == 1 && x->terms->power == 1;
+    *centred = bare ? square->terms : &square->whole;
+    (*centred)->power = 2;
+    (*centred)->slot = 1;
+    return mg_open_centres(f->ctx, f->draft, table);
 }
 
 /* Given the mean, a standard deviation is the mean of the square. Its sigma follows from the mean's
@@ -109,17 +133,21 @@ static margent_error add_square(const moment_file *f, const mg_sheet *sheet, con
     size_t first = draft->table_count, known = 0;
     for (size_t r = 0; r < sheet->height; r++) known += !mg_is_unknown(mg_field(sheet, r, f->sd));
     if (!known) return MARGENT_OK;
+    const mg_derived *x = draft->tables[means].derived;
+    if (x->whole.power || x->terms->states || f->centres[0] >= 0 || f->centres[1] >= 0)
+        return mg_fail_at(
+            f->ctx, sheet->path, sheet->header_line,
+            "an sd cannot be of a set of states or a squared product, or beside centres");
     mg_phrase square = {0};
     if (strpbrk(of, "*^"))
         mg_phrase_add(&square, "%s*%s", of, of);
     else
         mg_phrase_add(&square, "%s^2", of);
     MG_TRY(add_column(f, sheet, f->sd, MG_UNIT_MEAN, square.text));
-    double centre =
-        first < draft->table_count ? centre_square(f, sheet, draft->tables[first].derived) : 0;
     double mean_reach = mg_moment_reach(draft->settings, &draft->tables[means]);
     for (mg_plain *t = draft->tables + first; t < draft->tables + draft->table_count; t++) {
-        t->derived->is_sd = true;
+        mg_term *centred;
+        MG_TRY(centre_square(f, x, t, &centred));
         double reach = t->derived->reach = mg_moment_reach(draft->settings, t);
         for (size_t i = 0, row = 0; i < t->count; i++) {
             while (sheet->lines[row] != t->lines[i]) row++;
@@ -130,7 +158,8 @@ static margent_error add_square(const moment_file *f, const mg_sheet *sheet, con
                 return mg_fail_at(f->ctx, sheet->path, t->lines[i],
                                   "an sd must be one number that is not negative, beside a mean "
                                   "that is one number");
-            mean -= centre;
+            mean += centred->centre; /* as for the sd of (age-40) */
+            mean -= t->centres[i].of[0] = mg_centre_for(draft->settings, mean, sd);
             t->values[i] = sd * sd + mean * mean;
             if (t->sigma) t->sigma[i] *= fmax(sqrt(4 * mean * mean + 2 * sd * sd), t->sigma[i]);
             if (reach == 0) continue;
@@ -307,6 +336,7 @@ static margent_error add_correlation(const moment_file *f, const mg_sheet *sheet
         return mg_fail_at(f->ctx, sheet->path, line,
                           "a correlation is of two different names, not of %s and %s", a, b);
     table.derived->is_correlation = true;
+    for (int i = 0; i < 2; i++) table.derived->terms[i].slot = i + 1;
     return mg_draft_add_table(f->ctx, f->draft, &table);
 }
 

@@ -8,30 +8,44 @@
 #include "base/cost.h"
 #include "base/stop.h"
 #include "io/read/answers.h"
+#include "io/read/centring.h"
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/number.h"
 #include "io/read/persons.h"
 
-enum { MOST_POWER = 20, FAR_IN_SDS = 100, INTS_IN_DOUBLE = sizeof(double) / sizeof(int) };
+enum { MOST_POWER = 20, INTS_IN_DOUBLE = sizeof(double) / sizeof(int) };
 
-/* Cuts a text such as (age-40) down to its name, and returns the centre; any other has 0. */
-static double take_centre(char **text)
+/* Cuts a text such as (age-40) or (age-centre_1) down to its name, and gives the term that centre.
+ * Any other text stays. */
+static char *take_centre(char *text, mg_term *term)
 {
-    char *open = *text, *close = strrchr(open, ')');
-    if (*open != '(' || !close || close[1]) return 0;
+    char *close = strrchr(text, ')');
+    if (*text != '(' || !close || close[1]) return text;
     *close = '\0';
-    for (char *sign = open; (sign = strpbrk(sign + 1, "+-"));) {
-        double shift;
-        if (sign == open + 1 || !mg_parse_number(sign + 1 + strspn(sign + 1, " "), '.', &shift))
-            continue;
-        if (*sign == '+') shift = -shift;
+    for (char *sign = text; (sign = strpbrk(sign + 1, "+-"));) {
+        const char *rest = sign + 1 + strspn(sign + 1, " ");
+        double shift = 0;
+        int slot = *sign == '-' ? mg_centre_slot(rest) : 0;
+        if (sign == text + 1 || !(slot || mg_parse_number(rest, '.', &shift))) continue;
+        term->centre = *sign == '+' ? -shift : shift;
+        term->slot = slot;
         *sign = '\0';
-        *text = mg_trim(open + 1);
-        return shift;
+        return mg_trim(text + 1);
     }
     *close = ')';
-    return 0;
+    return text;
+}
+
+/* Cuts a text such as (age*educ-500)^2 down to the product. Any other text stays. */
+static char *take_square(char *text, mg_term *whole)
+{
+    char *close = text;
+    for (int depth = 0; *close && (depth += (*close == '(') - (*close == ')')) > 0;) close++;
+    if (strcmp(close, ")^2") != 0 || strpbrk(text, "*^") > close) return text;
+    close[1] = '\0';
+    whole->power = 2;
+    return take_centre(text, whole);
 }
 
 /* Adds a factor such as age^2, and says whether it is one. */
@@ -44,13 +58,13 @@ static bool add_term(mg_derived *derived, char *text)
         power = strtol(mark + 1, &end, 10);
         if (*mg_trim(end) || power < 1 || power > MOST_POWER) return false;
     }
-    char *name = mg_trim(text);
-    double centre = take_centre(&name);
-    mg_term *term = derived->terms;
-    while (term->name && (!mg_same_label(term->name, name) || term->centre != centre)) term++;
-    derived->term_count += !term->name;
+    mg_term read = {0}, *term = derived->terms;
+    const char *name = take_centre(mg_trim(text), &read);
+    while (term->name && !(mg_same_label(term->name, name) && term->centre == read.centre &&
+                           term->slot == read.slot))
+        term++;
+    if (!term->name) derived->terms[derived->term_count++] = read;
     term->name = name;
-    term->centre = centre;
     term->power += (int)power;
     return !mg_label_fault(name);
 }
@@ -78,6 +92,7 @@ margent_error mg_describe_moment(margent_context *ctx, mg_draft *draft, const ch
         made->terms[made->term_count++] = (mg_term){.name = rest, .power = 1, .states = set + 2};
         rest = NULL;
     }
+    if (rest) rest = take_square(rest, &made->whole);
     while (rest)
         if (!add_term(made, strsep(&rest, "*")))
             return mg_fail_at(ctx, path, line,
@@ -88,37 +103,6 @@ margent_error mg_describe_moment(margent_context *ctx, mg_draft *draft, const ch
         MG_TRY(mg_index_put(ctx, &draft->names, MG_TERM_NAMES, made->terms[i].name, 0, &unused));
     *derived = made;
     return MARGENT_OK;
-}
-
-double mg_centre_for(const mg_settings *settings, double mean, double sd)
-{
-    if (!isfinite(mean) || !(settings->rounding || fabs(mean) > FAR_IN_SDS * sd)) return 0;
-    /* The heading must give back the very same number. */
-    mg_phrase text = {0};
-    mg_phrase_add(&text, "%.15g", mean);
-    return mg_parse_number(text.text, '.', &mean) ? mean : 0;
-}
-
-margent_error mg_head_table(margent_context *ctx, mg_draft *draft, const mg_derived *derived,
-                            mg_table_info *info)
-{
-    info->heading = derived->heading;
-    info->of = derived->of;
-    if (!derived->is_correlation && !(derived->is_sd && derived->terms->centre != 0))
-        return MARGENT_OK;
-    mg_phrase of = {0}, heading = {0};
-    for (int i = 0; i < derived->term_count; i++) {
-        const mg_term *term = &derived->terms[i];
-        if (i) mg_phrase_add(&of, "*");
-        if (term->centre != 0)
-            mg_phrase_add(&of, "(%s%+.15g)", term->name, -term->centre);
-        else
-            mg_phrase_add(&of, "%s", term->name);
-        if (term->power > 1) mg_phrase_add(&of, "^%d", term->power);
-    }
-    mg_phrase_add(&heading, "mean(%s)", of.text);
-    MG_TRY(mg_store_text(ctx, &draft->kept, of.text, &info->of));
-    return mg_store_text(ctx, &draft->kept, heading.text, &info->heading);
 }
 
 margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, const int *columns,

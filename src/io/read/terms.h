@@ -47,12 +47,4 @@ margent_error mg_add_term_variables(margent_context *ctx, mg_draft *draft);
 /* Gives each term its variable and its numbers, once the states are matched. */
 margent_error mg_resolve_terms(margent_context *ctx, mg_draft *draft);
 
-/* What to centre the term of an sd or a correlation on. It is the mean wherever the raw product
- * would drown the spread in the mean's rounding or in the tolerance, and otherwise 0. */
-double mg_centre_for(const mg_settings *settings, double mean, double sd);
-
-/* Gives a table its heading, which spells out the centres of an sd or a correlation. */
-margent_error mg_head_table(margent_context *ctx, mg_draft *draft, const mg_derived *derived,
-                            mg_table_info *info);
-
 #endif

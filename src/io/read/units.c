@@ -198,10 +198,14 @@ static margent_error fail_without_total(margent_context *ctx, const margent_prob
             "%s has unknown cells%s, so `proportions=true` cannot find its total; add a "
             "Total row%s",
             name, problem->ranges ? " or ranges" : "", problem->printed ? " and hold it" : "");
-    return mg_fail_at(ctx, path, 0,
-                      "%s has unknown cells, and no complete table gives a total; add a Total row, "
-                      "or give it with `total=`",
-                      name);
+    const mg_plain *table = &w->draft->tables[t];
+    size_t r = 0; /* records whose last column has only x or c look like suppressed cells */
+    while (r < table->count && isnan(table->values[r]) && !mg_plain_is_ranged(table, r)) r++;
+    return mg_fail_at(
+        ctx, path, 0,
+        "%s has unknown cells, and no complete table gives a total; add a Total row, "
+        "or give it with `total=`%s",
+        name, r < table->count ? "" : ". If these are records, give them to `fit()` as `data=`");
 }
 
 static margent_error divide_table(margent_context *ctx, margent_problem *problem,

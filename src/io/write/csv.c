@@ -26,11 +26,13 @@ typedef struct sheet {
     const char *levels; /* with SHORT_LEVEL spare bytes at the end */
 } sheet;
 
-/* Among records no row is a total, so a field such as "All" may stay as the user wrote it. */
+/* Among records no row is a total, so a field such as "All" may stay as the user wrote it. Nor
+ * can numbers that are joined by colons, as in the level -1:1 of a parameter, run anything. */
 static bool needs_apostrophe(const margent_frame *frame, const char *label)
 {
     if (!frame->of_records) return mg_needs_apostrophe(label);
-    return *label <= '@' && mg_needs_apostrophe(label);
+    return *label <= '@' && mg_needs_apostrophe(label) &&
+           !(strchr(label, ':') && !label[strspn(label, "0123456789.+-:")]);
 }
 
 static void put_awkward_field(mg_writer *writer, const char *label, bool guarded)

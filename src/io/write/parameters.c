@@ -4,6 +4,7 @@
 #include "io/write/view.h"
 #include "task/loglinear/estimates.h"
 #include "task/seed.h"
+#include "task/smooth.h"
 
 bool mg_has_parameters(const margent_result *zone)
 {
@@ -67,6 +68,15 @@ static margent_error add_rows(margent_context *ctx, margent_frame *frame, const 
     return MARGENT_OK;
 }
 
+/* The standard errors are those of the maximum-likelihood fit to exact counts of records. NaN if
+ * the fit is no such thing: noise would add to them, and smoothing or a repair moves the fit. */
+static double records_behind(const margent_result *zone)
+{
+    bool moved = zone->status == MARGENT_REPAIRED || zone->status == MARGENT_SMOOTHED ||
+                 mg_smooths(&zone->options);
+    return moved || mg_is_noisy(zone->problem) ? NAN : mg_answer_total(zone);
+}
+
 margent_error mg_parameters_frame(margent_context *ctx, const margent_result *result,
                                   margent_frame **frame)
 {
@@ -92,7 +102,7 @@ margent_error mg_parameters_frame(margent_context *ctx, const margent_result *re
         if (!mg_has_parameters(zone) ||
             !mg_layout_starts_with(&zone->proof.network.layout, factors))
             continue;
-        MG_CHECK(mg_estimate_parameters(ctx, zone, &terms, mg_answer_total(zone),
+        MG_CHECK(mg_estimate_parameters(ctx, zone, &terms, records_behind(zone),
                                         MG_ERRORS_BUDGET / zones, estimates, errors));
         MG_CHECK(add_rows(ctx, *frame, &terms.layout, z, estimates, errors));
     }

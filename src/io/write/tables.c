@@ -125,7 +125,9 @@ static margent_error add_cells(margent_context *ctx, margent_frame *frame,
         else
             *numbers++ = known ? ends.low : NAN;
         if (shows_sigma(source, t))
-            *numbers = known ? sigma_of(problem, cell, problem->scale[t]) : NAN;
+            *numbers++ = known ? sigma_of(problem, cell, problem->scale[t]) : NAN;
+        for (int k = 0; k < MG_CENTRE_SLOTS; k++)
+            if (problem->tables[t].has_centre[k]) *numbers++ = problem->centres[cell].of[k];
     }
     return mg_pool_check(ctx, &frame->pool);
 }
@@ -141,7 +143,7 @@ static margent_error table_columns(margent_context *ctx, const mg_table_source *
     const margent_problem *problem = source->problem;
     const mg_layout *layout = &problem->layout;
     int arity = layout->tables[table].arity;
-    MG_TRY(mg_frame_new(ctx, arity + 3, frame));
+    MG_TRY(mg_frame_new(ctx, arity + 3 + MG_CENTRE_SLOTS, frame));
     if (is_by_areas(problem, table)) {
         const mg_level *level = &problem->levels[problem->tables[table].level];
         mg_frame_add_labels(*frame, level->column, level->labels, level->area_count);
@@ -161,6 +163,9 @@ static margent_error table_columns(margent_context *ctx, const mg_table_source *
         mg_frame_add_numbers(*frame, name);
     }
     if (shows_sigma(source, table)) mg_frame_add_numbers(*frame, "sigma");
+    for (int k = 0; k < MG_CENTRE_SLOTS; k++)
+        if (problem->tables[table].has_centre[k])
+            mg_frame_add_numbers(*frame, mg_centre_name(k + 1));
     return MARGENT_OK;
 }
 
@@ -266,6 +271,20 @@ static void put_sigma(mg_writer *writer, const mg_table_source *source, int t, s
     if (list) mg_put(writer, "]");
 }
 
+static void put_centres(mg_writer *writer, const mg_table_source *source, int t, size_t count,
+                        int k)
+{
+    const mg_table *table = &source->problem->layout.tables[t];
+    mg_json_field(writer, mg_centre_name(k + 1));
+    for (size_t i = 0; i < count; i++) {
+        if (is_left_out(source->problem, t, i)) continue;
+        const margent_problem *zone = in_zone(*source, i / table->cell_count).problem;
+        mg_put(writer, i ? ", " : "[");
+        mg_json_number(writer, zone->centres[table->first_cell + i % table->cell_count].of[k]);
+    }
+    mg_put(writer, "]");
+}
+
 static void put_table(mg_writer *writer, const mg_table_source *source, int t)
 {
     const margent_problem *problem = source->problem;
@@ -287,6 +306,8 @@ static void put_table(mg_writer *writer, const mg_table_source *source, int t)
     }
     mg_put(writer, "]");
     if (shows_sigma(source, t)) put_sigma(writer, source, t, count);
+    for (int k = 0; k < MG_CENTRE_SLOTS; k++)
+        if (info->has_centre[k]) put_centres(writer, source, t, count, k);
     mg_put(writer, "}");
 }
 

@@ -41,14 +41,6 @@ typedef struct core {
     bool *seen;     /* ... this */
 } core;
 
-static bool covers(const mg_layout *layout, int table, const int *scope, int arity)
-{
-    int found = 0;
-    for (int i = 0; i < layout->tables[table].arity; i++)
-        for (int k = 0; k < arity; k++) found += mg_scope(layout, table)[i] == scope[k];
-    return found == arity;
-}
-
 /* How many cells of a table's margin are not 0. */
 static double filled_cells(const core *c, int table, const int *scope, int arity)
 {
@@ -79,7 +71,7 @@ static double peel(margent_context *ctx, const core *c, int *shared)
             for (int i = 0; i < arity; i++)
                 if (c->tables_of[scope[i]] > 1) shared[count++] = scope[i];
             while (count && other < layout->table_count &&
-                   (other == t || c->gone[other] || !covers(layout, other, shared, count)))
+                   (other == t || c->gone[other] || !mg_table_covers(layout, other, shared, count)))
                 other++;
             if (other == layout->table_count) continue;
             parameters += filled_cells(c, t, scope, arity) - filled_cells(c, t, shared, count);

@@ -34,11 +34,11 @@ static margent_error recompute(mg_claims *claims, const margent_options *options
     return text->error ? mg_out_of_memory(claims->ctx) : MARGENT_OK;
 }
 
-static const char *key_of(const mg_csv_row *row, mg_pool *pool)
+static mg_phrase name_of(const mg_csv_row *row)
 {
-    mg_phrase key = {0};
-    for (int f = 0; f < row->count - FIGURES; f++) mg_phrase_add(&key, "%s\t", row->fields[f]);
-    return mg_pool_text(pool, key.text);
+    mg_phrase name = {0};
+    for (int f = 0; f < row->count - FIGURES; f++) mg_phrase_add(&name, "%s,", row->fields[f]);
+    return name;
 }
 
 static bool agrees(const mg_csv_row *stated, const mg_csv_row *found)
@@ -75,21 +75,24 @@ margent_error mg_claims_check_parameters(mg_claims *claims, const margent_option
         MG_CHECK(mg_csv_parse(
             ctx, &(mg_text){.name = file.name, .data = text.data, .length = text.length}, ',',
             &store, &found));
-    const char **names = MG_NEW(&pool, const char *, found.row_count);
-    for (size_t r = 1; !pool.failed && r < found.row_count; r++) {
+    for (size_t r = 1; r < found.row_count; r++) {
         int unused;
-        if ((names[r] = key_of(&found.rows[r], &pool)))
-            MG_CHECK(mg_index_put(ctx, &keys, 0, names[r], (int)r, &unused));
+        const char *key = mg_pool_text(&pool, name_of(&found.rows[r]).text);
+        MG_CHECK(mg_pool_check(ctx, &pool));
+        MG_CHECK(mg_index_put(ctx, &keys, 0, key, (int)r, &unused));
     }
     for (size_t r = 1; r < stated.row_count; r++) {
-        const char *key = key_of(&stated.rows[r], &pool);
-        MG_CHECK(mg_pool_check(ctx, &pool));
-        /* Labels with colons can give two rows one name. */
-        int twin =
-            r < found.row_count && !strcmp(key, names[r]) ? (int)r : mg_index_find(&keys, 0, key);
-        ++*(twin < 0                                     ? &tally->unmatched
-            : agrees(&stated.rows[r], &found.rows[twin]) ? &tally->right
-                                                         : &tally->wrong);
+        const mg_csv_row *row = &stated.rows[r];
+        /* The place comes first, since labels with colons can give two rows one name. */
+        size_t twin = r;
+        if (r >= found.row_count || strcmp(name_of(row).text, name_of(&found.rows[r]).text) != 0)
+            twin = (size_t)mg_index_find(&keys, 0, name_of(row).text);
+        if (!found.rows || twin >= found.row_count)
+            tally->unmatched++;
+        else if (agrees(row, &found.rows[twin]))
+            tally->right++;
+        else
+            tally->wrong++;
     }
 done:
     mg_index_free(&keys);

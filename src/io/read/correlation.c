@@ -194,6 +194,7 @@ static margent_error visit_correlations(margent_context *ctx, const mg_draft *dr
             if (pair[0]) note_figure(zone, derived, cell, pair[0]);
             continue;
         }
+        if (!pair[0] || !pair[1]) continue;
         for (int i = 0; i < 2; i++) {
             if (!pair[i]->completed) MG_CHECK(complete(ctx, zone, &derived->terms[i], pair[i]));
             if (centring)

@@ -318,7 +318,7 @@ static margent_error resolve(margent_context *ctx, mg_draft *draft, const mg_pla
                              mg_term *term, double **numbers)
 {
     const mg_derived *derived = table->derived;
-    int column = mg_index_find(&draft->names, MG_MEASURE_NAMES, term->name);
+    int column = draft->measures ? mg_index_find(&draft->names, MG_MEASURE_NAMES, term->name) : -1;
     if (column >= 0 && term->states)
         return mg_fail_at(ctx, table->origin->path, derived->line,
                           "%s needs a table that lists the states of %s", derived->heading,

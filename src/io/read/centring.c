@@ -1,31 +1,14 @@
 #include "io/read/centring.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "io/read/areas.h"
 #include "io/read/cells.h"
 #include "io/read/correlation.h"
 #include "io/read/number.h"
+#include "io/read/terms.h"
 
-static const double FAR_IN_SDS = 100;
 static const mg_centres NO_CENTRES = {{NAN, NAN}};
-
-int mg_centre_slot(const char *name)
-{
-    int slot = MG_CENTRE_SLOTS;
-    while (slot && strcmp(name, mg_centre_name(slot)) != 0) slot--;
-    return slot;
-}
-
-double mg_centre_for(const mg_settings *settings, double mean, double sd)
-{
-    if (!isfinite(mean) || !(settings->rounding || fabs(mean) > FAR_IN_SDS * sd)) return 0;
-    /* The heading must give back the very same number. */
-    mg_phrase text = {0};
-    mg_phrase_add(&text, "%.15g", mean);
-    return mg_parse_number(text.text, '.', &mean) ? mean : 0;
-}
 
 margent_error mg_open_centres(margent_context *ctx, mg_draft *draft, mg_plain *table)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "io/read/centring.h"
+#include "io/read/terms.h"
 
 margent_error mg_given_shares(margent_context *ctx, const margent_problem *zone, const int *scope,
                               int arity, double *shares, double *reaches)

@@ -8,13 +8,28 @@
 #include "base/cost.h"
 #include "base/stop.h"
 #include "io/read/answers.h"
-#include "io/read/centring.h"
 #include "io/read/column.h"
 #include "io/read/match.h"
 #include "io/read/number.h"
 #include "io/read/persons.h"
 
-enum { MOST_POWER = 20, INTS_IN_DOUBLE = sizeof(double) / sizeof(int) };
+enum { MOST_POWER = 20, FAR_IN_SDS = 100, INTS_IN_DOUBLE = sizeof(double) / sizeof(int) };
+
+int mg_centre_slot(const char *name)
+{
+    int slot = MG_CENTRE_SLOTS;
+    while (slot && strcmp(name, mg_centre_name(slot)) != 0) slot--;
+    return slot;
+}
+
+double mg_centre_for(const mg_settings *settings, double mean, double sd)
+{
+    if (!isfinite(mean) || !(settings->rounding || fabs(mean) > FAR_IN_SDS * sd)) return 0;
+    /* The heading must give back the very same number. */
+    mg_phrase text = {0};
+    mg_phrase_add(&text, "%.15g", mean);
+    return mg_parse_number(text.text, '.', &mean) ? mean : 0;
+}
 
 /* Cuts a text such as (age-40) or (age-centre_1) down to its name, and gives the term that centre.
  * Any other text stays. */

@@ -28,7 +28,7 @@ endif()
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
-set_target_properties(margent PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(margent PROPERTIES SOVERSION 1) # raise it when a public struct changes after a release
 install(TARGETS margent EXPORT margent INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(TARGETS margent_command)
 install(DIRECTORY include/margent TYPE INCLUDE)

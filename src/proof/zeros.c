@@ -36,6 +36,7 @@ static zero_source index_zeros(mg_pool *pool, int variable_count, const mg_layou
 static void find_inside(zero_source *source, const int *scope, int arity, const bool *member)
 {
     source->inside_count = 0;
+    if (!source->layout->tables) return;
     for (int i = 0; i < arity; i++) {
         for (int t = source->first[scope[i]]; t >= 0; t = source->next[t]) {
             bool inside = true;
@@ -89,8 +90,7 @@ margent_error mg_find_forced_zeros(margent_context *ctx, const mg_targets *targe
     bool *member = MG_NEW(&pool, bool, variables);
     int *assignment = MG_NEW(&pool, int, variables);
     margent_error err = mg_pool_check(ctx, &pool);
-    for (int f = 0; !err && sources[0].first && sources[1].first && f < network->layout.table_count;
-         f++)
+    for (int f = 0; !pool.failed && f < network->layout.table_count; f++)
         count_in_factor(network, f, sources, member, assignment, zeros);
     mg_pool_free(&pool);
     return err;

@@ -9,7 +9,7 @@ static size_t count_missing(const mg_claims *claims, const mg_claim *claim)
     const mg_layout *layout = &claim->problem->layout;
     size_t count = 0, cells = claims->over_cells;
     for (size_t i = 0; claims->over_count && i < 2 * cells; i++)
-        count += isnan(claim->ends[i]) != 0;
+        count += !claim->ends || isnan(claim->ends[i]);
     for (int t = 0; !claims->over_count && t < layout->table_count; t++)
         for (size_t i = 0; i < layout->tables[t].cell_count; i++) {
             size_t c = layout->tables[t].first_cell + i;

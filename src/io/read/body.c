@@ -198,12 +198,12 @@ static void fill_down(mg_sheet *sheet, int stub)
 /* From the text, since the parser trims what is not in quotes. */
 static unsigned char indent_of(const char *at)
 {
-    unsigned char depth = 0;
+    int depth = 0;
     for (at += *at == '"'; depth < UCHAR_MAX; depth++) {
         if (*at != ' ' && strncmp(at, "\u00a0", 2) != 0) break;
         at += *at == ' ' ? 1 : 2;
     }
-    return depth;
+    return (unsigned char)depth;
 }
 
 /* Returns whether the first `count` rows differ in depth. */

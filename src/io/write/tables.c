@@ -24,7 +24,8 @@ mg_table_source mg_repaired_tables(const margent_result *result)
 
 static mg_table_source in_zone(mg_table_source source, size_t zone)
 {
-    if (mg_has_zones(source.problem)) source.problem = &source.problem->zones[zone];
+    const margent_problem *zones = source.problem->zones;
+    if (zones && mg_has_zones(source.problem)) source.problem = &zones[zone];
     if (source.result) source.result = mg_zone(source.result, zone);
     return source;
 }
@@ -305,7 +306,7 @@ static void put_table(mg_writer *writer, const mg_table_source *source, int t)
         put_ends(writer, figures_at(source, t, i, NULL));
     }
     mg_put(writer, "]");
-    if (shows_sigma(source, t)) put_sigma(writer, source, t, count);
+    if (count && shows_sigma(source, t)) put_sigma(writer, source, t, count);
     for (int k = 0; k < MG_CENTRE_SLOTS; k++)
         if (info->has_centre[k]) put_centres(writer, source, t, count, k);
     mg_put(writer, "}");

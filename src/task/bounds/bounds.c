@@ -119,7 +119,7 @@ static margent_error close_by_program(ranges *r, int table)
     for (size_t step = 0; started && step < 2 * count; step++) {
         if (!aim(r, first, count, step)) continue;
         double known = r->proof.sign * *end_of(r, r->proof.cell, r->proof.sign), proved = known;
-        MG_CHECK(mg_range_program_minimise(program, step % count, r->proof.sign, &proved));
+        MG_CHECK(mg_range_program_minimise(program, r->proof.cell - first, r->proof.sign, &proved));
         record_solution(r, program, first, count);
         if (!(proved > known)) continue;
         take_weights(r, program);

@@ -313,7 +313,7 @@ margent_error mg_range_program_minimise(mg_range_program *program, size_t cell, 
 {
     MG_TRY(forget_columns(program));
     int first = first_generated(program);
-    for (int j = first; j < mg_lp_column_count(program->lp); j++) {
+    for (int j = first; program->adds.ends && j < mg_lp_column_count(program->lp); j++) {
         double cost = sign * added_to(program, (size_t)(j - first), (int)cell);
         if (cost != 0 || added_to(program, (size_t)(j - first), program->target) != 0)
             mg_lp_set_cost(program->lp, j, cost);

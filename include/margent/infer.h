@@ -66,8 +66,8 @@ typedef struct margent_answer {
 /* Absorbs the evidence and answers the question. The caller frees *answer, also after a failure.
  * Exact inference takes time and memory exponential in the width of what the evidence leaves, and
  * fails early with MARGENT_ERROR_TOO_WIDE if that is out of reach. With MARGENT_INFERENCE_AUTO, MAP
- * turns to branch and cut instead, and PR to mini-buckets: unless their bounds meet, `finished` is
- * then false and `ln_z` NaN. An iteration of mean field, Bethe or TRW is linear in the factors'
+ * uses branch and cut instead, and PR turns to mini-buckets: unless their bounds meet, `finished`
+ * is then false and `ln_z` NaN. An iteration of mean field, Bethe or TRW is linear in the factors'
  * cells, and one of mini-buckets in theirs. */
 margent_error margent_infer(margent_context *ctx, const margent_model *model,
                             const margent_infer_options *options, margent_answer *answer);

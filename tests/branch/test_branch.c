@@ -59,7 +59,7 @@ static double search_alone(margent_context *ctx, const mg_network *network, mg_c
     assert_ok(ctx, mg_cut_program_load(ctx, cuts, &reduction.network, false));
     assert_ok(ctx, way == 0   ? mg_branch_on_edges(ctx, cuts, &incumbent)
                    : way == 1 ? mg_search_dolls(ctx, &cuts->ising, &incumbent)
-                              : mg_branch_on_states(ctx, &incumbent));
+                              : mg_branch_on_states(ctx, INFINITY, &incumbent));
     *bound = best.bound + reduction.constant;
     double score = best.score + reduction.constant;
     mg_rounder_free(&incumbent.rounder);

@@ -82,7 +82,9 @@ static void reroots_when_that_narrows_the_tree(void **state)
     margent_answer_free(&answer);
 
     add_field(ctx, &model, 4, 0.7);
-    answer = ask(ctx, &model, asking(MARGENT_MAP, MARGENT_EXACT, MARGENT_ROOT_AUTO));
+    margent_infer_options on_tree = asking(MARGENT_MAP, MARGENT_EXACT, MARGENT_ROOT_AUTO);
+    on_tree.inference = MARGENT_INFERENCE_JUNCTION_TREE;
+    answer = ask(ctx, &model, on_tree);
     assert_true(answer.root >= 0);
     assert_close(mg_score(&model.network.layout, model.network.log, answer.assignment),
                  true_maximum(&model), 1e-10);

@@ -6,10 +6,13 @@
 
 #include "base/stop.h"
 #include "network/chains/local_search.h"
+#include "network/elimination/order.h"
 #include "network/reduce/reduce.h"
 #include "space/branch/searches.h"
 
-static const double ANNEALING = 2e7;        /* nanoseconds for a first incumbent, at the most */
+static const double ANNEALING = 2e7;    /* nanoseconds for an incumbent, at the most */
+static const double FIRST_TRY = 1e8;    /* ... and of branching on states before a cut is sought */
+static const double SHARE_OF_CUT = 0.1; /* of a cut's cost, which each of the two may take */
 static const double SHARE_FOR_PROOFS = 0.2; /* of the time since the first call to `improving` */
 static const double DENSE = 0.35;           /* the share of all pairs that are edges */
 enum {
@@ -26,6 +29,7 @@ typedef struct brancher {
     mg_annealer annealer;
     mg_rows recent; /* good assignments of earlier calls, where walks start */
     mg_cut_program cuts;
+    bool needs_cuts; /* an earlier call did, so branching on states is not tried first */
     int *assignment, *reduced, *trial;
     double began, proving; /* seconds */
     double next_proof;     /* the seconds that must be free for one to be tried */
@@ -34,41 +38,6 @@ typedef struct brancher {
 static size_t row_bytes(const brancher *b)
 {
     return (size_t)b->recent.width * sizeof(int);
-}
-
-/* If a linear program has to be given up, the bound from before the branching stands. */
-static margent_error branch(margent_context *ctx, brancher *b, bool on_edges,
-                            mg_incumbent *incumbent)
-{
-    double bound = incumbent->best->bound;
-    margent_error err = on_edges ? mg_branch_on_edges(ctx, &b->cuts, incumbent)
-                                 : mg_branch_on_states(ctx, incumbent);
-    if (err == MARGENT_ERROR_STOPPED) incumbent->best->bound = bound;
-    return mg_unless_stopped(err);
-}
-
-static margent_error search_cuts(margent_context *ctx, brancher *b, mg_incumbent *incumbent)
-{
-    MG_TRY(mg_cut_program_load(ctx, &b->cuts, incumbent->network, false));
-    const mg_graph *graph = &b->cuts.ising.graph;
-    double pairs = graph->vertex_count * (graph->vertex_count - 1.0) / 2;
-    bool dense = graph->edge_count >= DENSE * pairs;
-    if (dense && graph->vertex_count <= MOST_FOR_SPECTRUM)
-        MG_TRY(mg_bound_by_spectrum(ctx, &b->cuts.ising, incumbent->best));
-    if (dense && graph->vertex_count <= MG_MOST_DOLLS)
-        return mg_search_dolls(ctx, &b->cuts.ising, incumbent);
-    return branch(ctx, b, true, incumbent);
-}
-
-static void offer_known(const brancher *b, const mg_reduction *reduction, mg_incumbent *incumbent)
-{
-    for (int r = 0; r < reduction->network.layout.variable_count; r++) {
-        int v = reduction->source_of[r];
-        incumbent->trial[r] = 0;
-        for (int s = 0; s < b->assignment[v]; s++)
-            incumbent->trial[r] += mg_is_live(&reduction->domains, v, s);
-    }
-    mg_offer_trial(incumbent);
 }
 
 /* Returns the power of 2 that theta was divided by. */
@@ -86,38 +55,6 @@ static double load(brancher *b, const double *theta)
     return unit;
 }
 
-/* `best` has the score of the oracle's assignment, or -INFINITY if there is none yet. */
-static margent_error prove(margent_context *ctx, brancher *b, const double *theta, mg_best *best)
-{
-    double unit = load(b, theta);
-    mg_reduction reduction;
-    mg_best found = {-INFINITY, 0, b->reduced};
-    mg_incumbent incumbent = {.network = &reduction.network, .best = &found, .trial = b->trial};
-    margent_error err;
-    MG_CHECK(mg_reduce(ctx, &b->network, NULL, &reduction));
-    best->bound = -INFINITY;
-    if (reduction.impossible) goto done;
-    if (reduction.network.layout.variable_count) {
-        MG_CHECK(mg_rounder_init(ctx, &reduction.network, &incumbent.rounder));
-        found.bound = mg_sum_of_maxima(&reduction.network);
-        if (best->score > -INFINITY) offer_known(b, &reduction, &incumbent);
-        bool as_cut =
-            mg_is_binary_pairwise(&reduction.network.layout) && !incumbent.rounder.domains.any_zero;
-        MG_CHECK(as_cut ? search_cuts(ctx, b, &incumbent) : branch(ctx, b, false, &incumbent));
-    } else {
-        found.score = 0;
-    }
-    best->bound = unit * (found.bound + reduction.constant);
-    if (found.score == -INFINITY) goto done;
-    mg_restore_assignment(&reduction, b->reduced, b->assignment);
-    best->score = mg_score(b->oracle.layout, theta, b->assignment);
-    best->bound = best->score + unit * fmax(0, found.bound - found.score);
-done:
-    mg_rounder_free(&incumbent.rounder);
-    mg_reduction_free(&reduction);
-    return err;
-}
-
 static margent_error anneal(margent_context *ctx, brancher *b, const double *theta,
                             double threshold, size_t walks, mg_best *best)
 {
@@ -131,12 +68,104 @@ static margent_error anneal(margent_context *ctx, brancher *b, const double *the
     return MARGENT_OK;
 }
 
+/* `known` has the score of the oracle's assignment, or -INFINITY if there is none yet. */
+static void offer_known(const brancher *b, const mg_best *known, const mg_reduction *reduction,
+                        mg_best *found)
+{
+    if (known->score == -INFINITY) return;
+    const mg_network *network = &reduction->network;
+    for (int r = 0; r < network->layout.variable_count; r++) {
+        int v = reduction->source_of[r];
+        b->trial[r] = 0;
+        for (int s = 0; s < b->assignment[v]; s++)
+            b->trial[r] += mg_is_live(&reduction->domains, v, s);
+    }
+    double score = mg_score(&network->layout, network->log, b->trial);
+    if (!(score > found->score)) return;
+    found->score = score;
+    memcpy(found->assignment, b->trial, (size_t)network->layout.variable_count * sizeof(int));
+}
+
+static bool is_dense(const mg_layout *layout)
+{
+    double vertices = layout->variable_count + 1;
+    return layout->table_count >= DENSE * vertices * (vertices - 1) / 2;
+}
+
+static bool is_cut(const mg_network *network)
+{
+    for (size_t c = 0; c < network->layout.cell_count; c++)
+        if (network->log[c] == -INFINITY) return false;
+    return mg_is_binary_pairwise(&network->layout);
+}
+
+/* A rough guess at the nanoseconds that a maximum cut takes by dolls or cycles, from spin glasses.
+ * INFINITY where neither will do. */
+static double cut_cost(const mg_layout *layout)
+{
+    if (!is_dense(layout)) return 100.0 * layout->table_count * layout->table_count;
+    return layout->variable_count < MG_MOST_DOLLS ? 500 * exp2(layout->variable_count / 3.0)
+                                                  : INFINITY;
+}
+
+static margent_error search_cut(margent_context *ctx, brancher *b, mg_incumbent *incumbent)
+{
+    const mg_layout *layout = &incumbent->network->layout;
+    double cost = cut_cost(layout), bound = incumbent->best->bound;
+    if (cost < INFINITY && !b->needs_cuts) {
+        mg_elimination order = {0};
+        margent_error err = mg_find_order(ctx, layout, cost / MG_TREE_CELL_COST, &order);
+        if (order.complete) cost = INFINITY;
+        mg_elimination_free(&order);
+        MG_TRY(mg_unless_stopped(err));
+    }
+    MG_TRY(mg_cut_program_load(ctx, &b->cuts, incumbent->network, false));
+    if (is_dense(layout) && layout->variable_count < MOST_FOR_SPECTRUM)
+        MG_TRY(mg_bound_by_spectrum(ctx, &b->cuts.ising, incumbent->best));
+    if (cost == INFINITY) return mg_branch_on_states(ctx, INFINITY, incumbent);
+    b->needs_cuts = true;
+    MG_TRY(mg_rounder_init(ctx, incumbent->network, &incumbent->rounder));
+    if (is_dense(layout)) return mg_search_dolls(ctx, &b->cuts.ising, incumbent);
+    margent_error err = mg_branch_on_edges(ctx, &b->cuts, incumbent);
+    /* If a linear program has to be given up, the bound from before the branching stands. */
+    if (err == MARGENT_ERROR_STOPPED) incumbent->best->bound = bound;
+    return mg_unless_stopped(err);
+}
+
+/* Branches on states, but on a maximum cut only briefly before its own methods take over. `best`
+ * has the score of the oracle's assignment, before and after. */
 static margent_error search(margent_context *ctx, brancher *b, const double *theta, mg_best *best)
 {
-    double sweeps = ANNEALING / WALKS / (b->annealer.gibbs.sweep_cost + 1);
-    b->annealer.sweeps = (int)fmin(sweeps, fmin(MOST_SWEEPS, b->recent.width));
-    MG_TRY(anneal(ctx, b, theta, -INFINITY, WALKS, best));
-    return prove(ctx, b, theta, best);
+    double unit = load(b, theta);
+    mg_reduction reduction;
+    const mg_network *network = &reduction.network;
+    mg_best found = {-INFINITY, -INFINITY, b->reduced};
+    mg_incumbent incumbent = {.network = network, .best = &found, .trial = b->trial};
+    margent_error err;
+    MG_CHECK(mg_reduce(ctx, &b->network, NULL, &reduction));
+    if (!reduction.impossible) {
+        bool cut = is_cut(network);
+        double spare = cut ? fmin(SHARE_OF_CUT * cut_cost(&network->layout), FIRST_TRY) : INFINITY;
+        found.bound = mg_sum_of_maxima(network);
+        offer_known(b, best, &reduction, &found);
+        MG_CHECK(mg_branch_on_states(ctx, cut && b->needs_cuts ? 0 : spare, &incumbent));
+        if (!mg_is_tight(&found)) {
+            double sweeps = fmin(spare, ANNEALING) / WALKS / (b->annealer.gibbs.sweep_cost + 1);
+            b->annealer.sweeps = (int)fmin(sweeps, fmin(MOST_SWEEPS, b->recent.width));
+            MG_CHECK(anneal(ctx, b, theta, -INFINITY, WALKS, best));
+            offer_known(b, best, &reduction, &found);
+            if (cut && !incumbent.stopped) MG_CHECK(search_cut(ctx, b, &incumbent));
+        }
+    }
+    best->bound = unit * (found.bound + reduction.constant);
+    if (found.score == -INFINITY) goto done;
+    mg_restore_assignment(&reduction, b->reduced, b->assignment);
+    best->score = mg_score(b->oracle.layout, theta, b->assignment);
+    best->bound = best->score + unit * fmax(0, found.bound - found.score);
+done:
+    mg_rounder_free(&incumbent.rounder);
+    mg_reduction_free(&reduction);
+    return err;
 }
 
 static void hand_over(const brancher *b, mg_best *best)

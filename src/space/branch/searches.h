@@ -6,8 +6,13 @@
 #include "network/relax/cuts.h"
 #include "network/relax/relax.h"
 
-/* For any network: the local polytope, branching on states. */
-margent_error mg_branch_on_states(margent_context *ctx, mg_incumbent *incumbent);
+/* Estimated nanoseconds for each cell of a junction tree that is built for one use. */
+static const double MG_TREE_CELL_COST = 4;
+
+/* For any network: coordinate descent on the dual of the local polytope, elimination, and branching
+ * on states or a junction tree. It gives up once it has branched for `allowance` estimated
+ * nanoseconds. The incumbent needs no rounder. */
+margent_error mg_branch_on_states(margent_context *ctx, double allowance, mg_incumbent *incumbent);
 
 /* For a binary pairwise one with no zero, which `cuts` has loaded: cycle inequalities on the
  * uprooted graph, branching on edges. */

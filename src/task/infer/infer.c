@@ -52,8 +52,7 @@ static margent_error answer_exactly(margent_context *ctx, const mg_network *netw
     mg_oracle *oracle = NULL;
     double ln_z = 0;
     if (network->layout.variable_count) {
-        MG_TRY((map ? mg_map_oracle_open : mg_oracle_open)(ctx, &network->layout, NULL,
-                                                           options->inference, &oracle));
+        MG_TRY(mg_oracle_open(ctx, &network->layout, NULL, mg_exact_inference(options), &oracle));
         margent_error err =
             map ? mg_maximise(ctx, oracle, network->log, &best)
                 : mg_partition(ctx, oracle, network->log, &ln_z, answer->factor_marginals);

@@ -55,6 +55,12 @@ static margent_error find_balance(margent_context *ctx, const mg_reduction *redu
     return MARGENT_OK;
 }
 
+margent_inference mg_exact_inference(const margent_infer_options *options)
+{
+    bool search = options->question == MARGENT_MAP && options->inference == MARGENT_INFERENCE_AUTO;
+    return search ? MARGENT_INFERENCE_BRANCH_AND_CUT : options->inference;
+}
+
 /* INFINITY if they are more than `most`. */
 static margent_error count_tree_cells(margent_context *ctx, const mg_layout *layout, double most,
                                       double *cells)
@@ -73,7 +79,7 @@ static margent_error reroot_if_narrower(margent_context *ctx, const margent_infe
 {
     const mg_ising *ising = &rooting->ising;
     if (options->algorithm != MARGENT_EXACT ||
-        options->inference == MARGENT_INFERENCE_BRANCH_AND_CUT ||
+        mg_exact_inference(options) == MARGENT_INFERENCE_BRANCH_AND_CUT ||
         (options->question == MARGENT_MAR && !mg_is_symmetric(ising)))
         return MARGENT_OK;
     int root = mg_narrowing_root(ising);

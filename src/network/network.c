@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/platform.h"
 
 /* Gives values to the cells that the layout has gained from `first` on. */
 static margent_error fill_from(margent_context *ctx, mg_network *network, size_t first,
@@ -11,6 +12,7 @@ static margent_error fill_from(margent_context *ctx, mg_network *network, size_t
 {
     MG_TRY(MG_RESERVE(ctx, network->log, network->capacity, network->layout.cell_count));
     size_t bytes = (network->layout.cell_count - first) * sizeof(double);
+    mg_prefer_huge_pages(network->log + first, bytes);
     if (log)
         memcpy(network->log + first, log, bytes);
     else

@@ -1,6 +1,6 @@
 /* The half of the verify step that examines a witness. */
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/memory.h"
 #include "proof/verify.h"
@@ -27,50 +27,79 @@ static margent_error examine_rows(margent_context *ctx, const mg_targets *target
     return MARGENT_OK;
 }
 
-static mg_witness_facts network_facts(const mg_network *network, double ln_z,
-                                      const double *marginals)
+/* The mean of the logarithms. */
+static long double mean_log(size_t count, const double *log, const double *marginals)
 {
-    long double energy = 0;
-    for (size_t c = 0; c < network->layout.cell_count; c++)
-        if (marginals[c] > 0) energy += (long double)marginals[c] * network->log[c];
-    return (mg_witness_facts){isfinite(ln_z), fmax(0, (double)(ln_z - energy)),
-                              (double)(energy - ln_z)};
+    long double sum = 0;
+    for (size_t c = 0; c < count; c++)
+        if (marginals[c] != 0) sum += (long double)marginals[c] * log[c];
+    return sum;
 }
 
-/* One call of a new oracle gives the marginals of the factors, the tables and the base. */
+/* From the mean of ln p + ln Z, and that of ln q, which is infinite if p lacks a zero of q. */
+static mg_witness_facts network_facts(double ln_z, long double energy, long double measure)
+{
+    return (mg_witness_facts){isfinite(ln_z) && isfinite(measure), fmax(0, (double)(ln_z - energy)),
+                              (double)(energy - ln_z - measure)};
+}
+
+static bool has_weights(const mg_network *network, int factor)
+{
+    const mg_table *table = &network->layout.tables[factor];
+    const double *log = network->log + table->first_cell;
+    size_t weights = 0;
+    for (size_t c = 0; c < table->cell_count; c++) weights += (log[c] != 0) & (log[c] != -INFINITY);
+    return weights;
+}
+
+/* One call of a new oracle gives the marginals of the factors, the tables and the base. A fit has a
+ * copy of the base, which is left to the oracle's space, where a lookup costs least. */
 static margent_error examine_network(margent_context *ctx, const mg_targets *targets,
                                      const mg_network *network, double *cells,
                                      mg_witness_facts *facts)
 {
     const mg_network *base = targets->space.base;
-    const mg_layout *sources = mg_sources(targets->layout);
-    bool shares_tables = mg_layout_starts_with(&network->layout, sources);
-    size_t first_cell = shares_tables ? 0 : network->layout.cell_count;
+    const mg_layout *sources = mg_sources(targets->layout), *factors = &network->layout;
+    bool shares_tables = mg_layout_starts_with(factors, sources);
+    int copies = 0, base_count = base ? base->layout.table_count : 0;
+    while (shares_tables && copies < base_count &&
+           mg_factor_is_copy(network, sources->table_count + copies, base, copies))
+        copies++;
+    bool inherits = copies == base_count;
     margent_error err = MARGENT_OK;
-    mg_pool pool = {0};
-    mg_layout layout = {0};
+    mg_network own = {0};
     mg_oracle *oracle = NULL;
-    MG_CHECK(mg_layout_copy(ctx, &network->layout, &layout));
-    if (!shares_tables) MG_CHECK(mg_layout_append(ctx, &layout, sources));
-    size_t first_base_cell = layout.cell_count;
-    if (base) MG_CHECK(mg_layout_append(ctx, &layout, &base->layout));
-    double *theta = MG_NEW(&pool, double, layout.cell_count);
-    double *marginals = MG_NEW(&pool, double, layout.cell_count), ln_z;
-    MG_CHECK(mg_pool_check(ctx, &pool));
-    memcpy(theta, network->log, network->layout.cell_count * sizeof *theta);
-    mg_space space = mg_space_without_factors(targets->space);
-    MG_CHECK(mg_oracle_open(ctx, &layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
-    MG_CHECK(mg_partition(ctx, oracle, theta, &ln_z, marginals));
+    double *marginals = NULL, ln_z;
+    MG_CHECK(mg_layout_init(ctx, &own.layout, factors->variable_count, factors->states));
+    for (int f = 0; f < factors->table_count; f++)
+        if (!inherits || f < sources->table_count || f >= sources->table_count + copies)
+            MG_CHECK(mg_network_add(ctx, &own, mg_scope(factors, f), factors->tables[f].arity,
+                                    network->log + factors->tables[f].first_cell));
+    size_t first_cell = shares_tables ? 0 : own.layout.cell_count;
+    for (int t = 0; !shares_tables && t < sources->table_count; t++)
+        MG_CHECK(mg_network_add(ctx, &own, mg_scope(sources, t), sources->tables[t].arity, NULL));
+    int first_base = own.layout.table_count;
+    for (int b = 0; b < base_count; b++) /* a table without variables stands for one not needed */
+        MG_CHECK(mg_network_add(
+            ctx, &own, mg_scope(&base->layout, b),
+            inherits && !has_weights(base, b) ? 0 : base->layout.tables[b].arity, NULL));
+    MG_CHECK(mg_doubles(ctx, own.layout.cell_count, &marginals));
+    mg_space space = inherits ? targets->space : mg_space_without_factors(targets->space);
+    MG_CHECK(mg_oracle_open(ctx, &own.layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
+    MG_CHECK(mg_partition(ctx, oracle, own.log, &ln_z, marginals));
     mg_derive_cells(targets->layout, marginals + first_cell, cells);
-    *facts = network_facts(network, ln_z, marginals);
-    for (size_t c = 0; base && c < base->layout.cell_count; c++)
-        if (marginals[first_base_cell + c] != 0)
-            facts->divergence -= marginals[first_base_cell + c] * base->log[c];
-    facts->valid &= isfinite(facts->divergence); /* it keeps the base's zeros */
+    long double energy = mean_log(own.layout.cell_count, own.log, marginals), measure = 0;
+    for (int b = 0; b < base_count; b++) {
+        const mg_table *table = &own.layout.tables[first_base + b];
+        if (table->arity == base->layout.tables[b].arity)
+            measure += mean_log(table->cell_count, base->log + base->layout.tables[b].first_cell,
+                                marginals + table->first_cell);
+    }
+    *facts = network_facts(ln_z, inherits ? energy + measure : energy, measure);
 done:
     mg_oracle_free(oracle);
-    mg_layout_free(&layout);
-    mg_pool_free(&pool);
+    mg_network_free(&own);
+    free(marginals);
     return err;
 }
 
@@ -88,7 +117,7 @@ static margent_error examine_distribution(margent_context *ctx, const mg_targets
         return examine_network(ctx, targets, network, cells, facts);
     double ln_z;
     MG_TRY(mg_partition(ctx, oracle, network->log, &ln_z, cells));
-    *facts = network_facts(network, ln_z, cells);
+    *facts = network_facts(ln_z, mean_log(network->layout.cell_count, network->log, cells), 0);
     return MARGENT_OK;
 }
 

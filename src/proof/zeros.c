@@ -1,5 +1,7 @@
 #include "proof/zeros.h"
 
+#include "space/witness.h"
+
 /* Tables that state zeros, chained by their first variable. */
 typedef struct zero_source {
     const mg_layout *layout;
@@ -91,7 +93,8 @@ margent_error mg_find_forced_zeros(margent_context *ctx, const mg_targets *targe
     int *assignment = MG_NEW(&pool, int, variables);
     margent_error err = mg_pool_check(ctx, &pool);
     for (int f = 0; !pool.failed && f < network->layout.table_count; f++)
-        count_in_factor(network, f, sources, member, assignment, zeros);
+        if (!mg_factor_is_copy(network, f, base, f - mg_sources(layout)->table_count))
+            count_in_factor(network, f, sources, member, assignment, zeros);
     mg_pool_free(&pool);
     return err;
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "space/branch/oracle.h"
 #include "space/derived.h"
+#include "space/lookup.h"
 #include "space/records/rows.h"
 #include "space/tree/exact.h"
 #include "space/user/user.h"
@@ -18,7 +19,8 @@ margent_error mg_oracle_open(margent_context *ctx, const mg_layout *layout, cons
     if (space && space->records) return mg_rows_oracle_new(ctx, layout, space, oracle);
     MG_TRY(inference == MARGENT_INFERENCE_BRANCH_AND_CUT
                ? mg_branch_oracle_new(ctx, mg_sources(layout), base, oracle)
-               : mg_exact_oracle_new(ctx, mg_sources(layout), base, inference, oracle));
+               : mg_lookup_oracle_new(ctx, mg_sources(layout), base, inference, oracle));
+    if (!*oracle) MG_TRY(mg_exact_oracle_new(ctx, mg_sources(layout), base, inference, oracle));
     return layout->features ? mg_derived_oracle_new(ctx, layout, oracle) : MARGENT_OK;
 }
 

@@ -23,6 +23,19 @@ margent_error mg_space_witness(margent_context *ctx, const mg_space *space, mg_o
     return MARGENT_OK;
 }
 
+bool mg_factor_is_copy(const mg_network *network, int factor, const mg_network *base, int original)
+{
+    if (factor >= network->layout.table_count || original < 0 ||
+        original >= base->layout.table_count)
+        return false;
+    const mg_table *a = &network->layout.tables[factor], *b = &base->layout.tables[original];
+    return a->arity == b->arity &&
+           !memcmp(mg_scope(&network->layout, factor), mg_scope(&base->layout, original),
+                   (size_t)a->arity * sizeof(int)) &&
+           !memcmp(network->log + a->first_cell, base->log + b->first_cell,
+                   a->cell_count * sizeof(double));
+}
+
 margent_error mg_locate_rows(margent_context *ctx, const mg_rows *rows, const mg_rows *records,
                              size_t *places)
 {

@@ -10,6 +10,9 @@
 margent_error mg_space_witness(margent_context *ctx, const mg_space *space, mg_oracle *oracle,
                                const double *theta, mg_network *network, mg_rows *rows);
 
+/* Whether both factors exist and are the same. In such a network the base's follow the tables'. */
+bool mg_factor_is_copy(const mg_network *network, int factor, const mg_network *base, int original);
+
 /* For each row, the index of the record that it equals, or a larger number if there is none. */
 margent_error mg_locate_rows(margent_context *ctx, const mg_rows *rows, const mg_rows *records,
                              size_t *places);

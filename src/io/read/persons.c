@@ -4,6 +4,8 @@
 #include "base/random.h"
 #include "io/read/answers.h"
 #include "io/read/column.h"
+#include "io/read/match.h"
+#include "io/read/number.h"
 
 margent_error mg_read_persons(margent_context *ctx, mg_draft *draft, const mg_sheet *sheet)
 {
@@ -68,6 +70,54 @@ static margent_error sort_by_home(margent_context *ctx, mg_draft *draft, const i
     return MARGENT_OK;
 }
 
+static bool has_term(const mg_plain *table, const char *name)
+{
+    for (int i = 0; table->derived && i < table->derived->term_count; i++)
+        if (mg_same_label(table->derived->terms[i].name, name)) return true;
+    return false;
+}
+
+static bool is_summed(const mg_draft *draft, const char *name)
+{
+    for (size_t t = 0; t < draft->table_count; t++)
+        if (has_term(&draft->tables[t], name)) return true;
+    return false;
+}
+
+/* A column of the persons that is summed, and that no table lists, has its answers as its states.
+ */
+static margent_error list_summed(margent_context *ctx, mg_draft *draft, const mg_sheet *households)
+{
+    const mg_sheet *sheet = &draft->members->sheet;
+    for (int c = 0; c < sheet->width; c++) {
+        const char *name = mg_column_name(sheet, c);
+        if (!is_summed(draft, name) || mg_draft_has_variable(draft, name) ||
+            mg_sheet_column(households, name) >= 0)
+            continue;
+        mg_axis *axis;
+        mg_origin *origin;
+        int *labels, count = 0;
+        MG_TRY(MG_TAKE(ctx, &draft->scratch, axis, 1));
+        MG_TRY(MG_TAKE(ctx, &draft->scratch, origin, 1));
+        MG_TRY(MG_TAKE(ctx, &draft->scratch, labels, sheet->height));
+        MG_TRY(mg_code_columns(ctx, &draft->scratch, sheet, &c, 1, MG_CODE_RECORDS, axis, labels));
+        for (size_t p = 0; p < sheet->height; p++) {
+            const char *answer = axis->labels[labels[p]];
+            if (!mg_is_number(answer) && !mg_is_missing(answer))
+                return mg_fail_at(ctx, sheet->path, sheet->lines[p],
+                                  "\"%s\" in the column \"%s\" is not a number, which a sum needs",
+                                  answer, name);
+        }
+        for (int l = 0; l < axis->count; l++)
+            if (!mg_is_missing(axis->labels[l])) axis->labels[count++] = axis->labels[l];
+        if (!count) return mg_fail_at(ctx, sheet->path, 0, "%s is missing for every person", name);
+        *axis = (mg_axis){.name = name, .labels = axis->labels, .count = count};
+        *origin = (mg_origin){.path = sheet->path, .role = MARGENT_TABLES};
+        MG_TRY(mg_draft_add_axes(ctx, draft, origin, axis, 1));
+    }
+    return mg_match_variables(ctx, draft);
+}
+
 static margent_error code_answers(margent_context *ctx, mg_draft *draft, const mg_sheet *households)
 {
     mg_members *m = draft->members;
@@ -95,8 +145,7 @@ static bool depends_on(const mg_plain *table, const mg_axis *axis)
     const mg_derived *derived = table->derived;
     for (int i = 0; i < table->arity; i++)
         if (table->axes[i]->variable == axis->variable) return true;
-    for (int i = 0; derived && i < derived->term_count; i++)
-        if (mg_same_label(derived->terms[i].name, axis->name)) return true;
+    if (has_term(table, axis->name)) return true;
     return derived && derived->axis && derived->axis->variable == axis->variable;
 }
 
@@ -141,6 +190,7 @@ margent_error mg_join_persons(margent_context *ctx, mg_draft *draft, const mg_sh
     if (!sheet->height)
         return mg_fail_at(ctx, sheet->path, 0, "no person has the %s of a household in %s",
                           draft->settings->key, households->path);
+    MG_TRY(list_summed(ctx, draft, households));
     MG_TRY(code_answers(ctx, draft, households));
     MG_TRY(mark_tables(ctx, draft));
     const size_t *first = draft->problem->persons.first;

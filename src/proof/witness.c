@@ -52,27 +52,24 @@ static bool has_weights(const mg_network *network, int factor)
     return weights;
 }
 
-/* One call of a new oracle gives the marginals of the factors, the tables and the base. A fit has a
- * copy of the base, which is left to the oracle's space, where a lookup costs least. */
+/* One call of a new oracle gives the marginals of the factors, the tables and the base. If the
+ * network `inherits` a copy of the base, that is left to the oracle's space, where a lookup costs
+ * least. */
 static margent_error examine_network(margent_context *ctx, const mg_targets *targets,
-                                     const mg_network *network, double *cells,
+                                     const mg_network *network, bool inherits, double *cells,
                                      mg_witness_facts *facts)
 {
     const mg_network *base = targets->space.base;
     const mg_layout *sources = mg_sources(targets->layout), *factors = &network->layout;
     bool shares_tables = mg_layout_starts_with(factors, sources);
-    int copies = 0, base_count = base ? base->layout.table_count : 0;
-    while (shares_tables && copies < base_count &&
-           mg_factor_is_copy(network, sources->table_count + copies, base, copies))
-        copies++;
-    bool inherits = copies == base_count;
+    int base_count = base ? base->layout.table_count : 0;
     margent_error err = MARGENT_OK;
     mg_network own = {0};
     mg_oracle *oracle = NULL;
     double *marginals = NULL, ln_z;
     MG_CHECK(mg_layout_init(ctx, &own.layout, factors->variable_count, factors->states));
     for (int f = 0; f < factors->table_count; f++)
-        if (!inherits || f < sources->table_count || f >= sources->table_count + copies)
+        if (!inherits || f < sources->table_count || f >= sources->table_count + base_count)
             MG_CHECK(mg_network_add(ctx, &own, mg_scope(factors, f), factors->tables[f].arity,
                                     network->log + factors->tables[f].first_cell));
     size_t first_cell = shares_tables ? 0 : own.layout.cell_count;
@@ -110,14 +107,20 @@ static margent_error examine_distribution(margent_context *ctx, const mg_targets
     const mg_network *network = &proof->network;
     if (proof->rows.count) return examine_rows(ctx, targets, &proof->rows, cells, facts);
     if (!mg_network_exists(network) || mg_space_is_listed(&targets->space)) return MARGENT_OK;
-    bool same_layout = !targets->layout->features &&
-                       network->layout.table_count == targets->layout->table_count &&
-                       mg_layout_starts_with(&network->layout, targets->layout);
-    if (!oracle || !oracle->ops->partition || !same_layout || targets->space.base)
-        return examine_network(ctx, targets, network, cells, facts);
+    const mg_network *base = targets->space.base;
+    const mg_layout *sources = mg_sources(targets->layout);
+    int tables = sources->table_count, base_count = base ? base->layout.table_count : 0;
+    bool inherits = mg_layout_starts_with(&network->layout, sources);
+    for (int b = 0; inherits && b < base_count; b++)
+        inherits = mg_factor_is_copy(network, tables + b, base, b);
+    /* The oracle at hand will do for potentials on the tables, within the base's zeros. */
+    bool will_do = oracle && oracle->ops->partition && !targets->layout->features && inherits &&
+                   network->layout.table_count == tables + base_count;
+    for (int b = 0; will_do && b < base_count; b++) will_do = !has_weights(base, b);
+    if (!will_do) return examine_network(ctx, targets, network, inherits, cells, facts);
     double ln_z;
     MG_TRY(mg_partition(ctx, oracle, network->log, &ln_z, cells));
-    *facts = network_facts(ln_z, mean_log(network->layout.cell_count, network->log, cells), 0);
+    *facts = network_facts(ln_z, mean_log(sources->cell_count, network->log, cells), 0);
     return MARGENT_OK;
 }
 

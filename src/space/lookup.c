@@ -24,8 +24,8 @@ typedef struct substituted {
     mg_layout layout; /* the inner oracle's, in which a settled variable has one state */
     mg_network base;
     mg_oracle *inner;
-    size_t *origin;              /* per inner cell, the outer one */
-    double *potentials, *values; /* per inner cell */
+    size_t *origin; /* per inner cell, the outer one */
+    double *values; /* per inner cell: a tree has read its potentials before it writes there */
 } substituted;
 
 static void complete(const substituted *self, int *assignment)
@@ -37,8 +37,7 @@ static void complete(const substituted *self, int *assignment)
 static substituted *at(mg_oracle *oracle, const double *theta)
 {
     substituted *self = (substituted *)oracle;
-    for (size_t c = 0; c < self->layout.cell_count; c++)
-        self->potentials[c] = theta[self->origin[c]];
+    for (size_t c = 0; c < self->layout.cell_count; c++) self->values[c] = theta[self->origin[c]];
     return self;
 }
 
@@ -46,7 +45,7 @@ static margent_error partition(margent_context *ctx, mg_oracle *oracle, const do
                                double *ln_z, double *marginals)
 {
     substituted *self = at(oracle, theta);
-    MG_TRY(self->inner->ops->partition(ctx, self->inner, self->potentials, ln_z,
+    MG_TRY(self->inner->ops->partition(ctx, self->inner, self->values, ln_z,
                                        marginals ? self->values : NULL));
     if (!marginals) return MARGENT_OK;
     mg_fill(marginals, oracle->layout->cell_count, 0);
@@ -59,7 +58,7 @@ static margent_error max_marginals(margent_context *ctx, mg_oracle *oracle, cons
                                    double *scores)
 {
     substituted *self = at(oracle, theta);
-    MG_TRY(self->inner->ops->max_marginals(ctx, self->inner, self->potentials, self->values));
+    MG_TRY(self->inner->ops->max_marginals(ctx, self->inner, self->values, self->values));
     mg_fill(scores, oracle->layout->cell_count, -INFINITY);
     for (size_t c = 0; c < self->layout.cell_count; c++)
         scores[self->origin[c]] = fmax(scores[self->origin[c]], self->values[c]);
@@ -71,8 +70,8 @@ static margent_error improving(margent_context *ctx, mg_oracle *oracle, const do
 {
     substituted *self = at(oracle, theta);
     size_t first = rows ? rows->count : 0;
-    MG_TRY(self->inner->ops->improving(ctx, self->inner, self->potentials, threshold, limit, best,
-                                       rows));
+    MG_TRY(
+        self->inner->ops->improving(ctx, self->inner, self->values, threshold, limit, best, rows));
     if (best->assignment && best->score > -INFINITY) complete(self, best->assignment);
     for (size_t r = first; rows && r < rows->count; r++) complete(self, mg_row(rows, r));
     return MARGENT_OK;
@@ -89,7 +88,7 @@ static margent_error sample(margent_context *ctx, mg_oracle *oracle, const doubl
 {
     substituted *self = at(oracle, theta);
     size_t first = rows->count;
-    MG_TRY(self->inner->ops->sample(ctx, self->inner, self->potentials, random, count, rows));
+    MG_TRY(self->inner->ops->sample(ctx, self->inner, self->values, random, count, rows));
     for (size_t r = first; r < rows->count; r++) complete(self, mg_row(rows, r));
     return MARGENT_OK;
 }
@@ -222,10 +221,9 @@ static margent_error open_inner(margent_context *ctx, const mg_network *base,
     if (!(LEAST_SAVING * after < before)) return MARGENT_OK;
 
     size_t cells = self->layout.cell_count, factor_cells = self->base.layout.cell_count;
-    MG_TRY(mg_require_memory(ctx, 24 * (double)(cells + factor_cells), "the tables of a lookup"));
+    MG_TRY(mg_require_memory(ctx, 16 * (double)(cells + factor_cells), "the tables of a lookup"));
     MG_TRY(mg_doubles(ctx, factor_cells, &self->base.log));
     self->origin = MG_NEW(pool, size_t, cells > factor_cells ? cells : factor_cells);
-    self->potentials = MG_NEW(pool, double, cells);
     self->values = MG_NEW(pool, double, cells);
     MG_TRY(mg_pool_check(ctx, pool));
     trace_cells(self, &base->layout, &self->base.layout, scratch, self->origin);

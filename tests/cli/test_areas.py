@@ -268,3 +268,40 @@ def test_a_table_for_many_zones_is_fitted_and_repaired() -> None:
         margent("repair sex.csv income.csv --hold sex --by zone --areas areas.csv --prior hh.csv --json").stdout
     )
     assert [report["distance"], report["lower_bound"]] == pytest.approx([15, 15])
+
+
+def test_a_sum_over_persons_needs_no_table_of_its_column() -> None:
+    write("hh.csv", "hh,w\n1,1\n2,1\n")
+    write("people.csv", "hh,age\n1,40\n2,30.5\n2,9\n2,\n")
+    write("all.csv", "zone,count\nA,5\n")
+    write("years.csv", "zone,sum(age)\nA,198.5\n")
+    problem = "all.csv years.csv --by zone --prior hh.csv --weight w --persons people.csv --key hh"
+    margent(f"fit {problem} -o out")
+    assert [float(row["fitted_weight"]) for row in rows(read("out/weights.csv"))] == pytest.approx([2, 3], abs=1e-4)
+    margent(f"verify {problem} out")
+    write("people.csv", "hh,age\n1,40\n2,old\n")
+    assert '"old" in the column "age" is not a number' in margent(f"fit {problem}", code=2).stderr
+
+
+def test_zones_as_a_variable_are_fitted_as_by_raking() -> None:
+    zones, regions = 1500, 50
+    people = np.random.default_rng(0).poisson(3, (zones, 2, 3)) + 1
+    region = np.arange(zones) % regions
+    both = np.array([people[region == r].sum(axis=0) for r in range(regions)])
+    for name, header, table in [
+        ("sex", ["zone", "sex"], people.sum(axis=2)),
+        ("work", ["zone", "work"], people.sum(axis=1)),
+        ("both", ["region", "sex", "work"], both),
+    ]:
+        sheet(f"t/{name}.csv", [*header, "count"], [[*cell, count] for cell, count in np.ndenumerate(table)])
+    sheet("areas.csv", ["zone", "region"], np.c_[range(zones), region].tolist())
+    fit = np.ones(people.shape)
+    for _ in range(100):
+        fit *= (people.sum(axis=2) / fit.sum(axis=2))[:, :, None]
+        fit *= (people.sum(axis=1) / fit.sum(axis=1))[:, None, :]
+        fit *= (both / fit.reshape(-1, regions, 2, 3).sum(axis=0))[region]
+    p = fit / fit.sum()
+    report = json.loads(margent("fit t --allowed areas.csv --json -o out").stdout)
+    assert report["entropy"] == pytest.approx(-(p * np.log(p)).sum(), abs=1e-6)
+    assert report["oracle_calls"] < 40
+    margent("verify t --allowed areas.csv out")

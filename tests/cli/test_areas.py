@@ -305,3 +305,32 @@ def test_zones_as_a_variable_are_fitted_as_by_raking() -> None:
     assert report["entropy"] == pytest.approx(-(p * np.log(p)).sum(), abs=1e-6)
     assert report["oracle_calls"] < 40
     margent("verify t --allowed areas.csv out")
+
+
+@pytest.mark.parametrize("zones", ["A,2,2 B,,4 C,1,0", "A,,4 B,2,2 C,1,0"])
+def test_a_blank_total_is_left_to_the_area(zones: str) -> None:
+    """The other zone has one large household, so this one must have two."""
+    problem = write_small(zones, "S,3 T,0")
+    margent(f"fit {problem} -o out")
+    weights = {(row["zone"], row["hh"]): float(row["fitted_weight"]) for row in rows(read("out/weights.csv"))}
+    assert weights["A" if "A,," in zones else "B", "2"] == pytest.approx(2, abs=1e-5)
+    margent(f"verify {problem} out")
+    problem = write_small(zones, "S,4 T,0")
+    margent(f"check {problem} -o check", code=1)
+    report = json.loads(margent(f"repair {problem} --json -o repair").stdout)
+    assert [report["distance"], report["lower_bound"]] == pytest.approx([4, 4])
+    for folder in ("check", "repair"):
+        margent(f"verify {problem} {folder}")
+
+
+def test_a_sum_where_nobody_lives_is_missed() -> None:
+    write("hh.csv", "income,w\n10,1\n30,1\n")
+    write("all.csv", "zone,count\nA,2\nB,0\n")
+    write("income.csv", "zone,sum(income),sigma\nA,40,1\nB,70,10\n")
+    problem = "all.csv income.csv --hold all --by zone --prior hh.csv --weight w"
+    assert "nobody lives in zone B, but" in margent(f"check {problem} -o check", code=1).stdout
+    assert json.loads(margent(f"repair {problem} --json -o repair").stdout)["distance"] == pytest.approx(7)
+    for folder in ("check", "repair"):
+        margent(f"verify {problem} {folder}")
+    write("income.csv", "zone,sum(income)\nA,40\nB,0\n")
+    margent(f"fit {problem}")

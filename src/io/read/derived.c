@@ -451,7 +451,7 @@ static margent_error derive_all(builder *b)
         zone->layout.features = problem->layout.features;
         for (int t = 0; t < zone->layout.table_count; t++)
             if (zone->tables[t].level ? b->draft->tables[t].derived != NULL
-                                      : zone->total == 0 && mg_is_tally(&b->draft->tables[t]))
+                                      : zone->total == 0 && zone->tables[t].unit == MG_UNIT_SUM)
                 MG_TRY(scale_table(b, zone, t));
         if (zone->total == 0 || zone->zone_fault) continue;
         margent_error err = scale_zone(b, zone);

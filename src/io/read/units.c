@@ -22,7 +22,8 @@ typedef struct workspace {
     const mg_draft *draft;
     table_sum *sums;
     double *sorted;
-    const char *rule; /* how the last total was chosen, or NULL if it was given */
+    double usual_total; /* of the zones that give one, if larger areas tie them; otherwise 0 */
+    const char *rule;   /* how the last total was chosen, or NULL if it was given */
 } workspace;
 
 static void sum_tables(const margent_problem *problem, table_sum *sums)
@@ -153,12 +154,23 @@ static double gross_total(const margent_problem *problem)
     return total;
 }
 
+/* A zone's blank total is left to the tables of its areas. The usual one is its prior size. */
+static void leave_total_to_areas(margent_problem *zone, const workspace *w)
+{
+    for (int t = 0; t < zone->layout.table_count; t++)
+        if (!w->draft->tables[t].derived && zone->tables[t].unit != MG_UNIT_COUNT)
+            return; /* its cells would be shares of that guess */
+    mg_keep_own_scale(zone, w->usual_total);
+    zone->total_inferred = true;
+}
+
 static void settle_total(margent_problem *problem, workspace *w)
 {
     problem->total = choose_total(problem, w);
     problem->total_inferred = w->rule && !isnan(problem->total);
     if (!w->draft->settings->proportions) free_the_total(problem, w);
     if (isnan(problem->total) && !stated_total(w->draft).high) do_without_total(problem);
+    if (isnan(problem->total) && w->usual_total > 0) leave_total_to_areas(problem, w);
 }
 
 /* Under --proportions, a table with unknown cells takes the total of a complete one beside it in
@@ -279,18 +291,20 @@ static bool is_empty(const margent_problem *zone, const workspace *w)
     return complete;
 }
 
-/* The figures of larger areas stay, and so do the controls and persons of an empty zone. */
+/* The figures of larger areas stay, and so do the sums, controls and persons of an empty zone. */
 static void leave_unknown(const mg_draft *draft, margent_problem *zone, double total)
 {
     zone->total = total;
     zone->totals = (mg_range){0};
-    if (!mg_tying_level(zone) && !draft->controls && !draft->members) {
+    bool sums = false;
+    for (int t = 0; t < zone->layout.table_count; t++) sums |= zone->tables[t].unit == MG_UNIT_SUM;
+    if (!mg_tying_level(zone) && !draft->controls && !draft->members && !sums) {
         zone->ranges = NULL;
         zone->printed = NULL;
     }
     for (int t = 0; t < zone->layout.table_count; t++) {
         const mg_table *table = &zone->layout.tables[t];
-        if (zone->tables[t].level || (total == 0 && mg_is_tally(&draft->tables[t]))) continue;
+        if (zone->tables[t].level || (total == 0 && zone->tables[t].unit == MG_UNIT_SUM)) continue;
         zone->scale[t] = 0;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
             zone->p[c] = NAN;
@@ -345,6 +359,17 @@ static margent_error divide_areas(margent_context *ctx, mg_draft *draft, workspa
     return MARGENT_OK;
 }
 
+static double usual_total(const margent_problem *problem, workspace *w)
+{
+    double sum = 0, count = 0;
+    for (size_t z = 0; z < problem->zone_count; z++) {
+        sum_tables(&problem->zones[z], w->sums);
+        double total = choose_total(&problem->zones[z], w);
+        if (total > 0) sum += total, count++;
+    }
+    return count ? sum / count : 0;
+}
+
 static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace *w)
 {
     margent_problem *problem = draft->problem, *zones;
@@ -364,6 +389,8 @@ static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace
     problem->zones = zones;
     problem->zone_count = draft->zone_count;
     MG_TRY(mg_share_out_records(ctx, draft));
+    if (mg_tying_level(problem) && problem->records.count && !draft->settings->proportions)
+        w->usual_total = usual_total(problem, w);
     for (size_t z = 0; z < draft->zone_count; z++) MG_TRY(divide_zone(ctx, draft, &zones[z], w));
     return mg_tying_level(problem) ? divide_areas(ctx, draft, w) : MARGENT_OK;
 }

@@ -178,7 +178,7 @@ static margent_error add_rows(joining *j, size_t member)
         MG_TRY(mg_rows_add(j->ctx, rows, j->scope, q));
         mass += q;
     }
-    if (zone->own_scale || mass == 0) return MARGENT_OK;
+    if ((zone->own_scale && !zone->total_inferred) || mass == 0) return MARGENT_OK;
     joint->log_size[member] = log(zone->total / mass);
     mg_scale(rows->weight + first, rows->count - first, zone->total / mass);
     return MARGENT_OK;

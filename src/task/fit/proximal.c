@@ -4,6 +4,7 @@
 static const double FIRST_BAND = 0.3, FALL = 20;
 static const double MOST_GIVE = 1e4;    /* times the cell: more would only stiffen the fit */
 static const double LEAST_WIDTH = 1e-3; /* to be assumed of an open range */
+static const double MOST_WIDTH = 10;    /* a wider one is as good as open */
 static const double STILL = 1e-7;       /* a potential inside a range that counts as 0 */
 enum { MOST_ROUNDS = 60 };
 
@@ -12,7 +13,7 @@ static mg_penalty first_penalty(mg_range ends)
     if (!(ends.low < ends.high) || (isinf(ends.low) && isinf(ends.high)))
         return (mg_penalty){ends, .slope = INFINITY};
     double end = isinf(ends.low) ? ends.high : ends.low, width = ends.high - ends.low;
-    if (isinf(width)) width = fmax(fabs(end), LEAST_WIDTH);
+    if (width > MOST_WIDTH) width = fmax(fabs(end), LEAST_WIDTH);
     double centre = isinf(ends.low) ? end - width / 2 : end + width / 2;
     return (mg_penalty){ends, INFINITY, .centre = centre, .pull = FIRST_BAND / width};
 }

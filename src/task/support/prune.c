@@ -24,7 +24,7 @@ enum { MOST_NEWTON_STEPS = 250, MOST_STAGES = 60, MOST_SEARCH_STEPS = 20 };
 
 typedef struct path {
     margent_context *ctx;
-    mg_sparse matrix;     /* A; its last row is the total */
+    mg_sparse matrix;     /* A; its last row is the total, unless a table gives that */
     mg_sparse used;       /* the Hessian's columns, each times the root of its w */
     const double *weight; /* w */
     size_t count, rows;   /* all the columns, and those with x > 0 */

@@ -8,7 +8,7 @@
 /* Comparing every two tables that overlap could take quadratic time. The solvers find whatever
  * the screen leaves, so it stops after this many cells, plus this many passes over them all. */
 static const double FREE_WORK = 1e6, PASSES = 30;
-enum { REMEMBERED = 31 };
+enum { REMEMBERED = 32 };
 
 /* What a plain table says of a cell of one of its margins. */
 typedef struct event {

@@ -47,9 +47,11 @@ static void locate_pairs(const mg_events *events, const uint32_t *stride, uint32
         memcpy(cells, own, (e + 1) * sizeof *cells);
         for (int k = events->start[e]; k < events->start[e + 1]; k++) {
             const uint32_t *other = moves + (size_t)events->variable[k] * count, move = other[e];
-            for (size_t f = 0; f <= e; f++) {
-                bool clash = (cells[f] == CLASH) | ((other[f] != 0) & (other[f] != move));
-                cells[f] = (cells[f] + move - other[f]) | -(uint32_t)clash;
+#pragma omp simd
+            for (size_t f = 0; f < e; f++) {
+                uint32_t joined = other[f] ? cells[f] : cells[f] + move;
+                uint32_t clash = other[f] == move ? 0 : other[f];
+                cells[f] = joined | (clash ? CLASH : 0) | (cells[f] == CLASH ? CLASH : 0);
             }
         }
     }

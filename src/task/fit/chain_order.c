@@ -9,7 +9,7 @@
 #include "task/fit/chain.h"
 
 /* A table has under 2^52 cells, so a word has a bit for each variable with two or more states. */
-enum { MOST_VARYING = 64, REMEMBERED = 31 };
+enum { MOST_VARYING = 64, REMEMBERED = 32 };
 
 typedef struct ordering {
     const mg_layout *layout;

@@ -143,7 +143,7 @@ margent_error mg_apply_rounding(margent_context *ctx, mg_draft *draft)
             for (size_t c = 0; c < layout->tables[t].cell_count; c++)
                 settle_cell(problem, z * layout->cell_count + layout->tables[t].first_cell + c,
                             reach, is_moment);
-        settle_moments(draft, t);
+        if (problem->ranges) settle_moments(draft, t);
     }
     return MARGENT_OK;
 }

@@ -18,6 +18,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -Wvla -fno-semantic-interposition -fno-math-errno)
+# Only the kernels may fuse a product with a sum; src/base/sum.h needs each rounded. That is GCC's way in ISO C.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-ffp-contract=off>)
+set_source_files_properties(src/base/kernel/tuned.c PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 if(MARGENT_WERROR)
   add_compile_options(-Werror)
 endif()

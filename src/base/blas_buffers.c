@@ -14,7 +14,7 @@ void *openblas_new_buffer(int position) __asm__("__real_blas_memory_alloc");
 void *mg_blas_take(int position) __asm__("__wrap_blas_memory_alloc");
 void mg_blas_give_back(void *buffer) __asm__("__wrap_blas_memory_free");
 
-enum { BUFFER_BYTES = 129 << 20 }; /* OpenBLAS's size on x86-64, rounded up; little is touched */
+enum { BUFFER_BYTES = 129 << 20 }; /* the most that OpenBLAS maps; little is touched */
 
 static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
 static void *buffers[MG_MOST_THREADS], *idle[MG_MOST_THREADS];

@@ -1,10 +1,11 @@
 #include "base/platform.h"
 
 #include <limits.h>
+#include <link.h>
 #include <malloc.h>
 #include <math.h>
 #include <sched.h>
-#include <stdbool.h>
+#include <search.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -120,4 +121,48 @@ long mg_core_count(void)
 size_t mg_block_size(void *block)
 {
     return malloc_usable_size(block);
+}
+
+typedef struct storage_search {
+    uintptr_t address;
+    mg_thread_storage found;
+} storage_search;
+
+static int search_library(struct dl_phdr_info *library, size_t size, void *data)
+{
+    (void)size;
+    storage_search *search = data;
+    uintptr_t offset = search->address - library->dlpi_addr;
+    mg_thread_storage own = {0};
+    bool holds = false;
+    for (int i = 0; i < library->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
+        holds |= segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz;
+        if (segment->p_type == PT_TLS && !segment->p_filesz)
+            own = (mg_thread_storage){library->dlpi_tls_data, segment->p_memsz};
+    }
+    if (holds) search->found = own;
+    return holds;
+}
+
+mg_thread_storage mg_thread_storage_of(const void *address)
+{
+    storage_search search = {.address = (uintptr_t)address};
+    dl_iterate_phdr(search_library, &search);
+    return search.found;
+}
+
+bool mg_sync_file_system(int file)
+{
+    return syncfs(file) == 0;
+}
+
+static void keep(void *key)
+{
+    (void)key;
+}
+
+void mg_search_tree_free(void *root)
+{
+    tdestroy(root, keep);
 }

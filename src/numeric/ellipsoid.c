@@ -13,7 +13,7 @@ static const double NEAR_THE_EDGE = 0.9;
 static const double FLAT = 1e-15;        /* a mean semi-axis at which rounding has taken over */
 static const double VALUE_NOISE = 1e-13; /* relative; a cut goes no deeper than values can tell */
 
-enum { LANES = 4 };
+enum { LANES = MG_VECTOR_BYTES / sizeof(double) };
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), may_alias));
 
 /* The set {centre + scale * shape' u : |u| <= 1}. Keeping the factor, and not shape' shape, keeps
@@ -47,7 +47,7 @@ static void reset_to_ball(ellipsoid *e, double radius)
 
 /* The one pass over the shape that a cut takes. Each row gets what the last cut owes it, and while
  * it is in the cache serves for image = factor shape normal, and for step = shape' image. */
-MG_CLONED("arch=x86-64-v3") static void pass(ellipsoid *e, double factor)
+MG_VECTORISED static void pass(ellipsoid *e, double factor)
 {
     size_t count = e->width / LANES;
     const lanes *normal = (lanes *)e->normal, *last_step = (lanes *)e->last_step;
@@ -63,8 +63,13 @@ MG_CLONED("arch=x86-64-v3") static void pass(ellipsoid *e, double factor)
             row[k] = x;
             next[k] = y;
         }
-        double first = image[i] = factor * ((a[0] + a[2]) + (a[1] + a[3]));
-        double second = image[i + 1] = factor * ((b[0] + b[2]) + (b[1] + b[3]));
+        for (int half = LANES / 2; half; half /= 2)
+            for (int l = 0; l < half; l++) {
+                a[l] += a[l + half];
+                b[l] += b[l + half];
+            }
+        double first = image[i] = factor * a[0];
+        double second = image[i + 1] = factor * b[0];
         for (size_t k = 0; k < count; k++)
             step[k] = (i ? step[k] : (lanes){0}) + (first * row[k] + second * next[k]);
         squares += first * first + second * second;

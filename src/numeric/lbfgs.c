@@ -37,7 +37,7 @@ static size_t slot(const mg_lbfgs *lbfgs, int age)
     return (size_t)((lbfgs->newest - age + lbfgs->capacity) % lbfgs->capacity);
 }
 
-MG_CLONED("arch=x86-64-v3")
+MG_VECTORISED
 static void add_multiple(size_t count, double factor, const double *values, double *sum)
 {
     for (size_t c = 0; c < count; c++) sum[c] += factor * values[c];

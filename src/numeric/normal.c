@@ -13,8 +13,6 @@ enum {
     STRIP = 256          /* columns of each operand in one call to it, between which it polls */
 };
 
-#define VECTORISED MG_CLONED("avx2")
-
 static size_t border_of(const mg_front *front)
 {
     return (size_t)(front->height - front->width);
@@ -120,7 +118,7 @@ static margent_error add_columns(mg_pacer *pacer, const mg_normal *normal, int f
 }
 
 /* A border mostly lies in its parent as a few runs of consecutive rows. */
-VECTORISED static void add_to_parent(const mg_normal *normal, int f)
+MG_VECTORISED static void add_to_parent(const mg_normal *normal, int f)
 {
     const mg_front *front = &normal->shape.fronts[f];
     const int *places = front->in_parent;
@@ -146,7 +144,7 @@ typedef struct block {
 } block;
 
 /* target -= L T', where T is the top of L; L has the target's height and `depth` columns. */
-VECTORISED static void subtract_products(block target, const double *l, int depth, int stride)
+MG_VECTORISED static void subtract_products(block target, const double *l, int depth, int stride)
 {
     if ((double)target.height * target.width * depth > SMALL_PRODUCT) {
         cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, target.width, depth, -1, l, stride, 1,
@@ -198,7 +196,7 @@ static margent_error subtract_in_strips(mg_pacer *pacer, block target, const dou
 }
 
 /* Leaves the reciprocal of each pivot on the diagonal, or 0 for one that is lost. */
-VECTORISED static void factor_narrow(block panel, const double *diagonal)
+MG_VECTORISED static void factor_narrow(block panel, const double *diagonal)
 {
     for (int j = 0; j < panel.width; j++) {
         double *column = panel.values + (size_t)j * (size_t)panel.stride;
@@ -255,7 +253,7 @@ bool mg_normal_factor(margent_context *ctx, mg_normal *normal, const double *wei
     return true;
 }
 
-VECTORISED static void solve_forward(const mg_normal *normal, int f)
+MG_VECTORISED static void solve_forward(const mg_normal *normal, int f)
 {
     const mg_front *front = &normal->shape.fronts[f];
     const double *column = normal->panels[f];
@@ -268,7 +266,7 @@ VECTORISED static void solve_forward(const mg_normal *normal, int f)
     for (int i = 0; i < front->height; i++) normal->vector[front->rows[i]] = local[i];
 }
 
-VECTORISED static void solve_backward(const mg_normal *normal, int f)
+MG_VECTORISED static void solve_backward(const mg_normal *normal, int f)
 {
     const mg_front *front = &normal->shape.fronts[f];
     double *local = normal->gathered;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/platform.h"
 #include "task/conflict/cause.h"
 #include "task/seed.h"
 
@@ -297,14 +298,9 @@ void mg_carry_zone_result(mg_parcel *p, margent_result *zone)
     *zone = empty;
 }
 
-static void keep(void *pooled)
-{
-    (void)pooled;
-}
-
 margent_error mg_parcel_close(mg_parcel *p)
 {
-    tdestroy(p->seen, keep);
+    mg_search_tree_free(p->seen);
     mg_pool_free(&p->entries);
     return p->err;
 }

@@ -7,19 +7,10 @@
 #include "base/kernel/kernel.h"
 #include "base/platform.h"
 
-#define CLONED MG_CLONED("arch=x86-64-v3")
-#ifdef MG_HAS_LIBMVEC
-/* glibc has these in libmvec, but declares them so only under -ffast-math. */
-__attribute__((simd("notinbranch"))) double exp(double);
-__attribute__((simd("notinbranch"))) double log(double);
-#endif
 #define INLINED static inline __attribute__((always_inline))
 
-enum { LANES = 4 };
+enum { LANES = MG_VECTOR_BYTES / sizeof(double) };
 typedef double lanes __attribute__((vector_size(LANES * sizeof(double)), aligned(8), may_alias));
-
-/* exp() leaves its vector path below this. */
-static const double LEAST_EXPONENT = -707;
 
 INLINED double apply(mg_operation operation, double old, double value)
 {
@@ -30,8 +21,10 @@ INLINED double apply(mg_operation operation, double old, double value)
 INLINED void apply_lanes(mg_operation operation, lanes *old, const lanes *value)
 {
     lanes a = *old, b = *value;
-    if (operation == MG_MAXIMUM)
+    if (operation == MG_MAXIMUM) {
+#pragma omp simd
         for (int l = 0; l < LANES; l++) b[l] = a[l] > b[l] ? a[l] : b[l];
+    }
     if (operation == MG_MULTIPLY) b *= a;
     if (operation == MG_ADD) b += a;
     *old = b;
@@ -41,7 +34,7 @@ INLINED void apply_lanes(mg_operation operation, lanes *old, const lanes *value)
 INLINED void apply_run(mg_operation operation, double *restrict to, const double *restrict from,
                        size_t run, bool constant)
 {
-    const lanes first = {*from, *from, *from, *from};
+    const lanes first = *from - (lanes){0};
     size_t i = 0;
     for (; i + 2 * LANES <= run; i += 2 * LANES) {
         apply_lanes(operation, (lanes *)(to + i), constant ? &first : (const lanes *)(from + i));
@@ -52,7 +45,7 @@ INLINED void apply_run(mg_operation operation, double *restrict to, const double
         apply_lanes(operation, (lanes *)(to + i), constant ? &first : (const lanes *)(from + i));
         i += LANES;
     }
-    if (run & 2) {
+    if (LANES > 2 && run & 2) {
         double a = apply(operation, to[i], from[constant ? 0 : i]);
         double b = apply(operation, to[i + 1], from[constant ? 0 : i + 1]);
         to[i++] = a;
@@ -82,8 +75,9 @@ INLINED double reduce_run(mg_operation operation, const double *from, size_t run
             apply_lanes(operation, &sum, &c);
         }
         for (; v < count; v++) apply_lanes(operation, &sum, vectors + v);
-        total =
-            apply(operation, apply(operation, sum[0], sum[2]), apply(operation, sum[1], sum[3]));
+        for (int half = LANES / 2; half; half /= 2)
+            for (int l = 0; l < half; l++) sum[l] = apply(operation, sum[l], sum[l + half]);
+        total = sum[0];
         i = count * LANES;
     }
     for (; i < run; i++) total = apply(operation, total, from[i]);
@@ -143,8 +137,8 @@ INLINED void move(mg_operation operation, bool spreads, double *to, const double
         move_by_length(operation, spreads, to, from, pattern, false);
 }
 
-CLONED static void spread(mg_operation operation, double *block, const double *table,
-                          const mg_pattern *pattern)
+MG_VECTORISED static void spread(mg_operation operation, double *block, const double *table,
+                                 const mg_pattern *pattern)
 {
     if (operation == MG_COPY_OVER)
         move(MG_COPY_OVER, true, block, table, pattern);
@@ -154,8 +148,8 @@ CLONED static void spread(mg_operation operation, double *block, const double *t
         move(MG_ADD, true, block, table, pattern);
 }
 
-CLONED static void collect(mg_operation operation, double *table, const double *block,
-                           const mg_pattern *pattern)
+MG_VECTORISED static void collect(mg_operation operation, double *table, const double *block,
+                                  const mg_pattern *pattern)
 {
     if (operation == MG_ADD)
         move(MG_ADD, false, table, block, pattern);
@@ -163,42 +157,82 @@ CLONED static void collect(mg_operation operation, double *table, const double *
         move(MG_MAXIMUM, false, table, block, pattern);
 }
 
+INLINED uint64_t bits_of(double x)
+{
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+INLINED double from_bits(uint64_t bits)
+{
+    double x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 /* A choice without a branch, which would keep the loops around it from being vectorised. */
 INLINED double choose(bool first, double a, double b)
 {
-    uint64_t x, y, mask = -(uint64_t)first;
-    memcpy(&x, &a, sizeof x);
-    memcpy(&y, &b, sizeof y);
-    x = (x & mask) | (y & ~mask);
-    memcpy(&a, &x, sizeof a);
-    return a;
+    uint64_t mask = -(uint64_t)first;
+    return from_bits((bits_of(a) & mask) | (bits_of(b) & ~mask));
 }
 
-CLONED static void exponentials(double *values, size_t count)
+/* The first part is short, so that its product with any exponent is exact. */
+static const double LN2_HIGH = 0x1.62e42fefp-1, LN2_LOW = 0x1.473de6af278edp-34;
+
+/* The C library's exp() and log() take one value at a time, so these two stand in for them, good to
+ * about one unit in the last place. Here x = k ln 2 + r, and Taylor's series gives exp(r). */
+MG_VECTORISED static void exponentials(double *values, size_t count)
 {
+    const double rounder = 0x1.8p52; /* in a sum with this, the last bits are a whole number */
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        bool normal = values[i] > LEAST_EXPONENT;
-        values[i] = choose(normal, exp(choose(normal, values[i], 0)), 0);
+        double x = choose(values[i] < 710, values[i], 710), rounded = x * M_LOG2E + rounder;
+        double k = rounded - rounder, r = x - k * LN2_HIGH - k * LN2_LOW, rr = r * r;
+        double even =
+            1. / 2 +
+            rr * (1. / 24 + rr * (1. / 720 +
+                                  rr * (1. / 40320 + rr * (1. / 3628800 + rr * (1. / 479001600)))));
+        double odd =
+            1. / 6 +
+            rr * (1. / 120 + rr * (1. / 5040 + rr * (1. / 362880 + rr * (1. / 39916800 +
+                                                                         rr * (1. / 6227020800)))));
+        double half_power = from_bits((bits_of(rounded) + 1022) << 52); /* 2^k may overflow */
+        double twice = 2 + 2 * (r + rr * (even + r * odd));
+        values[i] = choose(values[i] > -707, twice * half_power, 0);
     }
 }
 
-CLONED static void logarithms(double *values, size_t count)
+/* Here x = 2^k (1 + f), with 1 + f within a factor sqrt 2 of 1. Then ln(1 + f) is 2 atanh(s) for
+ * s = f / (2 + f), whose series starts with 2 s = f - s f. */
+MG_VECTORISED static void logarithms(double *values, size_t count)
 {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        bool positive = values[i] > 0;
-        values[i] = choose(positive, log(choose(positive, values[i], 1)), -INFINITY);
+        double x = values[i];
+        bool subnormal = x < DBL_MIN;
+        uint64_t bits = bits_of(x * choose(subnormal, 0x1p54, 1));
+        uint64_t biased = (bits + bits_of(1) - bits_of(M_SQRT1_2)) >> 52;
+        double k = from_bits(bits_of(0x1p52) | biased) -
+                   choose(subnormal, 0x1p52 + 1023 + 54, 0x1p52 + 1023);
+        double f = from_bits(bits + bits_of(1) - (biased << 52)) - 1;
+        double s = f / (2 + f), z = s * s, zz = z * z;
+        double odd = 2. / 3 + zz * (2. / 7 + zz * (2. / 11 + zz * (2. / 15 + zz * (2. / 19))));
+        double even = 2. / 5 + zz * (2. / 9 + zz * (2. / 13 + zz * (2. / 17 + zz * (2. / 21))));
+        double ln = k * LN2_HIGH + (f + (k * LN2_LOW - s * (f - z * (odd + z * even))));
+        values[i] = choose(x > 0, choose(x < INFINITY, ln, x), -INFINITY);
     }
 }
 
-CLONED static mg_extremes range(const double *values, size_t count, double zero)
+MG_VECTORISED static mg_extremes range(const double *values, size_t count, double zero)
 {
     /* The least is kept as the largest of the negated values. */
-    lanes most = {zero, zero, zero, zero}, least = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    lanes most = zero - (lanes){0}, least = -INFINITY - (lanes){0};
     size_t i = 0;
     for (; i + LANES <= count; i += LANES) {
         lanes x = *(const lanes *)(values + i), negated = -x;
+#pragma omp simd
         for (int l = 0; l < LANES; l++) negated[l] = choose(x[l] > zero, negated[l], -INFINITY);
         apply_lanes(MG_MAXIMUM, &most, &x);
         apply_lanes(MG_MAXIMUM, &least, &negated);
@@ -212,14 +246,14 @@ CLONED static mg_extremes range(const double *values, size_t count, double zero)
     return found;
 }
 
-CLONED static void divide(double *values, const double *top, double factor, size_t count)
+MG_VECTORISED static void divide(double *values, const double *top, double factor, size_t count)
 {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
         values[i] = top[i] / choose(values[i] > 0, values[i], INFINITY) * factor;
 }
 
-CLONED static void subtract(double *values, const double *top, double term, size_t count)
+MG_VECTORISED static void subtract(double *values, const double *top, double term, size_t count)
 {
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
@@ -245,7 +279,7 @@ INLINED void sum_two_bits(double *block, size_t cells, size_t stride)
         }
 }
 
-CLONED static void yates(double *block, const uint32_t *states, int count)
+MG_VECTORISED static void yates(double *block, const uint32_t *states, int count)
 {
     size_t cells = 1, stride = 1;
     for (int v = 0; v < count; v++) cells *= states[v];

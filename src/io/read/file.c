@@ -13,6 +13,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/digits.h"
 #include "io/read/caps.h"
 #include "io/read/store.h"
 
@@ -21,9 +22,8 @@ enum { CHUNK = 1 << 16, GZIP_WINDOW = 15 + 16 };
 margent_error mg_fail_errno(margent_context *ctx, const char *name)
 {
     if (errno == ENOMEM) return mg_out_of_memory(ctx);
-    char buffer[128];
-    return mg_fail(ctx, MARGENT_ERROR_FILE, "%s: %s", name,
-                   strerror_r(errno, buffer, sizeof buffer));
+    int cause = errno;
+    return mg_fail(ctx, MARGENT_ERROR_FILE, "%s: %s", name, strerror_l(cause, mg_c_locale()));
 }
 
 static margent_error fail_too_large(margent_context *ctx, const mg_text *text)

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/platform.h"
 #include "io/write/manifest.h"
 #include "margent/result.h"
 
@@ -148,7 +149,7 @@ static bool sync_parents(const mg_folder *folder)
 
 static bool sync_stage(const mg_folder *folder)
 {
-    if (folder->staged.count > MOST_SYNCED_SINGLY) return !syncfs(folder->stage);
+    if (folder->staged.count > MOST_SYNCED_SINGLY) return mg_sync_file_system(folder->stage);
     return visit_all(folder->stage, sync_file, NULL) && sync_names(folder->stage) &&
            sync_file(folder->target, ".", NULL) && sync_parents(folder);
 }

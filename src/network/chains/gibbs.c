@@ -94,7 +94,7 @@ void mg_walker_place(const mg_gibbs *gibbs, mg_walker *walker, const int *assign
     }
 }
 
-MG_CLONED("avx512f", "avx2")
+MG_VECTORISED_WIDELY
 static void exchange(double *restrict field, const double *gained, const double *lost,
                      size_t levels)
 {

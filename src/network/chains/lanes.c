@@ -105,37 +105,35 @@ static inline float threshold_of(uint32_t bits)
            (float)M_LN2 * (float)exponent;
 }
 
-/* Half of the lanes: one AVX2 register. Compilers keep wider vectors in memory. */
-typedef float half __attribute__((vector_size(MG_LANES / 2 * sizeof(float)), may_alias));
+/* As many lanes as one register holds. */
+typedef float part __attribute__((vector_size(MG_VECTOR_BYTES), may_alias));
+enum { PARTS = MG_LANES * sizeof(float) / sizeof(part) };
 
 /* Adds the weights of the variable's neighbours in state 1, in two runs so that additions overlap.
  */
 static inline void add_neighbours(const mg_spins *spins, const float *state, int variable,
-                                  half *odds)
+                                  part *odds)
 {
-    half even[2] = {0}, odd[2] = {0};
+    part even[PARTS] = {0}, odd[PARTS] = {0};
     int i = spins->incidence.start[variable], end = spins->incidence.start[variable + 1];
     for (; i < end; i += 2) {
-        const half *first = (const half *)(state + spins->neighbour[i]);
-        even[0] += spins->weight[i] * first[0];
-        even[1] += spins->weight[i] * first[1];
+        const part *first = (const part *)(state + spins->neighbour[i]);
+        for (int p = 0; p < PARTS; p++) even[p] += spins->weight[i] * first[p];
         if (i + 1 == end) break;
-        const half *second = (const half *)(state + spins->neighbour[i + 1]);
-        odd[0] += spins->weight[i + 1] * second[0];
-        odd[1] += spins->weight[i + 1] * second[1];
+        const part *second = (const part *)(state + spins->neighbour[i + 1]);
+        for (int p = 0; p < PARTS; p++) odd[p] += spins->weight[i + 1] * second[p];
     }
-    odds[0] = even[0] + odd[0] + spins->bias[variable];
-    odds[1] = even[1] + odd[1] + spins->bias[variable];
+    for (int p = 0; p < PARTS; p++) odds[p] = even[p] + odd[p] + spins->bias[variable];
 }
 
-MG_CLONED("arch=x86-64-v4", "avx2")
+MG_VECTORISED_WIDELY
 static void sweep(const mg_spins *spins, mg_lanes *lanes, long sweeps)
 {
     mg_lanes own = *lanes;
     while (sweeps--) {
         for (int v = 0; v < spins->network->layout.variable_count; v++) {
-            _Alignas(half) float odds[MG_LANES];
-            add_neighbours(spins, own.state, v, (half *)odds);
+            _Alignas(part) float odds[MG_LANES];
+            add_neighbours(spins, own.state, v, (part *)odds);
 #pragma omp simd
             for (int k = 0; k < MG_LANES; k++)
                 own.state[v * MG_LANES + k] =

@@ -59,7 +59,7 @@ static size_t load_block(mg_tally *tally, const mg_rows *rows, size_t first, boo
 }
 
 /* Finds each row's cell, counted from the table's first. */
-MG_CLONED("avx2") static void locate(mg_tally *tally, int table, size_t count)
+MG_VECTORISED static void locate(mg_tally *tally, int table, size_t count)
 {
     const mg_layout *layout = tally->pairs.layout;
     int *restrict cell = tally->cell;

@@ -66,7 +66,7 @@ static inline double pass_on(dolls *d, int at, double spin)
 
 /* Sets the spin at a place, and searches the later ones. `value` is that of the earlier ones. */
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than there are dolls
-MG_CLONED("avx2") static void search(dolls *d, int at, double value, int sides)
+MG_VECTORISED static void search(dolls *d, int at, double value, int sides)
 {
     if (at == d->count) {
         d->best = value;

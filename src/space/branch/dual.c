@@ -163,7 +163,7 @@ __attribute__((always_inline)) static inline double visit(mg_dual *dual, int v, 
 }
 
 /* A pass leaves every table with a maximum of 0, so the bound is what the variables keep. */
-MG_CLONED("avx2") static double pass(mg_dual *dual, bool forwards, double gap)
+MG_VECTORISED static double pass(mg_dual *dual, bool forwards, double gap)
 {
     const mg_layout *layout = &dual->network.layout;
     double bound = 0;

@@ -121,7 +121,7 @@ static margent_error make_room(margent_context *ctx, mg_nnls *nnls, size_t neede
 }
 
 /* products[i * stride] is the inner product of `row` with the i-th of `others`. */
-MG_CLONED("arch=x86-64-v4", "avx2")
+MG_VECTORISED_WIDELY
 static void inner_products(const int *row, const int *others, size_t count, size_t tables,
                            double *products, size_t stride)
 {

@@ -55,6 +55,17 @@ static wide power_of_five(int exponent)
     return power;
 }
 
+double mg_times_power_of_ten(uint64_t whole, int exponent)
+{
+    uint64_t five = (uint64_t)power_of_five(abs(exponent));
+    if (exponent >= 0) return ldexp((double)((wide)whole * five), exponent);
+    /* The quotient has 62 or 63 bits. A remainder sets the last, which then decides only a tie. */
+    int shift = 62 + __builtin_clzll(whole) - __builtin_clzll(five);
+    wide scaled = (wide)whole << shift;
+    int64_t quotient = (int64_t)(scaled / five);
+    return ldexp((double)(quotient | ((wide)quotient * five != scaled)), exponent - shift);
+}
+
 /* The shortest decimal that is nearer to x than to any other double. From 1e-14 to 1e15 the ends of
  * that interval, scaled to 17 digits, fit in 128 bits. This is what makes large files quick: the C
  * library has no shortest form, and finding it by trial takes twenty times as long. */

@@ -5,8 +5,9 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 
-enum { MG_NUMBER_SIZE = 32 };
+enum { MG_NUMBER_SIZE = 32, MG_MOST_EXACT_POWER = 27 /* five to this power fits in 63 bits */ };
 
 /* For the C library's functions in _l, so that the host program's locale has no say. */
 locale_t mg_c_locale(void);
@@ -24,6 +25,9 @@ static inline size_t mg_format_number(double x, char text[static MG_NUMBER_SIZE]
 {
     return mg_format_digits(x, 0, text);
 }
+
+/* Correctly rounded, for a positive number and an exponent within MG_MOST_EXACT_POWER of 0. */
+double mg_times_power_of_ten(uint64_t whole, int exponent);
 
 /* floor(log10(x)) or one less, for a positive normal x. */
 int mg_magnitude(double x);

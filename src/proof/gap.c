@@ -1,5 +1,6 @@
 #include "proof/gap.h"
 
+#include "base/sum.h"
 #include "proof/penalty.h"
 #include "space/records/calibration.h"
 #include "space/witness.h"
@@ -34,7 +35,7 @@ margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg
     bool own_scale = space->own_scale, bounded = mg_space_is_bounded(space);
     double *cells =
         own_scale && bounded ? MG_NEW(&pool, double, targets->layout->cell_count) : NULL;
-    long double claim = 0;
+    mg_sum claims = {0};
     MG_TRY(mg_pool_check(ctx, &pool));
     for (size_t c = 0; c < targets->layout->cell_count; c++) {
         mg_penalty penalty = penalty_of(targets, c, witness->cells[c], tolerance);
@@ -43,11 +44,11 @@ margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg
         if (!isfinite(multipliers[c])) y[c] = zero ? -INFINITY : 0;
         if (zero && isinf(y[c])) continue;
         double own = mg_conjugate_of(&penalty, y[c]).claim;
-        claim += own;
+        mg_sum_add(&claims, own);
         terms += fabs(own) / witness->total;
     }
     margent_error err = mg_partition(ctx, oracle, y, &ln_z, cells);
-    double divergence = witness->divergence, mass;
+    double claim = mg_sum_value(claims), divergence = witness->divergence, mass;
     if (cells) { /* the linear distance of the weights themselves, from that of their shares */
         double design = mg_space_mass(space), ratio = witness->total * space->total / design;
         divergence = ratio * (divergence + log(design) + 0.5) - 1;
@@ -60,9 +61,9 @@ margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg
         ln_z += expm1(ln_ratio) - ln_ratio;
     }
     mg_pool_free(&pool);
-    *gap = divergence - (double)(claim / witness->total - ln_z) + MG_ROUNDING * terms;
+    *gap = divergence - (claim / witness->total - ln_z) + MG_ROUNDING * terms;
     if (!isfinite(*gap) ||
-        !(own_scale || has_best_total(targets, witness->total, (double)claim, tolerance)))
+        !(own_scale || has_best_total(targets, witness->total, claim, tolerance)))
         *gap = INFINITY;
     return err;
 }

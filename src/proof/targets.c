@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/sum.h"
+
 size_t mg_known_cells(const mg_targets *targets)
 {
     size_t known = 0;
@@ -69,11 +71,11 @@ static double claimed_end(const mg_targets *targets, size_t cell, double weight)
 
 double mg_claimed(const mg_targets *targets, const double *weights)
 {
-    long double sum = 0;
+    mg_sum sum = {0};
     for (size_t c = 0; c < targets->layout->cell_count; c++)
         if (weights[c] != 0 && mg_is_known(targets, c) && claimed_end(targets, c, weights[c]) != 0)
-            sum += (long double)weights[c] * claimed_end(targets, c, weights[c]);
-    return (double)sum;
+            mg_sum_add_product(&sum, weights[c], claimed_end(targets, c, weights[c]));
+    return mg_sum_value(sum);
 }
 
 double mg_claim_terms(const mg_targets *targets, const double *weights)
@@ -105,13 +107,13 @@ void mg_drop_rounding(const mg_targets *targets, double tolerance, double *cells
 double mg_table_sum(const mg_targets *targets, int table, bool *complete)
 {
     const mg_table *shape = &targets->layout->tables[table];
-    long double sum = 0;
+    mg_sum sum = {0};
     *complete = !mg_is_derived(targets->layout, table);
     for (size_t c = shape->first_cell; c < shape->first_cell + shape->cell_count; c++) {
         if (isnan(targets->p[c]))
             *complete = false;
         else
-            sum += targets->p[c];
+            mg_sum_add(&sum, targets->p[c]);
     }
-    return (double)sum;
+    return mg_sum_value(sum);
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sum.h"
 #include "task/masses.h"
 
 /* The rows' weights may have any scale. */
@@ -10,17 +11,16 @@ static margent_error figures_of(margent_context *ctx, const margent_problem *pro
 {
     const mg_layout *layout = &problem->layout;
     double *masses;
-    long double sum = 0;
+    double sum = mg_sum_of(witness->rows.weight, witness->rows.count);
     MG_TRY(mg_doubles(ctx, layout->cell_count, &masses));
     margent_error err = problem->ratios
                             ? mg_group_masses(ctx, problem, witness, &(mg_rows){0}, masses)
                             : MARGENT_OK;
-    for (size_t r = 0; r < witness->rows.count; r++) sum += witness->rows.weight[r];
     mg_rows_tabulate(&witness->rows, layout, figures);
     for (int t = 0; t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            double share = (double)(figures[c] / sum) * mg_proof_total(witness);
+            double share = figures[c] / sum * mg_proof_total(witness);
             if (mg_is_ratio(problem, c))
                 share = masses[c] > 0 ? problem->ratios[c].mean + share / masses[c] : NAN;
             figures[c] = share * problem->scale[t];

@@ -1,5 +1,6 @@
 #include "task/masses.h"
 
+#include "base/sum.h"
 #include "proof/verify.h"
 
 static margent_error cell_masses(margent_context *ctx, const margent_problem *problem,
@@ -12,9 +13,9 @@ static margent_error cell_masses(margent_context *ctx, const margent_problem *pr
     targets.layout = &plain;
     const mg_rows *rows = population->count ? population : &witness->rows;
     if (!rows->count) return mg_examine_witness(ctx, &targets, NULL, witness, masses, &facts);
-    long double sum = 0;
-    for (size_t r = 0; r < rows->count; r++) sum += rows->weight[r];
-    double divisor = population->count ? problem->total : (double)sum / mg_proof_total(witness);
+    double divisor = population->count
+                         ? problem->total
+                         : mg_sum_of(rows->weight, rows->count) / mg_proof_total(witness);
     mg_rows_tabulate(rows, &plain, masses);
     for (size_t c = 0; c < plain.cell_count; c++) masses[c] /= divisor;
     return MARGENT_OK;

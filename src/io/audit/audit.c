@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "base/sum.h"
 #include "base/vector.h"
 #include "io/audit/claims.h"
 #include "io/audit/ranges.h"
@@ -136,16 +137,15 @@ static margent_error check_rows(audit *a, margent_part part)
 {
     mg_rows *rows = &a->claim->rows[part];
     const char *file = mg_part_file_name(part);
-    long double sum = 0;
+    double sum = mg_sum_of(rows->weight, rows->count);
     bool whole = true, positive = true;
     for (size_t r = 0; r < rows->count; r++) {
-        sum += rows->weight[r];
         positive &= rows->weight[r] > 0;
         whole &= rows->weight[r] == floor(rows->weight[r]);
     }
     double total = mass_of(a->claim, part);
     double mass = part == MARGENT_PART_POPULATION ? round(total) : total;
-    if (!positive || !(fabsl(sum - mass) <= fmin(WHOLE, a->options.tolerance) * mass)) {
+    if (!positive || !(fabs(sum - mass) <= fmin(WHOLE, a->options.tolerance) * mass)) {
         find(a, false, "%s has positive weights that add up to %s", file, mg_figure(mass).text);
         return MARGENT_OK;
     }

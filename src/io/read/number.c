@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/digits.h"
 #include "io/read/caps.h"
 #include "io/read/label.h"
 
 enum { MOST_DIGITS = 120, HUGE_EXPONENT = 100000 };
-enum { EXACT_DIGITS = LDBL_MANT_DIG < 64 ? 15 : 19, EXACT_POWER = LDBL_MANT_DIG < 64 ? 22 : 27 };
+enum { WORD_DIGITS = 19 }; /* so many fit in 64 bits */
 
 /* The digits of a number without its marks, to be multiplied by ten to the exponent. */
 typedef struct decimal_number {
@@ -87,28 +88,16 @@ static bool take_exponent(const char **at, decimal_number *number)
     return true;
 }
 
-/* Digits and power are exact in a long double, so their product is rounded once to it. Rounding
- * that to a double is then right, unless it lies just midway between two. */
-static bool convert_quickly(const decimal_number *number, double *value)
-{
-    if (number->count > EXACT_DIGITS || labs(number->exponent) > EXACT_POWER) return false;
-    uint64_t whole = 0;
-    for (int i = 0; i < number->count; i++)
-        whole = whole * 10 + (uint64_t)(number->digits[i] - '0');
-    long double power = 1, factor = 10;
-    for (long e = labs(number->exponent); e > 0; e /= 2, factor *= factor)
-        if (e % 2) power *= factor;
-    long double wide = number->exponent < 0 ? whole / power : whole * power;
-    *value = (double)wide;
-    long double mirrored = 2 * wide - *value;
-    return wide == *value || (double)mirrored != mirrored;
-}
-
 /* Correctly rounded. strtod() sees no decimal mark, so the locale cannot matter. */
 static double to_double(decimal_number *number)
 {
-    double value = 0;
-    if (!number->count || convert_quickly(number, &value)) return value;
+    if (!number->count) return 0;
+    if (number->count <= WORD_DIGITS && labs(number->exponent) <= MG_MOST_EXACT_POWER) {
+        uint64_t whole = 0;
+        for (int i = 0; i < number->count; i++)
+            whole = whole * 10 + (uint64_t)(number->digits[i] - '0');
+        return mg_times_power_of_ten(whole, (int)number->exponent);
+    }
     (void)snprintf(number->digits + number->count, sizeof number->digits - (size_t)number->count,
                    "e%ld", number->exponent);
     return strtod(number->digits, NULL);

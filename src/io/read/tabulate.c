@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/sum.h"
 #include "io/read/column.h"
 #include "io/read/csv.h"
 #include "io/read/terms.h"
@@ -152,7 +153,7 @@ static margent_error sum_table(counting *c, mg_plain *table)
     mg_pool pool = {0};
     int *columns = MG_NEW(&pool, int, width);
     double *numbers = MG_NEW(&pool, double, c->sheet.height *width);
-    long double *sums = MG_NEW(&pool, long double, table->count);
+    mg_sum *sums = MG_NEW(&pool, mg_sum, table->count);
     MG_CHECK(mg_pool_check(c->ctx, &pool));
     for (size_t i = 0; i < width; i++)
         MG_CHECK(mg_sheet_find(c->ctx, &c->sheet, option, derived->terms[i].name, &columns[i]));
@@ -161,11 +162,11 @@ static margent_error sum_table(counting *c, mg_plain *table)
         double value = c->weights[r];
         for (size_t i = 0; i < width; i++)
             value *= pow(numbers[r * width + i], derived->terms[i].power);
-        sums[cell_of(c, table, c->row_of[r])] += value;
+        mg_sum_add(&sums[cell_of(c, table, c->row_of[r])], value);
     }
     for (size_t i = 0; i < table->count; i++) {
         double divisor = table->unit == MG_UNIT_SUM ? 1 : table->values[i];
-        table->values[i] = divisor > 0 ? (double)(sums[i] / divisor) : NAN;
+        table->values[i] = divisor > 0 ? mg_sum_value(sums[i]) / divisor : NAN;
     }
 done:
     mg_pool_free(&pool);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "base/sum.h"
 #include "base/vector.h"
 
 static const double ROUNDING = 1e-13;
@@ -39,9 +40,9 @@ static mg_member member_of(const mg_calibration *c, size_t row, double share, mg
 static margent_error list_records(margent_context *ctx, mg_calibration *c)
 {
     const mg_limits *limits = &c->space.limits;
-    long double design = 0, least = 0, most = 0;
-    for (size_t i = 0; i < limits->count; i++) design += limits->design[i];
-    double total = isnan(c->space.total) ? (double)design : c->space.total;
+    mg_sum lows = {0}, highs = {0};
+    double total =
+        isnan(c->space.total) ? mg_sum_of(limits->design, limits->count) : c->space.total;
     mg_range shares = {limits->weight.low / total, fmin(2, limits->weight.high / total)};
     for (size_t i = 0; i < limits->count; i++) {
         size_t row = limits->row_of[i];
@@ -54,13 +55,15 @@ static margent_error list_records(margent_context *ctx, mg_calibration *c)
                 "`weight-limits=` and `weight-bounds=` cross at record %zu, whose weight "
                 "must be at least %g and at most %g",
                 i + 1, m->least * total, m->most * total);
-        least += m->least = fmin(m->least, m->most);
-        most += m->most;
+        m->least = fmin(m->least, m->most);
+        mg_sum_add(&lows, m->least);
+        mg_sum_add(&highs, m->most);
     }
+    double least = mg_sum_value(lows), most = mg_sum_value(highs);
     if (least <= 1 + ROUNDING && most >= 1 - ROUNDING) return MARGENT_OK;
     return mg_fail(ctx, MARGENT_ERROR_USAGE,
                    "within `weight-limits=` the weights add up to at %s %g, but the total is %g",
-                   least > 1 ? "least" : "most", (double)(least > 1 ? least : most) * total, total);
+                   least > 1 ? "least" : "most", (least > 1 ? least : most) * total, total);
 }
 
 margent_error mg_calibration_open(margent_context *ctx, const mg_space *space, mg_pool *pool,
@@ -140,9 +143,9 @@ double mg_ratio_distance(const mg_space *space, double ratio)
 /* Sets the weights at the present shift, and returns how far their sum is above 1. It adds their
  * score less their distance to `value`. */
 static double weigh(const mg_calibration *c, const double *scores, double *weights, double *slopes,
-                    double *slope, long double *value)
+                    double *slope, mg_sum *value)
 {
-    double excess = -1, lost = 0; /* Kahan's summation */
+    mg_sum excess = {.rounded = -1};
     *slope = 0;
     memset(weights, 0, c->count * sizeof *weights);
     memset(slopes, 0, c->count * sizeof *slopes);
@@ -155,16 +158,14 @@ static double weigh(const mg_calibration *c, const double *scores, double *weigh
         weights[m->row] += weight;
         slopes[m->row] += rate;
         *slope += rate;
-        double sum = excess + (weight - lost);
-        lost = sum - excess - (weight - lost);
-        excess = sum;
+        mg_sum_add(&excess, weight);
         if (rate > 0 && c->space.distance == MARGENT_DISTANCE_RAKING) /* spares a logarithm */
-            *value += weight - m->design;
+            mg_sum_add(value, weight - m->design);
         else
-            *value += (weight > 0 ? weight * score : 0) -
-                      m->design * mg_ratio_distance(&c->space, weight / m->design);
+            mg_sum_add(value, (weight > 0 ? weight * score : 0) -
+                                  m->design * mg_ratio_distance(&c->space, weight / m->design));
     }
-    return excess;
+    return mg_sum_value(excess);
 }
 
 /* No shift is needed where the total is free. */
@@ -172,7 +173,7 @@ static double weigh_freely(const mg_calibration *c, const double *scores, double
                            double *slopes)
 {
     double slope, sum = 0;
-    weigh(c, scores, weights, slopes, &slope, &(long double){0});
+    weigh(c, scores, weights, slopes, &slope, &(mg_sum){0});
     for (size_t r = 0; r < c->count; r++) sum += weights[r];
     if (sum > 0) mg_scale(weights, c->count, 1 / sum);
     return log(sum * c->mass);
@@ -194,10 +195,10 @@ double mg_calibrate(mg_calibration *c, const double *scores, double *weights, do
 {
     if (c->space.own_scale) return weigh_freely(c, scores, weights, slopes);
     double below = -INFINITY, above = INFINITY, stride = 1, excess = 0, slope = 0;
-    long double value = 0;
+    mg_sum value;
     /* Newton's method for the shift, within a bracket. The sum is flat where all are at a bound. */
     for (int trial = 1;; trial++) {
-        value = -c->shift;
+        value = (mg_sum){.rounded = -c->shift};
         excess = weigh(c, scores, weights, slopes, &slope, &value);
         *(excess < 0 ? &below : &above) = c->shift;
         double step = -excess / slope;
@@ -218,7 +219,7 @@ double mg_calibrate(mg_calibration *c, const double *scores, double *weights, do
         if (slopes[r] > 0)
             weights[r] = mg_nearest((mg_range){c->least[r], c->most[r]},
                                     weights[r] - excess * slopes[r] / slope);
-    return (double)value;
+    return mg_sum_value(value);
 }
 
 double mg_blurred_slope(const mg_calibration *c, size_t row, double score, double weight,

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/sum.h"
 #include "base/threads.h"
 #include "space/tree/step.h"
 
@@ -107,24 +108,27 @@ static bool forward(mg_program *program, const double *theta, mg_domain domain, 
 /* The logarithm of what was taken out of the nodes, and of the roots if they are counted. */
 static double total_of(const mg_program *program, bool roots)
 {
-    long double total = 0;
+    const double LN2_REST = 2.3190468138462996e-17; /* ln 2 less M_LN2 */
+    mg_sum total = {0};
     double shifts = 0;
     bool linear = program->domain == MG_LINEAR;
     for (int n = 0; n < program->input_count && program->domain != MG_TROPICAL; n++)
-        total += program->nodes[n].shift;
+        mg_sum_add(&total, program->nodes[n].shift);
     for (int n = program->input_count; n < program->tables.table_count; n++) {
         const mg_node *node = &program->nodes[n];
         if (node->consumer < 0 && !roots) continue;
         if (linear)
             shifts += node->shift;
         else
-            total += node->shift;
+            mg_sum_add(&total, node->shift);
         if (node->consumer >= 0) continue;
         double root = linear ? log(node->values[0]) : node->values[0];
         if (root == -INFINITY) return root;
-        total += root;
+        mg_sum_add(&total, root);
     }
-    return (double)(total + shifts * M_LN2l);
+    mg_sum_add_product(&total, shifts, M_LN2);
+    mg_sum_add(&total, shifts * LN2_REST);
+    return mg_sum_value(total);
 }
 
 static void begin_pass(margent_context *ctx, mg_program *program)

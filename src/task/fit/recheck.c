@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/sum.h"
 #include "space/open.h"
 #include "space/records/calibration.h"
 #include "space/witness.h"
@@ -16,9 +17,8 @@ static const double MOST_SHIFT = 1e-6;
 /* The space's distance between shares, less ln sum q. For raking that is the relative entropy. */
 static double divergence_of(const mg_records *records, const mg_space *space, const double *weights)
 {
-    long double sum = 0, total = 0;
-    double ln_mass = log(mg_space_mass(space));
-    for (size_t r = 0; r < records->count; r++) total += weights[r];
+    mg_sum sum = {0};
+    double ln_mass = log(mg_space_mass(space)), total = mg_sum_of(weights, records->count);
     for (size_t r = 0; r < records->count; r++) {
         size_t row = records->row_of[r];
         double design =
@@ -26,11 +26,11 @@ static double divergence_of(const mg_records *records, const mg_space *space, co
                 ? 0
                 : exp(mg_record_log_measure(space, row, records->design_weight[r]) - ln_mass);
         if (design > 0)
-            sum += design * mg_ratio_distance(space, (double)(weights[r] / total) / design);
+            mg_sum_add(&sum, design * mg_ratio_distance(space, weights[r] / total / design));
         else if (weights[r] != 0)
             return INFINITY;
     }
-    return (double)sum - ln_mass;
+    return mg_sum_value(sum) - ln_mass;
 }
 
 /* The gap has only the square of a weight's error, times its share, so each is compared too. */

@@ -3,6 +3,7 @@
 #include <gsl/gsl_cdf.h>
 #include <string.h>
 
+#include "base/sum.h"
 #include "space/open.h"
 #include "task/loglinear/information.h"
 
@@ -21,14 +22,14 @@ static double chi_square_tail(double x, double df)
 
 static double deviance_of(const mg_rows *records, const mg_network *network, double ln_z)
 {
-    long double total = 0, sum = 0;
-    for (size_t r = 0; r < records->count; r++) total += records->weight[r];
+    mg_sum sum = {0};
+    double total = mg_sum_of(records->weight, records->count);
     for (size_t r = 0; r < records->count; r++) {
         double weight = records->weight[r];
         double ln_p = mg_score(&network->layout, network->log, mg_row(records, r)) - ln_z;
-        sum += weight * (log(weight / (double)total) - ln_p);
+        mg_sum_add(&sum, weight * (log(weight / total) - ln_p));
     }
-    return sum > 1e-13 * total ? 2 * (double)sum : 0;
+    return mg_sum_value(sum) > 1e-13 * total ? 2 * mg_sum_value(sum) : 0;
 }
 
 /* The tables of a model, less those that have been peeled off. */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/sum.h"
 
 static const double ROUNDING = 64 * DBL_EPSILON, WHOLE = 1e-6, LP_TOLERANCE = 1e-9;
 static const double CLOSED = 1e-7; /* a node this near to the cutoff, relatively, is left */
@@ -111,23 +112,25 @@ static double common_step(const mg_integer_program *m)
  * reduced cost that is only rounding counts as such, and not times a range of billions. */
 static double lagrangian(const mg_integer_program *m, double charge, double sign)
 {
-    long double sum = 0;
+    mg_sum sum = {0};
     double noise = 0, size = 0;
     for (int r = 0; r < m->row_count; r++) {
-        sum += (long double)sign * m->duals[r] * m->rhs[r];
+        mg_sum_add_product(&sum, sign * m->duals[r], m->rhs[r]);
         noise = fmax(noise, ROUNDING * fabs(m->duals[r]));
     }
     for (int j = 0; j < m->column_count; j++) {
         const column *c = &m->columns[j];
-        long double reduced = charge * c->cost;
+        mg_sum cost = {.rounded = charge * c->cost};
         for (size_t t = c->first; t < c->end; t++)
-            reduced -= sign * m->duals[m->terms[t].row] * m->terms[t].value;
-        bool level = fabsl(reduced) <= noise;
+            mg_sum_add(&cost, -sign * m->duals[m->terms[t].row] * m->terms[t].value);
+        double reduced = mg_sum_value(cost);
+        bool level = fabs(reduced) <= noise;
         double x = level ? mg_lp_value(m->lp, j) : reduced > 0 ? c->low : c->high;
-        sum += reduced * x;
+        mg_sum_add_product(&sum, cost.rounded, x);
+        mg_sum_add(&sum, cost.lost * x);
         size += level;
     }
-    return (double)sum - noise * (1 + size);
+    return mg_sum_value(sum) - noise * (1 + size);
 }
 
 /* Solves the relaxation. `bound` is what its duals prove, without the offset. */

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/sum.h"
 #include "base/vector.h"
 #include "numeric/lbfgs.h"
 #include "space/open.h"
@@ -86,10 +87,8 @@ static void scale_cells(const mg_layout *layout, double total, double *cells)
 {
     for (int t = 0; t < layout->table_count; t++) {
         double *own = cells + layout->tables[t].first_cell;
-        long double sum = 0;
-        for (size_t c = 0; c < layout->tables[t].cell_count; c++) sum += own[c];
-        mg_scale(own, layout->tables[t].cell_count,
-                 mg_is_derived(layout, t) ? total : total / (double)sum);
+        size_t count = layout->tables[t].cell_count;
+        mg_scale(own, count, mg_is_derived(layout, t) ? total : total / mg_sum_of(own, count));
     }
 }
 

@@ -8,7 +8,7 @@
 
 static const double NO_END = 1e6;
 static const double STRIDE = 3;       /* between the strengths that are tried */
-static const double TRIAL_GAP = 0.1;  /* in units of chi-square */
+static const double TRIAL_GAP = 0.01; /* in units of chi-square */
 static const double LEAST_GAIN = 0.1; /* in the same, for which another strength is tried */
 static const double LOYALTY = 0.5; /* in the same, the price of a factor e from the first guess */
 static const double INSTANT = 1e7; /* nanoseconds in which a fit goes on to the tolerance */

@@ -64,10 +64,10 @@ static void name_stub(header *h)
     for (int c = 0; c < h->stub; c++) {
         const char **name = &h->sheet->names[c];
         *name = "";
-        for (int r = h->height - 1; r >= 0; r--)
+        for (int r = h->height; r-- > 0;)
             if (*h->rows[r][c]) *(**name ? &h->names[r] : name) = h->rows[r][c];
     }
-    for (int r = h->height - 1; r >= 0; r--) {
+    for (int r = h->height; r-- > 0;) {
         int filled = extent_from(h, r, h->stub).filled;
         bool caption =
             filled == 1 && *h->names[r] && r + 1 < h->height && !is_percent(h->rows[r][h->stub]);
@@ -151,8 +151,8 @@ static void lower_headings(header *h)
         }
         for (int r = 1; r < h->height; r++)
             if (!*h->rows[r][c]) h->rows[r][c] = h->rows[r - 1][c];
-        for (int r = h->height - 2; r >= 0; r--)
-            if (!*h->rows[r][c]) h->rows[r][c] = h->rows[r + 1][c];
+        for (int r = h->height; r > 1; r--)
+            if (!*h->rows[r - 2][c]) h->rows[r - 2][c] = h->rows[r - 1][c];
     }
     if (!one || !shared || *h->names[0]) return;
     h->names[1] = shared;
@@ -180,8 +180,8 @@ static margent_error set_tiers(margent_context *ctx, mg_store *store, const head
 {
     mg_sheet *sheet = h->sheet;
     int last = h->height - 1, width = sheet->width;
-    if (last && !*h->names[last] && count_runs(h, last - 1) == width - h->stub &&
-        count_runs(h, last) > 1 && last == 1)
+    if (last == 1 && !*h->names[last] && count_runs(h, last - 1) == width - h->stub &&
+        count_runs(h, last) > 1)
         return mg_fail_at(ctx, sheet->path, sheet->header_line,
                           "the header has a second row, which may give the columns different "
                           "units; keep the columns of one unit, or remove that row");
@@ -208,7 +208,7 @@ margent_error mg_merge_header(margent_context *ctx, mg_store *store, const char 
     for (int r = 0; r < height; r++) h.rows[r] = grid + (size_t)r * (size_t)sheet->width;
     find_stub(&h);
     name_stub(&h);
-    if (!h.height)
+    if (h.height < 1)
         return mg_fail_at(ctx, sheet->path, sheet->header_line, "the figures have no heading");
     spread(&h);
     MG_TRY(drop_shares(ctx, store, &h));

@@ -85,7 +85,7 @@ static void settle_moments(mg_draft *draft, int t)
         size_t c = problem->layout.tables[t].first_cell +
                    mg_plain_cell(draft, table, r, problem->layout.cell_count);
         bool held = problem->sigma[c] == 0;
-        if (held) problem->ranges[c] = MG_ANY_VALUE;
+        if (held && problem->ranges) problem->ranges[c] = MG_ANY_VALUE;
         if (!table->derived->lower_half)
             (held ? problem->p : problem->printed)[c] = table->printed[r];
     }

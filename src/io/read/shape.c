@@ -329,7 +329,7 @@ static int find_named_values(const finder *f)
 /* Labels may follow the figures, if they tell the rows apart. */
 static margent_error bring_labels_forward(finder *f)
 {
-    int text = f->count, figures = f->count;
+    int text = f->count, figures;
     for (int i = 0; i < f->count; i++)
         if (holds_values(f, i)) return MARGENT_OK;
     while (text > 0 && !is_numeric(f, text - 1) && !mg_suggests_values(name_at(f, text - 1)))

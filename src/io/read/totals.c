@@ -300,7 +300,7 @@ static margent_error add_whole(margent_context *ctx, mg_draft *draft, mg_plain *
                                const mg_sums *sums, mg_found *found)
 {
     mg_plain *parts[MG_MOST_ARITY] = {0};
-    int states[MG_MOST_ARITY];
+    int states[MG_MOST_ARITY] = {0};
     for (int i = 0; i < table->arity; i++) states[i] = table->axes[i]->count;
     MG_TRY(take_subtotals(ctx, draft, table, sums, parts, found));
     for (int i = 0; i < table->arity; i++) {

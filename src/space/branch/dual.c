@@ -8,7 +8,7 @@
 
 static const double LINK_COST = 25, CELL_COST = 0.7; /* nanoseconds in a sweep */
 static const double ROUNDING = 1e-9;
-enum { MOST_CLIMBS = 8 };
+enum { MOST_CLIMBS = 8, LONG_ROW = 8 };
 
 margent_error mg_dual_link(margent_context *ctx, mg_pool *pool, mg_dual *dual)
 {
@@ -31,8 +31,9 @@ margent_error mg_dual_link(margent_context *ctx, mg_pool *pool, mg_dual *dual)
     double *shift = dual->shifts;
     for (int t = layout->variable_count; t < layout->table_count; t++) {
         const mg_table *table = &layout->tables[t];
-        mg_link link = {dual->network.log + table->first_cell, shift, .scope = mg_scope(layout, t),
-                        .arity = table->arity, .outer = 1};
+        mg_link link = {dual->network.log + table->first_cell, .end = shift,
+                        .scope = mg_scope(layout, t), .arity = table->arity, .outer = 1};
+        for (int i = 0; i < link.arity; i++) link.end += layout->states[link.scope[i]];
         for (; link.place < link.arity; link.place++) {
             int v = link.scope[link.place];
             link.shift = shift;
@@ -46,38 +47,38 @@ margent_error mg_dual_link(margent_context *ctx, mg_pool *pool, mg_dual *dual)
     return MARGENT_OK;
 }
 
-/* For each cell of a table over these variables, the sum of their shifts. */
+/* For each cell of a table over these variables, the sum of their shifts, which end at `end`. */
 static inline const double *sum_shifts(const int *states, const int *scope, int count,
-                                       const double *shift, double *sums)
+                                       const double *end, double *sums)
 {
     static const double NONE = 0;
-    if (count < 2) return count ? shift : &NONE;
-    const double *known = shift;
-    size_t filled = (size_t)states[scope[0]];
-    shift += filled;
-    for (int i = 1; i < count; i++) {
+    if (count == 0) return &NONE;
+    size_t filled = (size_t)states[scope[count - 1]];
+    const double *shift = end - filled, *known = shift;
+    for (int i = count - 2; i >= 0; i--) {
         size_t size = (size_t)states[scope[i]];
-        for (size_t c = filled; c-- > 0;) {
-            double sum = known[c];
-            for (size_t s = 0; s < size; s++) sums[c * size + s] = sum + shift[s];
+        shift -= size;
+        for (size_t s = size; s-- > 0;) {
+            double term = shift[s], *row = sums + s * filled;
+#pragma omp simd
+            for (size_t c = 0; c < filled; c++) row[c] = known[c] + term;
         }
         known = sums;
         filled *= size;
-        shift += size;
     }
-    return sums;
+    return known;
 }
 
 static inline const double *shifts_before(const mg_dual *dual, const mg_link *link)
 {
-    return sum_shifts(dual->network.layout.states, link->scope, link->place, link->shifts,
+    return sum_shifts(dual->network.layout.states, link->scope, link->place, link->shift,
                       dual->before);
 }
 
-static inline const double *shifts_after(const mg_dual *dual, const mg_link *link, size_t states)
+static inline const double *shifts_after(const mg_dual *dual, const mg_link *link)
 {
     return sum_shifts(dual->network.layout.states, link->scope + link->place + 1,
-                      link->arity - link->place - 1, link->shift + states, dual->after);
+                      link->arity - link->place - 1, link->end, dual->after);
 }
 
 static inline double larger(double a, double b)
@@ -85,12 +86,13 @@ static inline double larger(double a, double b)
     return a > b ? a : b;
 }
 
-static inline double largest_sum(const double *a, const double *b, size_t count)
+/* Of a[i * stride] + b[i]. Two running maxima hide each other's latency. */
+static inline double largest_sum(const double *a, size_t stride, const double *b, size_t count)
 {
-    double most = a[0] + b[0], other = a[count - 1] + b[count - 1];
+    double most = a[0] + b[0], other = a[(count - 1) * stride] + b[count - 1];
     for (size_t i = 1; i + 1 < count; i += 2) {
-        most = larger(most, a[i] + b[i]);
-        other = larger(other, a[i + 1] + b[i + 1]);
+        most = larger(most, a[i * stride] + b[i]);
+        other = larger(other, a[(i + 1) * stride] + b[i + 1]);
     }
     return larger(most, other);
 }
@@ -102,25 +104,31 @@ __attribute__((always_inline)) static inline void collect(const mg_dual *dual, c
     const double *cells = link->cells;
     double *restrict shift = link->shift;
     if (link->outer * link->inner == 2 && states == 2) {
-        const double *other = link->place ? link->shifts : shift + 2;
+        const double *other = link->place ? shift - 2 : shift + 2;
         shift[0] = -larger(cells[0] + other[0], cells[link->outer] + other[1]);
         shift[1] = -larger(cells[link->inner] + other[0], cells[3] + other[1]);
         return;
     }
-    const double *before = shifts_before(dual, link), *after = shifts_after(dual, link, states);
+    const double *before = shifts_before(dual, link), *after = shifts_after(dual, link);
     size_t width = states * link->inner;
     if (link->outer > 1) {
         double *restrict most = dual->merit;
-        mg_fill(most, width, -INFINITY);
-        for (size_t o = 0; o < link->outer; o++, cells += width) {
-            double sum = before[o];
-            if (sum == -INFINITY) continue;
-            for (size_t c = 0; c < width; c++) most[c] = larger(most[c], sum + cells[c]);
+        if (width < LONG_ROW) {
+            for (size_t c = 0; c < width; c++)
+                most[c] = largest_sum(cells + c, width, before, link->outer);
+        } else {
+            for (size_t c = 0; c < width; c++) most[c] = before[0] + cells[c];
+            for (size_t o = 1; o < link->outer; o++) {
+                double sum = before[o];
+                if (sum == -INFINITY) continue;
+                for (size_t c = 0; c < width; c++)
+                    most[c] = larger(most[c], sum + cells[o * width + c]);
+            }
         }
         cells = most;
     }
     for (size_t s = 0; s < states; s++)
-        shift[s] = -largest_sum(cells + s * link->inner, after, link->inner);
+        shift[s] = -largest_sum(cells + s * link->inner, 1, after, link->inner);
 }
 
 static void rule_out(mg_dual *dual, int v, size_t state)
@@ -208,9 +216,9 @@ static int best_state(mg_dual *dual, int v, bool complete)
                                 trial);
             for (size_t s = 0; s < states; s++) merit[s] += rows[s * link->inner];
         } else {
-            const double *after = shifts_after(dual, link, states);
+            const double *after = shifts_after(dual, link);
             for (size_t s = 0; s < states; s++)
-                merit[s] += largest_sum(rows + s * link->inner, after, link->inner);
+                merit[s] += largest_sum(rows + s * link->inner, 1, after, link->inner);
         }
     }
     int best = complete ? trial[v] : 0;
@@ -246,7 +254,7 @@ void mg_dual_round(mg_dual *dual)
 static double least_lead(const mg_dual *dual, const mg_link *link, size_t states, size_t top,
                          size_t other)
 {
-    const double *before = shifts_before(dual, link), *after = shifts_after(dual, link, states);
+    const double *before = shifts_before(dual, link), *after = shifts_after(dual, link);
     double least = INFINITY;
     for (size_t o = 0; o < link->outer; o++) {
         if (before[o] == -INFINITY) continue;

@@ -13,7 +13,7 @@
 /* A table as one of its variables sees it: `outer` blocks of a row per state, of `inner` cells. */
 typedef struct mg_link {
     const double *cells;
-    double *shifts, *shift; /* those of the table, variable after variable, and this variable's */
+    double *shift, *end; /* the variable's shifts among the table's, and where those end */
     const int *scope;
     int arity, place;
     size_t outer, inner;

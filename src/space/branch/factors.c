@@ -264,6 +264,16 @@ static size_t list_neighbours(mg_factors *d, int v, int *list, int *count)
     return cells;
 }
 
+MG_CLONED("avx2")
+static void keep_larger(size_t count, const double *restrict row, int state, double *restrict most,
+                        int *restrict choice)
+{
+    for (size_t c = 0; c < count; c++) {
+        choice[c] = row[c] > most[c] ? state : choice[c];
+        most[c] = row[c] > most[c] ? row[c] : most[c];
+    }
+}
+
 /* `scope` has the variable's neighbours, and room for one more. */
 static margent_error eliminate(margent_context *ctx, mg_factors *d, int v, int *scope, int arity)
 {
@@ -292,16 +302,12 @@ static margent_error eliminate(margent_context *ctx, mg_factors *d, int v, int *
     }
     int *choice = d->choices + d->choice_count;
     for (size_t c = 0; c < made.cell_count; c++) {
-        size_t best = c;
-        int state = 0;
-        for (size_t s = 1; s < states; s++) {
-            bool better = d->joint[s * made.cell_count + c] > d->joint[best];
-            best = better ? s * made.cell_count + c : best;
-            state = better ? (int)s : state;
-        }
-        cells[c] = d->joint[best];
-        *choice++ = state;
+        cells[c] = d->joint[c];
+        choice[c] = 0;
     }
+    for (size_t s = 1; s < states; s++)
+        keep_larger(made.cell_count, d->joint + s * made.cell_count, (int)s, cells, choice);
+    choice += made.cell_count;
     for (int i = 1; i <= arity; i++) *choice++ = scope[i];
     *choice++ = arity;
     *choice++ = (int)made.cell_count;

@@ -239,6 +239,15 @@ void mg_reduction_free(mg_reduction *reduction)
     mg_pool_free(&reduction->pool);
 }
 
+void mg_reduce_assignment(const mg_reduction *reduction, const int *assignment, int *reduced)
+{
+    for (int r = 0; r < reduction->network.layout.variable_count; r++) {
+        int v = reduction->source_of[r];
+        reduced[r] = 0;
+        for (int s = 0; s < assignment[v]; s++) reduced[r] += mg_is_live(&reduction->domains, v, s);
+    }
+}
+
 void mg_restore_assignment(const mg_reduction *reduction, const int *reduced, int *assignment)
 {
     for (int v = 0; v < source_layout(reduction)->variable_count; v++) {

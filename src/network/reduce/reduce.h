@@ -29,6 +29,9 @@ margent_error mg_reduce(margent_context *ctx, const mg_network *source, const in
                         mg_reduction *reduction);
 void mg_reduction_free(mg_reduction *reduction);
 
+/* A possible assignment of the source, as one of the reduced network. */
+void mg_reduce_assignment(const mg_reduction *reduction, const int *assignment, int *reduced);
+
 /* These turn answers for the reduced network into answers for the source: an assignment, a
  * probability per state, and a probability per cell. */
 void mg_restore_assignment(const mg_reduction *reduction, const int *reduced, int *assignment);

@@ -10,6 +10,7 @@
 #include "network/ising/reroot.h"
 #include "network/reduce/reduce.h"
 #include "network/relax/relax.h"
+#include "space/branch/search.h"
 #include "space/open.h"
 #include "task/infer/roots.h"
 #include "task/problem.h"
@@ -51,8 +52,14 @@ static margent_error answer_exactly(margent_context *ctx, const mg_network *netw
     bool map = options->question == MARGENT_MAP;
     mg_oracle *oracle = NULL;
     double ln_z = 0;
-    if (network->layout.variable_count) {
-        MG_TRY(mg_oracle_open(ctx, &network->layout, NULL, mg_exact_inference(options), &oracle));
+    if (mg_answers_by_search(options)) {
+        mg_cut_program cuts = {0};
+        best.score = -INFINITY;
+        margent_error err = mg_branch_and_cut(ctx, network, &cuts, &best);
+        mg_cut_program_free(&cuts);
+        if (err) return err;
+    } else if (network->layout.variable_count) {
+        MG_TRY(mg_oracle_open(ctx, &network->layout, NULL, options->inference, &oracle));
         margent_error err =
             map ? mg_maximise(ctx, oracle, network->log, &best)
                 : mg_partition(ctx, oracle, network->log, &ln_z, answer->factor_marginals);

@@ -55,10 +55,11 @@ static margent_error find_balance(margent_context *ctx, const mg_reduction *redu
     return MARGENT_OK;
 }
 
-margent_inference mg_exact_inference(const margent_infer_options *options)
+bool mg_answers_by_search(const margent_infer_options *options)
 {
-    bool search = options->question == MARGENT_MAP && options->inference == MARGENT_INFERENCE_AUTO;
-    return search ? MARGENT_INFERENCE_BRANCH_AND_CUT : options->inference;
+    return options->question == MARGENT_MAP &&
+           (options->inference == MARGENT_INFERENCE_AUTO ||
+            options->inference == MARGENT_INFERENCE_BRANCH_AND_CUT);
 }
 
 /* INFINITY if they are more than `most`. */
@@ -78,8 +79,7 @@ static margent_error reroot_if_narrower(margent_context *ctx, const margent_infe
                                         mg_rooting *rooting)
 {
     const mg_ising *ising = &rooting->ising;
-    if (options->algorithm != MARGENT_EXACT ||
-        mg_exact_inference(options) == MARGENT_INFERENCE_BRANCH_AND_CUT ||
+    if (options->algorithm != MARGENT_EXACT || mg_answers_by_search(options) ||
         (options->question == MARGENT_MAR && !mg_is_symmetric(ising)))
         return MARGENT_OK;
     int root = mg_narrowing_root(ising);

@@ -25,8 +25,8 @@ void mg_rooting_free(mg_rooting *rooting);
 /* Gives the network's variables and states their numbers as names, and the model no total. */
 margent_error mg_name_by_number(margent_context *ctx, margent_model *model);
 
-/* The oracle for an exact answer. A single MAP is left to branch and cut, which turns to a junction
- * tree by itself where that is quicker. */
-margent_inference mg_exact_inference(const margent_infer_options *options);
+/* Whether an exact answer is left to branch and cut, which turns to a junction tree by itself where
+ * that is quicker. */
+bool mg_answers_by_search(const margent_infer_options *options);
 
 #endif

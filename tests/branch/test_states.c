@@ -13,12 +13,14 @@ typedef struct shape {
 } shape;
 
 static const shape SHAPES[] = {
-    {14, 2, 70, 3, 1, 0},   {14, 2, 40, 4, 1, 0.03}, {9, 4, 50, 2, 1, 0}, {9, 4, 50, 2, 1, 0.12},
-    {5, 13, 16, 2, 1, 0.3}, {16, 3, 50, 2, 1, 0.1},  {8, 4, 45, 2, 3, 0}, {8, 4, 45, 2, 3, 0.08},
+    {14, 2, 70, 3, 1, 0},   {14, 2, 40, 4, 1, 0.03}, {9, 4, 50, 2, 1, 0},
+    {9, 4, 50, 2, 1, 0.12}, {5, 13, 16, 2, 1, 0.3},  {16, 3, 50, 2, 1, 0.1},
+    {8, 4, 45, 2, 3, 0},    {8, 4, 45, 2, 3, 0.08},  {12, 4, 60, 2, 1, 0.25},
 };
 enum { SHAPE_COUNT = sizeof SHAPES / sizeof *SHAPES };
 
-/* Every other round of the shapes has whole scores, and so many ties. */
+/* Every other round of the shapes has whole scores, and so many ties. In every third, some of the
+ * zeros are only tiny, which must not cost the other scores their digits. */
 static margent_model model_of(margent_context *ctx, int seed)
 {
     shape s = SHAPES[seed % SHAPE_COUNT];
@@ -36,7 +38,8 @@ static margent_model model_of(margent_context *ctx, int seed)
         double *log = random_normals(&random, cells, 1);
         for (size_t c = 0; c < cells; c++) {
             if (seed / SHAPE_COUNT % 2) log[c] = round(log[c]);
-            if (mg_random_uniform(&random) < s.zeros) log[c] = -INFINITY;
+            if (mg_random_uniform(&random) < s.zeros)
+                log[c] = seed / SHAPE_COUNT % 3 == 2 && c % 2 ? -1e18 : -INFINITY;
         }
         assert_ok(ctx, mg_network_add(ctx, &model.network, scope, arity, log));
         free(log);
@@ -72,7 +75,8 @@ static mg_best search_alone(margent_context *ctx, const mg_network *network, dou
     mg_best whole = {best.score + reduction.constant, best.bound + reduction.constant, NULL};
     if (best.score > -INFINITY) {
         mg_restore_assignment(&reduction, reduced, assignment);
-        assert_close(mg_score(&network->layout, network->log, assignment), whole.score, 1e-10);
+        assert_close(mg_score(&network->layout, network->log, assignment), whole.score,
+                     1e-10 + 1e-14 * fabs(whole.score));
     }
     mg_reduction_free(&reduction);
     return whole;
@@ -88,15 +92,16 @@ static void the_optimum_is_found_or_enclosed(void **state)
     int open = 0, impossible = 0;
     for (int seed = 0; seed < 20 * SHAPE_COUNT; seed++) {
         margent_model model = model_of(ctx, seed);
-        double wanted = optimum(ctx, &model, NULL);
+        double wanted = optimum(ctx, &model, NULL),
+               within = isfinite(wanted) ? 1e-10 + 1e-14 * fabs(wanted) : 0;
         for (int way = 0; way < 2; way++) {
             mg_best best = search_alone(way ? &cramped : ctx, &model.network, INFINITY);
-            assert_close(best.score, wanted, 1e-10);
-            assert_close(best.bound, wanted, 1e-9);
+            assert_close(best.score, wanted, within);
+            assert_close(best.bound, wanted, 10 * within);
         }
         for (int tries = 0; tries < 4; tries++) {
             mg_best best = search_alone(ctx, &model.network, 2e4 * tries * tries);
-            assert_true(best.score <= wanted + 1e-10 && best.bound >= wanted - 1e-10);
+            assert_true(best.score <= wanted + within && best.bound >= wanted - within);
             open += best.bound > wanted + 1e-3;
         }
         impossible += wanted == -INFINITY;

@@ -5,11 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/stop.h"
 #include "base/vector.h"
 
 /* A variable is eliminated if that takes no more than so many steps for each cell of its factors,
  * and the new factor is no larger than they are, or is small anyway. */
-enum { STEPS_PER_CELL = 32, SMALL_FACTOR = 256, MOST_STEPS = 1 << 22, MOST_ARITY = 22 };
+enum { STEPS_PER_CELL = 32, SMALL_FACTOR = 256, MOST_STEPS = 1 << 20, MOST_ARITY = 20 };
 static const double TABLE_COST = 150, CELL_COST = 2; /* nanoseconds */
 
 typedef struct mg_factor_entry {
@@ -60,12 +61,18 @@ static void add_shifts(mg_factors *d, const mg_factor *part, const mg_factor *wh
     }
 }
 
+static void enqueue(mg_factors *d, int v)
+{
+    d->variables[v].made = 0;
+    d->queue[d->queued++ % (size_t)d->variable_count] = v;
+}
+
 static void remove_factor(mg_factors *d, mg_factor *factor)
 {
     for (int i = 0; i < factor->arity; i++) {
-        mg_factor_list *x = &d->variables[d->scopes[factor->scope + (size_t)i]];
-        x->cells -= factor->cell_count;
-        x->made = 0;
+        int v = d->scopes[factor->scope + (size_t)i];
+        d->variables[v].cells -= factor->cell_count;
+        if (d->variables[v].made) enqueue(d, v);
     }
     factor->arity = 0;
 }
@@ -215,11 +222,12 @@ margent_error mg_factors_load(margent_context *ctx, mg_factors *d, const mg_dual
     const mg_layout *layout = &source->network.layout;
     size_t n = (size_t)layout->variable_count;
     d->variable_count = layout->variable_count;
-    d->factor_count = d->scope_length = d->value_count = d->choice_count = 0;
+    d->factor_count = d->scope_length = d->value_count = d->choice_count = d->taken = d->queued = 0;
     d->entry_count = 1;
     d->constant = 0;
     d->cost = TABLE_COST * layout->table_count + CELL_COST * (double)layout->cell_count;
     MG_TRY(MG_RESERVE(ctx, d->states, d->state_capacity, n));
+    MG_TRY(MG_RESERVE(ctx, d->queue, d->queue_capacity, n));
     MG_TRY(MG_RESERVE(ctx, d->variables, d->variable_capacity, n));
     MG_TRY(MG_RESERVE(ctx, d->values, d->value_capacity, layout->cell_count));
     MG_TRY(MG_RESERVE(ctx, d->map, d->map_capacity, mg_largest_table(layout)));
@@ -235,7 +243,10 @@ margent_error mg_factors_load(margent_context *ctx, mg_factors *d, const mg_dual
         }
         d->states[v] = count;
         d->variables[v] = (mg_factor_list){.own = first, .gone = count == 1};
-        if (count == 1) d->constant += own[live[0]];
+        if (count == 1)
+            d->constant += own[live[0]];
+        else
+            enqueue(d, v);
     }
     MG_TRY(load_tables(ctx, d, source, kept, false));
     return load_tables(ctx, d, source, kept, true);
@@ -321,25 +332,30 @@ static margent_error eliminate(margent_context *ctx, mg_factors *d, int v, int *
 /* The smallest new factors come first: that keeps chains from growing into their neighbours. */
 margent_error mg_factors_eliminate(margent_context *ctx, mg_factors *d)
 {
-    bool forwards = true;
-    for (size_t limit = 4, least = 0; least < SIZE_MAX; forwards = !forwards) {
-        while (limit < least) limit *= 2;
-        least = SIZE_MAX;
-        for (int i = 0; i < d->variable_count; i++) {
-            int v = forwards ? i : d->variable_count - 1 - i, scope[MOST_ARITY], arity;
-            mg_factor_list *x = &d->variables[v];
-            if (x->gone) continue;
-            if (x->made <= limit) x->made = list_neighbours(d, v, scope, &arity);
-            if (x->made < least) least = x->made;
-            if (x->made <= limit) MG_TRY(eliminate(ctx, d, v, scope, arity));
+    mg_pacer pacer = {.ctx = ctx};
+    for (size_t limit = 4;;) {
+        while (d->taken < d->queued) {
+            int v = d->queue[d->taken++ % (size_t)d->variable_count], scope[MOST_ARITY], arity;
+            if (d->variables[v].gone) continue;
+            d->variables[v].made = list_neighbours(d, v, scope, &arity);
+            if (d->variables[v].made > limit) continue;
+            double before = d->cost;
+            MG_TRY(eliminate(ctx, d, v, scope, arity));
+            if (mg_pace(&pacer, d->cost - before)) return MARGENT_OK;
         }
+        size_t least = SIZE_MAX;
+        for (int v = 0; v < d->variable_count; v++)
+            if (!d->variables[v].gone && d->variables[v].made < least) least = d->variables[v].made;
+        if (least == SIZE_MAX) return MARGENT_OK;
+        while (limit < least) limit *= 2;
+        for (int v = 0; v < d->variable_count; v++)
+            if (!d->variables[v].gone && d->variables[v].made <= limit) enqueue(d, v);
     }
-    return MARGENT_OK;
 }
 
 void mg_factors_free(mg_factors *d)
 {
     void *arrays[] = {d->states,  d->variables, d->factors, d->scopes, d->values,
-                      d->entries, d->choices,   d->map,     d->joint};
+                      d->entries, d->choices,   d->map,     d->joint,  d->queue};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
 }

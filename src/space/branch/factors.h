@@ -18,8 +18,8 @@ typedef struct mg_factor_list {
     size_t own;   /* offset into `values` of its own table */
     size_t first; /* of its list in `entries`, or 0 */
     size_t cells; /* of its factors together */
+    size_t made;  /* cells of the factor that would replace them, or 0 while it is in the queue */
     bool gone;    /* it is settled or eliminated */
-    size_t made;  /* cells of the factor that would replace them, or 0 if that is not known */
 } mg_factor_list;
 
 /* Starts as {0}, and keeps its memory from one use to the next. Variables keep their numbers. */
@@ -38,17 +38,20 @@ typedef struct mg_factors {
     int *choices;
     size_t factor_count, scope_length, value_count, entry_count, choice_count;
 
-    int *map; /* scratch */
+    int *queue;           /* a ring of the variables to consider for elimination */
+    size_t taken, queued; /* how many have left it, and entered it */
+    int *map;             /* scratch */
     double *joint;
     size_t state_capacity, variable_capacity, factor_capacity, scope_capacity, value_capacity,
-        entry_capacity, choice_capacity, map_capacity, joint_capacity;
+        entry_capacity, choice_capacity, map_capacity, joint_capacity, queue_capacity;
 } mg_factors;
 
 /* Each variable must have a state left. `kept` gets their numbers, from the place of each
  * variable's first state on. The source needs no links, and without shifts they are 0. */
-margent_error mg_factors_load(margent_context *ctx, mg_factors *draft, const mg_dual *source,
+margent_error mg_factors_load(margent_context *ctx, mg_factors *factors, const mg_dual *source,
                               int *kept);
-margent_error mg_factors_eliminate(margent_context *ctx, mg_factors *draft);
-void mg_factors_free(mg_factors *draft);
+/* After a stop it may leave variables that it would have eliminated. */
+margent_error mg_factors_eliminate(margent_context *ctx, mg_factors *factors);
+void mg_factors_free(mg_factors *factors);
 
 #endif

@@ -10,7 +10,7 @@
 
 /* A variable is eliminated if that takes no more than so many steps for each cell of its factors,
  * and the new factor is no larger than they are, or is small anyway. */
-enum { STEPS_PER_CELL = 32, SMALL_FACTOR = 256, MOST_STEPS = 1 << 20, MOST_ARITY = 20 };
+enum { STEPS_PER_CELL = 32, SMALL_FACTOR = 128, MOST_STEPS = 1 << 20, MOST_ARITY = 20 };
 static const double TABLE_COST = 150, CELL_COST = 2; /* nanoseconds */
 
 typedef struct mg_factor_entry {

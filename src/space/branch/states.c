@@ -21,7 +21,10 @@ static const double HORIZON = 4, HORIZON_AT_TOP = 50;
 static const double POLL_COST = 1e6; /* nanoseconds between polls */
 /* What a node holds while the search is below it. The least keeps the recursion shallow. */
 static const double BYTES_PER_COST = 8, LEAST_BYTES = 0x1p18, MOST_HELD = 0x1p28;
-enum { SWEEPS_BEFORE_ORDER = 100, MANY_STATES = 10 };
+/* The first floor that is aspired to lies this part of the gap below the bound; the next, further.
+ */
+static const double FIRST_FALL = 12, GROWTH = 1.5;
+enum { SWEEPS_FOR_ASPIRATION = 1000, SWEEPS_BEFORE_ORDER = 100, MANY_STATES = 10 };
 
 typedef struct search {
     margent_context *ctx;
@@ -36,6 +39,7 @@ typedef struct search {
      */
     const mg_dual *top;
     double top_began, next_order;
+    double aspiration_ends; /* the work at which a guess is given up; INFINITY if there is none */
     mg_oracle *tree;
 } search;
 
@@ -46,7 +50,7 @@ typedef struct decision {
 
 static bool must_unwind(const search *s)
 {
-    return s->stopped || s->tree || (s->top && s->allowance < 0);
+    return s->stopped || s->tree || s->work > s->aspiration_ends || (s->top && s->allowance < 0);
 }
 
 static void spend(search *s, double nanoseconds)
@@ -171,6 +175,7 @@ static margent_error branch(search *s, mg_part *part, double floor, double *boun
     double above = dual->bound, room = s->room;
     mg_pool pool = {0};
     const double *own = MG_COPY(&pool, double, dual->network.log, state_count);
+    const double *belief = MG_COPY(&pool, double, dual->belief, state_count);
     const double *shifts = MG_COPY(&pool, double, dual->shifts, dual->shift_count);
     decision *decisions = MG_NEW(&pool, decision, most);
     margent_error err;
@@ -188,18 +193,52 @@ static margent_error branch(search *s, mg_part *part, double floor, double *boun
             break;
         }
         for (int i = 0; i <= taken && i < count; i++) apply(dual, decisions[i], i < taken);
-        dual->bound = above;
         bool open = descend(s, dual, floor, false);
         double below = fmin(dual->bound, above);
         if (open) MG_CHECK(solve_parts(s, part, floor, &below));
         s->dead_ends[part->origin[decisions[0].variable]] += !open;
         *bound = fmax(*bound, below);
         memcpy(dual->network.log, own, state_count * sizeof *own);
+        memcpy(dual->belief, belief, state_count * sizeof *belief);
         memcpy(dual->shifts, shifts, dual->shift_count * sizeof *shifts);
+        dual->bound = above;
     }
 done:
     s->room = room;
     mg_pool_free(&pool);
+    return err;
+}
+
+/* Depth first, a poor first assignment can keep the search long among poor ones. So for a while it
+ * aspires to more, with floors that fall away from the bound, before it settles for the true one.
+ */
+// NOLINTNEXTLINE(misc-no-recursion)
+static margent_error branch_at_top(search *s, mg_part *part, double floor, double *bound)
+{
+    mg_dual *dual = &part->dual;
+    double gap = gap_of(dual, floor), fall = gap < INFINITY ? gap / FIRST_FALL : 1;
+    s->top = dual;
+    s->top_began = s->work;
+    s->next_order = SWEEPS_BEFORE_ORDER * dual->cost;
+    s->aspiration_ends = s->work + SWEEPS_FOR_ASPIRATION * dual->cost;
+    double below = INFINITY;
+    margent_error err;
+    while (fall < gap_of(dual, floor) / 2 && !must_unwind(s)) {
+        double hope = dual->bound - fall;
+        MG_CHECK(branch(s, part, hope, &below));
+        *bound = fmin(*bound, fmax(below, hope));
+        if (dual->score >= hope && !must_unwind(s)) goto done;
+        fall *= GROWTH;
+    }
+    s->aspiration_ends = INFINITY;
+    MG_CHECK(branch(s, part, floor, &below));
+    *bound = fmin(*bound, below);
+    if (s->tree) err = use_tree(s, dual, bound);
+done:
+    mg_oracle_free(s->tree);
+    s->tree = NULL;
+    s->top = NULL;
+    s->aspiration_ends = INFINITY;
     return err;
 }
 
@@ -213,17 +252,7 @@ static margent_error solve(search *s, mg_part *part, double floor, double *bound
     size_t states = mg_state_count(&dual->network.layout), dead = 0;
     for (size_t c = 0; c < states; c++) dead += dual->network.log[c] == -INFINITY;
     if (10 * dead >= states) return solve_parts(s, part, floor, bound);
-    if (s->top) return branch(s, part, floor, bound);
-
-    s->top = dual;
-    s->top_began = s->work;
-    s->next_order = SWEEPS_BEFORE_ORDER * dual->cost;
-    margent_error err = branch(s, part, floor, bound);
-    if (!err && s->tree) err = use_tree(s, dual, bound);
-    mg_oracle_free(s->tree);
-    s->tree = NULL;
-    s->top = NULL;
-    return err;
+    return (s->top ? branch : branch_at_top)(s, part, floor, bound);
 }
 
 /* Lowers *bound. A part matters only above the floor less the other parts' bounds. */
@@ -271,9 +300,12 @@ margent_error mg_branch_on_states(margent_context *ctx, double allowance, mg_inc
     mg_best *best = incumbent->best;
     mg_pool pool = {0};
     int n = incumbent->network->layout.variable_count;
-    search s = {ctx, .dead_ends = MG_NEW(&pool, double, n),
-                .room = fmin(MOST_HELD, ctx->memory_limit / 4), .next_poll = POLL_COST,
-                .allowance = allowance};
+    search s = {ctx,
+                .dead_ends = MG_NEW(&pool, double, n),
+                .room = fmin(MOST_HELD, ctx->memory_limit / 4),
+                .next_poll = POLL_COST,
+                .allowance = allowance,
+                .aspiration_ends = INFINITY};
     mg_part whole = {{*incumbent->network, .score = best->score, .best = best->assignment},
                      .origin = MG_NEW(&pool, int, n)};
     margent_error err;

@@ -48,10 +48,10 @@ typedef struct mg_factors {
 
 /* Each variable must have a state left. `kept` gets their numbers, from the place of each
  * variable's first state on. The source needs no links, and without shifts they are 0. */
-margent_error mg_factors_load(margent_context *ctx, mg_factors *factors, const mg_dual *source,
+margent_error mg_factors_load(margent_context *ctx, mg_factors *f, const mg_dual *source,
                               int *kept);
 /* After a stop it may leave variables that it would have eliminated. */
-margent_error mg_factors_eliminate(margent_context *ctx, mg_factors *factors);
-void mg_factors_free(mg_factors *factors);
+margent_error mg_factors_eliminate(margent_context *ctx, mg_factors *f);
+void mg_factors_free(mg_factors *f);
 
 #endif

@@ -76,11 +76,12 @@ static void make_room(mg_pool *pool, mg_part *part)
     mg_layout counted = part->dual.network.layout;
     part->source = MG_NEW(pool, int, counted.variable_count);
     part->origin = MG_NEW(pool, int, counted.variable_count);
-    part->dual = (mg_dual){.network = {{.states = MG_NEW(pool, int, counted.variable_count),
-                                        .tables = MG_NEW(pool, mg_table, counted.table_count),
-                                        .scopes = MG_NEW(pool, int, counted.scope_length)},
-                                       MG_NEW(pool, double, counted.cell_count)},
-                           .shifts = MG_NEW(pool, double, part->dual.shift_count)};
+    part->dual =
+        (mg_dual){.network = {.layout = {.states = MG_NEW(pool, int, counted.variable_count),
+                                         .tables = MG_NEW(pool, mg_table, counted.table_count),
+                                         .scopes = MG_NEW(pool, int, counted.scope_length)},
+                              .log = MG_NEW(pool, double, counted.cell_count)},
+                  .shifts = MG_NEW(pool, double, part->dual.shift_count)};
 }
 
 static int smaller_first(const void *left, const void *right)

@@ -11,6 +11,11 @@ from pathlib import Path
 LAYERS = ["base", "numeric", "network", "space", "proof", "task", "io", "cli"]
 INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
 KIND = re.compile(r"\bspace(\.|->)(records|user|weight_low|weight_high)\b(?! = )")
+PLATFORM = re.compile(
+    r"__(x86_64|aarch64|ARM|AVX|SSE|linux|GLIBC)|target_clones|\(\(target\b|\"/(proc|sys)\b"
+    r"|<(\w*intrin|arm_\w+|link|malloc|linux/.+|sys/(syscall|prctl|auxv))\.h>"
+    r"|\b(syncfs|renameat2|madvise|sched_getaffinity|strerror_r|tdestroy|O_PATH|O_TMPFILE)\b"
+)
 
 
 def layer(name: str) -> int:
@@ -35,6 +40,10 @@ def faults(root: Path) -> Iterator[str]:
         for number, line in enumerate(text.splitlines(), 1):
             if not name.startswith("space/") and KIND.search(line):
                 yield f"{name}:{number}: reads the kind of its space; ask space/space.h"
+            if module(name) != "base/platform" and PLATFORM.search(line):
+                yield f"{name}:{number}: is particular to a processor, Linux or glibc; move it to base/platform"
+            if "long double" in line:
+                yield f"{name}:{number}: the width of long double depends on the processor; use base/sum.h"
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/sum.h"
 #include "proof/verify.h"
 #include "space/open.h"
 #include "space/witness.h"
@@ -12,35 +13,32 @@ static const double ROUNDING = 1e-10;
 static margent_error examine_rows(margent_context *ctx, const mg_targets *targets,
                                   const mg_rows *rows, double *cells, mg_witness_facts *facts)
 {
-    long double mass = 0;
-    double entropy = 0, measure;
+    double mass = mg_sum_of(rows->weight, rows->count), entropy = 0, measure;
     for (size_t r = 0; r < rows->count; r++) {
         if (!(rows->weight[r] > 0)) return MARGENT_OK;
-        mass += rows->weight[r];
         entropy -= rows->weight[r] * log(rows->weight[r]);
     }
     mg_rows_tabulate(rows, targets->layout, cells);
-    for (size_t c = 0; c < targets->layout->cell_count; c++) cells[c] = (double)(cells[c] / mass);
-    if (!(fabsl(mass - 1) <= ROUNDING)) return MARGENT_OK;
+    for (size_t c = 0; c < targets->layout->cell_count; c++) cells[c] /= mass;
+    if (!(fabs(mass - 1) <= ROUNDING)) return MARGENT_OK;
     MG_TRY(mg_space_measure(ctx, &targets->space, rows, &measure));
     *facts = (mg_witness_facts){isfinite(measure), entropy, -entropy - measure};
     return MARGENT_OK;
 }
 
-/* The mean of the logarithms. */
-static long double mean_log(size_t count, const double *log, const double *marginals)
+static void add_mean_log(mg_sum *sum, size_t count, const double *log, const double *marginals)
 {
-    long double sum = 0;
     for (size_t c = 0; c < count; c++)
-        if (marginals[c] != 0) sum += (long double)marginals[c] * log[c];
-    return sum;
+        if (marginals[c] != 0) mg_sum_add_product(sum, marginals[c], log[c]);
 }
 
-/* From the mean of ln p + ln Z, and that of ln q, which is infinite if p lacks a zero of q. */
-static mg_witness_facts network_facts(double ln_z, long double energy, long double measure)
+/* `own` is the mean of ln p, less that of ln q if the network inherits q. The mean of ln q is
+ * infinite if p lacks a zero of q. */
+static mg_witness_facts network_facts(double own, double measure, bool inherits)
 {
-    return (mg_witness_facts){isfinite(ln_z) && isfinite(measure), fmax(0, (double)(ln_z - energy)),
-                              (double)(energy - ln_z - measure)};
+    return (mg_witness_facts){isfinite(own) && isfinite(measure),
+                              fmax(0, inherits ? -own - measure : -own),
+                              inherits ? own : own - measure};
 }
 
 static bool has_weights(const mg_network *network, int factor)
@@ -85,14 +83,15 @@ static margent_error examine_network(margent_context *ctx, const mg_targets *tar
     MG_CHECK(mg_oracle_open(ctx, &own.layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
     MG_CHECK(mg_partition(ctx, oracle, own.log, &ln_z, marginals));
     mg_derive_cells(targets->layout, marginals + first_cell, cells);
-    long double energy = mean_log(own.layout.cell_count, own.log, marginals), measure = 0;
+    mg_sum ln_p = {.rounded = -ln_z}, measure = {0};
+    add_mean_log(&ln_p, own.layout.cell_count, own.log, marginals);
     for (int b = 0; b < base_count; b++) {
         const mg_table *table = &own.layout.tables[first_base + b];
         if (table->arity == base->layout.tables[b].arity)
-            measure += mean_log(table->cell_count, base->log + base->layout.tables[b].first_cell,
-                                marginals + table->first_cell);
+            add_mean_log(&measure, table->cell_count, base->log + base->layout.tables[b].first_cell,
+                         marginals + table->first_cell);
     }
-    *facts = network_facts(ln_z, inherits ? energy + measure : energy, measure);
+    *facts = network_facts(mg_sum_value(ln_p), mg_sum_value(measure), inherits);
 done:
     mg_oracle_free(oracle);
     mg_network_free(&own);
@@ -120,7 +119,9 @@ static margent_error examine_distribution(margent_context *ctx, const mg_targets
     if (!will_do) return examine_network(ctx, targets, network, inherits, cells, facts);
     double ln_z;
     MG_TRY(mg_partition(ctx, oracle, network->log, &ln_z, cells));
-    *facts = network_facts(ln_z, mean_log(sources->cell_count, network->log, cells), 0);
+    mg_sum ln_p = {.rounded = -ln_z};
+    add_mean_log(&ln_p, sources->cell_count, network->log, cells);
+    *facts = network_facts(mg_sum_value(ln_p), 0, false);
     return MARGENT_OK;
 }
 

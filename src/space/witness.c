@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/sum.h"
 #include "space/records/calibration.h"
 #include "space/records/rows.h"
 
@@ -72,10 +73,10 @@ margent_error mg_space_measure(margent_context *ctx, const mg_space *space, cons
                                double *measure)
 {
     const mg_network *base = space->base;
-    long double sum = 0;
+    mg_sum sum = {0};
     for (size_t r = 0; base && r < rows->count; r++)
-        sum += rows->weight[r] * mg_score(&base->layout, base->log, mg_row(rows, r));
-    *measure = (double)sum;
+        mg_sum_add(&sum, rows->weight[r] * mg_score(&base->layout, base->log, mg_row(rows, r)));
+    *measure = mg_sum_value(sum);
     if (!space->records) return MARGENT_OK;
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
@@ -83,18 +84,18 @@ margent_error mg_space_measure(margent_context *ctx, const mg_space *space, cons
     double *probabilities = MG_NEW(&pool, double, space->records->count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(mg_locate_rows(ctx, rows, space->records, places));
-    for (size_t r = 0; r < rows->count && isfinite(sum); r++) {
+    for (size_t r = 0; r < rows->count && isfinite(sum.rounded); r++) {
         double weight = places[r] < space->records->count ? space->records->weight[places[r]] : 0;
-        sum += weight > 0 ? rows->weight[r] * log(weight) : -INFINITY;
+        mg_sum_add(&sum, weight > 0 ? rows->weight[r] * log(weight) : -INFINITY);
         if (weight > 0) probabilities[places[r]] += rows->weight[r];
     }
+    *measure = mg_sum_value(sum);
     mg_calibration bounds = {0};
     if (mg_space_is_bounded(space)) MG_CHECK(mg_calibration_open(ctx, space, &pool, &bounds));
     for (size_t r = 0; r < bounds.count; r++)
         if (probabilities[r] < bounds.least[r] * (1 - ROUNDING) ||
             probabilities[r] > bounds.most[r] * (1 + ROUNDING))
-            sum = -INFINITY;
-    *measure = (double)sum;
+            *measure = -INFINITY;
 done:
     mg_pool_free(&pool);
     return err;

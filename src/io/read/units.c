@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/sum.h"
 #include "base/vector.h"
 #include "io/read/areas.h"
 #include "io/read/number.h"
@@ -31,12 +32,8 @@ static void sum_tables(const margent_problem *problem, table_sum *sums)
     mg_targets targets = mg_problem_targets(problem);
     for (int t = 0; t < problem->layout.table_count; t++) {
         const mg_table *table = &problem->layout.tables[t];
-        long double sum = 0;
         double variance = 0, centre = 0, most = 0;
-        bool complete = true;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            complete &= !isnan(problem->p[c]);
-            if (complete) sum += problem->p[c];
             variance += problem->sigma[c] * problem->sigma[c];
             if (!problem->ranges) continue;
             mg_range ends = mg_ends(&targets, c);
@@ -44,7 +41,8 @@ static void sum_tables(const margent_problem *problem, table_sum *sums)
             centre += fmax(0, rounded ? problem->printed[c] : (ends.low + ends.high) / 2);
             most += fmax(0, ends.high);
         }
-        sums[t] = (table_sum){complete ? (double)sum : NAN, variance, centre, most};
+        double sum = mg_sum_of(problem->p + table->first_cell, table->cell_count);
+        sums[t] = (table_sum){sum, variance, centre, most};
     }
 }
 
@@ -65,16 +63,27 @@ static double lower_median(const margent_problem *problem, const workspace *w, b
     return count ? w->sorted[(count - 1) / 2] : NAN;
 }
 
+static bool is_noisy_count(const margent_problem *problem, const workspace *w, int table)
+{
+    return is_count(problem, table) && !isnan(w->sums[table].sum) && w->sums[table].variance > 0;
+}
+
+/* It is taken relative to the surest table, so that no weight overflows and equal sums stay exact.
+ */
 static double inverse_variance_mean(const margent_problem *problem, const workspace *w)
 {
-    long double sum = 0, weight = 0;
+    table_sum surest = {.sum = NAN, .variance = INFINITY};
+    for (int t = 0; t < problem->layout.table_count; t++)
+        if (is_noisy_count(problem, w, t) && w->sums[t].variance < surest.variance)
+            surest = w->sums[t];
+    double shift = 0, weights = 0;
     for (int t = 0; t < problem->layout.table_count; t++) {
-        table_sum s = w->sums[t];
-        if (!is_count(problem, t) || isnan(s.sum) || !(s.variance > 0)) continue;
-        sum += (long double)s.sum / s.variance;
-        weight += 1.0L / s.variance;
+        if (!is_noisy_count(problem, w, t)) continue;
+        double weight = surest.variance / w->sums[t].variance;
+        shift += weight * (w->sums[t].sum - surest.sum);
+        weights += weight;
     }
-    return weight > 0 ? (double)(sum / weight) : NAN;
+    return weights > 0 ? surest.sum + shift / weights : NAN;
 }
 
 static mg_range stated_total(const mg_draft *draft)

@@ -47,6 +47,8 @@ def test_a_zone_without_a_total_is_not_blamed_on_the_limits() -> None:
         ("check", "t.csv", b"a,count,sigma\nx,1,1\ny,2,-1\n", ", line 3", "sigma"),
         ("check", "t.csv", b"", "", "empty"),
         ("check", "t.xlsx", b"PK\x03\x04\x00\x00", "", "workbook"),
+        ("check --encoding latin1", "t.csv", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\x00", "", "each sheet as CSV"),
+        ("check", "t.csv", b"PAR1\x15\x04\x15\x00", "", "Parquet file; convert"),
         ("check", "t.csv.gz", b"\x1f\x8b\x08\x00\x00\x00", "", "gzip"),
         ("check", "p.json", b'{"variables": [],\n "tables": [}', ", line 2, column 13", "JSON"),
         ("infer --task pr", "m.uai", b"MARKOV\n1\n2\n1\n1 0\n2\n0.5 oops\n", ":7", "oops"),

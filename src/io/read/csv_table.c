@@ -150,7 +150,7 @@ static margent_error read_table(reading *r, const mg_sheet *sheet, const int *co
     MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, axes, (size_t)arity));
     MG_TRY(read_side(r, sheet, columns, count, axes, &down));
     table.is_foreign = r->found.by_figures && r->shape.high < 0 &&
-                       !mg_is_value_name(sheet->names[r->shape.values[0]]);
+                       !mg_is_tidy_name(sheet->names[r->shape.values[0]]);
     if (count && table.is_foreign) MG_TRY(read_depths(r, sheet, columns[0], &down, axes));
     if (arity > count)
         MG_TRY(read_side(r, &r->shape.across, levels, arity - count, axes + count, &across));

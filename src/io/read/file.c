@@ -40,9 +40,32 @@ static size_t line_at(const mg_text *text, size_t offset)
     return line;
 }
 
+static bool begins_with(const mg_text *text, const char *signature)
+{
+    size_t length = strlen(signature);
+    return text->length >= length && memcmp(text->data, signature, length) == 0;
+}
+
 static bool is_gzip(const mg_text *text)
 {
-    return text->length >= 2 && memcmp(text->data, "\x1f\x8b", 2) == 0;
+    return begins_with(text, "\x1f\x8b");
+}
+
+/* PAR1 alone could head a CSV file, so the first byte of the page header counts too. */
+static margent_error refuse_binary(margent_context *ctx, const mg_text *text)
+{
+    if (begins_with(text, "PAR1\x15"))
+        return mg_fail(ctx, MARGENT_ERROR_INPUT,
+                       "%s: this is a Parquet file; convert it to CSV, as with duckdb -c \"COPY "
+                       "(FROM read_parquet('FILE')) TO 'table.csv'\", or give its path to "
+                       "margent's Python package",
+                       text->name);
+    if (begins_with(text, "PK\3\4") || begins_with(text, "\xd0\xcf\x11\xe0"))
+        return mg_fail(ctx, MARGENT_ERROR_INPUT,
+                       "%s: this is a workbook or a zip archive; save each sheet as CSV, or unpack "
+                       "the archive. margent's Python package reads a workbook from its path",
+                       text->name);
+    return MARGENT_OK;
 }
 
 /* The encoding that a byte-order mark shows, or NULL. */
@@ -140,6 +163,7 @@ static margent_error gunzip(margent_context *ctx, mg_text *text)
 
 static margent_error convert(margent_context *ctx, const char *encoding, mg_text *text)
 {
+    MG_TRY(refuse_binary(ctx, text));
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1)
         return errno == ENOMEM
@@ -203,10 +227,7 @@ bool mg_is_utf8(const char *text)
 static margent_error check_text(margent_context *ctx, mg_text *text)
 {
     text->data[text->length] = '\0';
-    if (strncmp(text->data, "PK\3\4", 4) == 0)
-        return mg_fail(ctx, MARGENT_ERROR_INPUT,
-                       "%s: this is a workbook or a zip archive; save each table as CSV",
-                       text->name);
+    MG_TRY(refuse_binary(ctx, text));
     size_t bad = first_bad_byte(text->data);
     if (bad < text->length)
         return mg_fail(ctx, MARGENT_ERROR_INPUT,

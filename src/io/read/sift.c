@@ -189,7 +189,7 @@ margent_error mg_sift_labels(margent_context *ctx, mg_draft *draft, const mg_she
     if (count < 2 || count > MOST_SIFTED || sheet->height < 2) return MARGENT_OK;
     sieve s = {.ctx = ctx, .draft = draft, .sheet = sheet, .shape = shape};
     s.tidy = shape->high >= 0 || draft->settings->layout == MG_LAYOUT_PLAIN ||
-             (!mg_is_crosstab(shape) && mg_is_value_name(sheet->names[shape->values[0]]));
+             (!mg_is_crosstab(shape) && mg_is_tidy_name(sheet->names[shape->values[0]]));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, s.image, sheet->height));
     for (int i = 0; i < count; i++)
         MG_TRY(mg_split_classes(ctx, &draft->scratch, sheet, shape->labels[i], &s.classes[i]));

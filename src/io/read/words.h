@@ -12,13 +12,21 @@ static inline bool mg_unit_of(const char *name, mg_unit *unit)
         *unit = MG_UNIT_PROBABILITY;
     else if (mg_is_one_of(name, "percent|per cent|percentage|pct|%|"))
         *unit = MG_UNIT_PERCENT;
-    return *unit != MG_UNIT_COUNT || mg_is_one_of(name, "count|counts|n|freq|frequency|");
+    return *unit != MG_UNIT_COUNT ||
+           mg_is_one_of(name, "count|counts|n|freq|frequency|count(*)|count_star()|count_all|");
 }
 
 static inline bool mg_is_value_name(const char *name)
 {
     mg_unit unit;
     return mg_unit_of(name, &unit);
+}
+
+/* Whether a column that is known to hold the values shows that a program wrote the table. Polars
+ * heads its counts len, which elsewhere is as likely to be a variable. */
+static inline bool mg_is_tidy_name(const char *name)
+{
+    return mg_is_value_name(name) || mg_is_one_of(name, "len|");
 }
 
 /* Whether a last column with this name is far likelier to hold values than to be a state. */

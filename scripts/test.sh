@@ -18,10 +18,19 @@ MARGENT=$PWD/$folder/margent /usr/bin/python3 -B -m pytest -q -p no:cacheprovide
 [[ $sanitize == OFF ]] || exit 0
 
 /usr/bin/python3 -m venv build/python
-build/python/bin/pip install --quiet --config-settings build-dir=build/python-library '.[dask]' pytest
+build/python/bin/pip install --quiet distributed pandas pytest scipy
+# The rest is large, and imported too seldom to be worth compiling.
+build/python/bin/pip install --quiet --no-compile --config-settings build-dir=build/python-library \
+    '.[arrow,dask,mbi]' 'opendp[mbi]==0.16.0' duckdb openpyxl
 build/python/bin/python -B -m pytest -q -p no:cacheprovider tests/python
 
-# Frames again, on the oldest pandas and NumPy that pyproject.toml allows. The package is the one just built.
+# OpenDP pins mbi and polars, so their later major versions get a run of their own.
+build/python/bin/pip install --quiet --no-compile --no-deps --upgrade --target build/python-newest \
+    mbi==2.0.0 polars==2.2.0 polars-runtime-32==2.2.0
+PYTHONPATH=build/python-newest build/python/bin/python -B -m pytest -q -p no:cacheprovider \
+    tests/python/test_{arrow,private}.py
+
+# Frames again, on the oldest pandas and NumPy that pyproject.toml allows, and no extra. The package is the one built.
 /usr/bin/python3 -m venv build/python-oldest
 grep '^dependencies' pyproject.toml | grep -o '[a-z-]*>=[0-9.]*' | sed 's/>=/==/' |
     xargs build/python-oldest/bin/pip install --quiet pytest

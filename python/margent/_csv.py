@@ -12,11 +12,13 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from margent._calls import texts
+from margent._foreign import from_arrow, is_arrow
 from margent._native import lib
 from margent.errors import InputError
 
 _UNIT_NAMES = {"count", "counts", "n", "freq", "frequency", "percent", "per cent", "percentage", "pct", "%"}
-_UNIT_NAMES |= {"p", "prob", "probability", "prop", "proportion", "share"}
+_UNIT_NAMES |= {"p", "prob", "probability", "prop", "proportion", "share", "count(*)", "count_star()", "count_all"}
+_NUMERIC = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
 def _to_csv(frame: pd.DataFrame, **options: Any) -> str:
@@ -30,6 +32,8 @@ def _to_csv(frame: pd.DataFrame, **options: Any) -> str:
 
 def spell(labels: Iterable[object]) -> list[str]:
     """The labels as the CSV file of a column of them has them."""
+    if is_arrow(labels):
+        labels = from_arrow(labels).iloc[:, 0]
     column: Any = labels if hasattr(labels, "dtype") else list(labels)
     if all(isinstance(label, str) for label in column):
         return list(column)
@@ -49,6 +53,9 @@ def find(label: object, places: Mapping[str, int]) -> int | None:
 
 def numbers(values: ArrayLike) -> NDArray[np.float64]:
     """With NaN for what is masked or missing. A float32 is the decimal that it prints as, not its binary expansion."""
+    if is_arrow(values):
+        frame = from_arrow(values)
+        return numbers(frame if hasattr(values, "columns") else frame.iloc[:, 0])
     if isinstance(values, pd.DataFrame):  # whose columns may differ in type
         return np.column_stack([numbers(column) for _, column in values.items()])
     masked: np.ma.MaskedArray[Any, Any] = np.ma.asarray(values)
@@ -92,6 +99,32 @@ def _of_nested_header(frame: pd.DataFrame) -> pd.DataFrame:
     return cells.to_frame(name if str(name).lower() in _UNIT_NAMES else "count")
 
 
+def _holds_groups(frame: pd.DataFrame) -> bool:
+    """Whether it is all labels and figures, as a query gives them: no blank lines, notes or flags of a spreadsheet."""
+    numeric = [pd.api.types.infer_dtype(column) in _NUMERIC for _, column in frame.items()]
+    if not numeric or not (numeric[-1] or str(frame.columns[0]).lower() in _UNIT_NAMES):
+        return False
+    present = frame.notna().to_numpy()
+    return bool(present[:, numeric].any(axis=1).all() and present.any(axis=0).all())
+
+
+def _to_csv_of_groups(frame: pd.DataFrame, **options: Any) -> str:
+    """A missing or empty label is the group NA, where a blank would repeat the label above."""
+    text = _to_csv(frame, **options)
+    if not any(blank in text for blank in ("\n,", ",,", ",\r")):
+        return text
+    rows, filled = csv.reader(io.StringIO(text, newline="")), io.StringIO()
+    writer = csv.writer(filled)
+    writer.writerow(next(rows))
+    writer.writerows([field or "NA" for field in row] for row in rows)
+    return filled.getvalue()
+
+
+def csv_of_cells(cells: pd.DataFrame, role: str) -> bytes:
+    """A sheet's CSV file. Only tables use blank rows, to tell titles and notes."""
+    return _to_csv(cells if role == "tables" else cells[cells.ne("").any(axis=1)], index=False, header=False).encode()
+
+
 def csv_of(table: pd.DataFrame | pd.Series, role: str) -> tuple[bytes, list[Any]]:
     """The table's CSV file, and the names that are known to be those of variables."""
     long = isinstance(table, pd.Series) or table.columns.nlevels > 1
@@ -99,9 +132,10 @@ def csv_of(table: pd.DataFrame | pd.Series, role: str) -> tuple[bytes, list[Any]
     names, across = list(frame.index.names), frame.columns.name
     unnamed = all(name is None for name in names)
     numbered = numbers_rows(frame.index) and (across is None or role == "prior")
+    write = _to_csv_of_groups if role == "tables" and (long or _holds_groups(frame)) else _to_csv
     if not long and (numbered or (unnamed and role == "records")):
-        return _to_csv(frame, index=False).encode(), []
+        return write(frame, index=False).encode(), []
     header = ["" if name is None else str(name) for name in names]
     if across is not None:  # which the file would lose
         header[-1] += f"\\{across}"
-    return _to_csv(frame, index_label=header).encode(), names if long else [] if across is None else [*names, across]
+    return write(frame, index_label=header).encode(), names if long else [] if across is None else [*names, across]

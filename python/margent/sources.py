@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import ctypes
 import os
+import pathlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from margent._calls import Context, Handle, choice, encode, texts
-from margent._csv import csv_of, numbers, spell
+from margent._csv import csv_of, csv_of_cells, numbers, spell
+from margent._dicts import from_dict
+from margent._foreign import format_of, from_arrow, is_arrow, read_parquet, read_workbook
 from margent._native import ROLES, UNITS, Array
 from margent.errors import InputError
 
@@ -33,11 +36,21 @@ class Table:
     high: ArrayLike | None = None
 
 
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+class LazyFrame(Protocol):
+    def collect(self) -> Any: ...
+
+
 Path: TypeAlias = str | os.PathLike[str]
-Sheet: TypeAlias = pd.DataFrame | pd.Series | Path
-Source: TypeAlias = Sheet | Table
-Sources: TypeAlias = Source | Iterable[Source] | Mapping[str, Source]
-Entry: TypeAlias = tuple[str, str | None, Source]  # a role, a name, and what it holds
+Sheet: TypeAlias = pd.DataFrame | pd.Series | ArrowStream | LazyFrame | Path
+Targets: TypeAlias = Mapping[Any, Mapping[Any, Any]]
+Source: TypeAlias = Sheet | Table | Targets
+Sources: TypeAlias = Source | Iterable[Source] | Mapping[Any, Source]
+# A role, a name, and what it holds. Bytes are the CSV file of a workbook's sheet.
+Entry: TypeAlias = tuple[str, str | None, pd.DataFrame | pd.Series | Table | Path | bytes]
 
 
 class Reading(TypedDict, total=False):
@@ -63,21 +76,51 @@ class Reading(TypedDict, total=False):
     columns: Mapping[str, Sequence[str]]
 
 
-def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
+def _of_path(role: str, source: Path) -> Iterator[Entry]:
+    path = pathlib.Path(source)
+    form = None if source == "-" else format_of(path)
+    if form is None:
+        yield role, None, source
+    elif form == "parquet":
+        yield role, path.stem, read_parquet(path)
+    else:
+        sheets = read_workbook(path)
+        if not sheets:
+            raise InputError(f"{path}: the workbook is empty")
+        if len(sheets) > 1 and role not in ("tables", "allowed", "forbidden", "correlations"):
+            raise InputError(
+                f"{path} has the sheets {', '.join(sheets)}, but only one can be the {role}; "
+                "choose it with pandas.read_excel(path, sheet_name=...)"
+            )
+        for sheet, cells in sheets.items():
+            yield role, f"{path.stem}_{sheet}" if len(sheets) > 1 else path.stem, csv_of_cells(cells, role)
 
 
-def entries(role: str, sources: Sources | None) -> Iterator[Entry]:
-    if sources is None:
-        return
-    if isinstance(sources, str | os.PathLike | pd.DataFrame | pd.Series | Table):
-        yield role, None, sources
+def entries(role: str, sources: object, name: str | None = None) -> Iterator[Entry]:
+    """Each source in one of the few forms that reach the library."""
+    if isinstance(sources, pd.DataFrame | pd.Series | Table):
+        yield role, name, sources
+    elif is_arrow(sources):
+        yield role, name, from_arrow(sources, name)
+    elif isinstance(sources, str | os.PathLike):
+        if name is not None:
+            raise InputError(f"{sources} is named after its file; give paths in a list, not a dict")
+        yield from _of_path(role, sources)
     elif isinstance(sources, Mapping):
-        yield from ((role, str(name), source) for name, source in sources.items())
+        for key, source in sources.items():
+            if isinstance(source, Mapping):
+                yield role, *from_dict(key, source)
+            else:
+                yield from entries(role, source, str(key))
+    elif name is not None:
+        raise TypeError(
+            f"cannot read {type(sources).__name__} as {role}, under {name!r}; "
+            'a dict holds frames by name, or targets such as {"sex": {"f": 60, "m": 40}}'
+        )
     elif isinstance(sources, Iterable) and not isinstance(sources, np.ndarray):
         for source in sources:
             yield from entries(role, source)
-    else:
+    elif sources is not None:
         raise TypeError(f"cannot read {type(sources).__name__} as {role}; an array goes in a margent.Table")
 
 
@@ -117,8 +160,8 @@ def _add_array(context: Context, target: Handle, role: str, name: str | None, ta
 
 def _add(context: Context, target: Handle, entry: Entry, number: int, *, borrow: bool) -> None:
     role, name, source = entry
-    if isinstance(source, pd.DataFrame | pd.Series):
-        text, axes = csv_of(source, role)
+    if isinstance(source, pd.DataFrame | pd.Series | bytes):
+        text, axes = (source, []) if isinstance(source, bytes) else csv_of(source, role)
         if role != "tables":
             name = name or role
         elif not name:
@@ -126,10 +169,8 @@ def _add(context: Context, target: Handle, entry: Entry, number: int, *, borrow:
         context.call("input_add_frame_text", target, ROLES.index(role), encode(name), text, len(text))
     elif isinstance(source, Table) and role in ("tables", "prior"):
         _add_array(context, target, role, name, source, borrow=borrow)
-    elif isinstance(source, str | os.PathLike) and name is None:
+    elif isinstance(source, str | os.PathLike):
         context.call("input_add", target, ROLES.index(role), os.fsencode(source))
-    elif is_path(source):
-        raise InputError(f"{source} is named after its file; give paths in a list, not a dict")
     else:
         raise TypeError(f"cannot read {type(source).__name__} as {role}")
 

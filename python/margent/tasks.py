@@ -1,7 +1,8 @@
 """The questions that can be put to tables.
 
-Tables are DataFrames, Series, cross-tabs, Table objects or paths: one by one, in a list, or in a dict by name. The
-keywords are the command's options; see Settings.
+Tables are frames of pandas or of any library with the Arrow interface, Table objects or paths: one by one, in a list,
+or in a dict by name. A dict may also hold targets, as in {"sex": {"f": 60, "m": 40}}. The keywords are the command's
+options; see Settings.
 """
 
 from __future__ import annotations
@@ -47,7 +48,7 @@ def _require_answer(result: Result) -> None:
 
 def _sources(tables: Iterable[Sources], settings: Settings) -> list[Entry]:
     sources = [entry for group in tables for entry in entries("tables", group)]
-    return sources + [entry for role in _SIDE_INPUTS for entry in entries(role, cast("Sources", settings.get(role)))]
+    return sources + [entry for role in _SIDE_INPUTS for entry in entries(role, settings.get(role))]
 
 
 def _run(

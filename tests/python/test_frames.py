@@ -1,5 +1,6 @@
 """A frame is read as its own CSV file is. This file runs on the oldest pandas too."""
 
+import collections
 import datetime as dt
 import decimal
 import pickle
@@ -140,6 +141,67 @@ def test_an_unnamed_index_of_labels_belongs_to_a_seed():
     seed = pd.DataFrame([[1, 0], [1, 1]], index=["x", "y"], columns=["u", "v"])
     tables = [margent.Table([2, 8], {"a": "xy"}), margent.Table([5, 5], {"b": "uv"})]
     assert margent.fit(tables, prior=seed).model.query(["a", "b"]).p.tolist() == pytest.approx([0.2, 0, 0.3, 0.5])
+
+
+def rows(*tables, **settings):
+    return {name: table.to_csv(index=False).split() for name, table in margent.read(*tables, **settings).items()}
+
+
+def test_a_missing_label_is_a_state_and_not_the_label_above():
+    table = pd.DataFrame({"a": ["x", None, "y"], "b": list("uvu"), "people": [1, 2, 4]})
+    for source in (table, table.fillna(""), table.set_index("a"), table.set_index(["a", "b"]).people):
+        assert {"NA,v,2.0", "x,v,0.0"} < set(rows({"t": source})["t"])
+    ranges = pd.DataFrame({"a": ["x", None], "min": [1, None], "max": [None, 4]})
+    assert margent.bounds(ranges, total=10).bounds["min"].tolist() == pytest.approx([6, 0])
+
+
+def test_a_dict_holds_targets():
+    assert rows({"sex": {"f": 60, "m": 40}, "n": collections.Counter([2**53 + 1, None, None])}) == {
+        "sex": ["sex,count", "f,60.0", "m,40.0"],
+        "n": ["n,count", f"{2**53 + 1},1.0", "NA,2.0"],
+    }
+    crossed = pd.DataFrame({"a": list("xxy"), "b": [1, 2, 1], "c": [True, False, True], "n": [3, 4, 5]})
+    for cells in (
+        crossed.set_index(["a", "b", "c"]).n.to_dict(),
+        {"x": {1: {True: 3}, 2: {False: 4}}, "y": {1: {True: 5}}},
+        {"x": {(1, True): 3, (2, False): 4}, ("y", 1): {True: 5}},
+    ):
+        assert rows({("a", "b", "c"): cells}) == rows({"a_b_c": crossed})
+    audit = margent.bounds({"a": {"x": "<5", "y": None, "z": 3}}, total=10).bounds
+    assert audit[["min", "max"]].to_numpy().ravel().tolist() == pytest.approx([0, 4, 3, 7])
+
+
+@pytest.mark.parametrize(
+    "figures", [(0.75, 0.25), (np.float32(0.9), np.float32(0.1)), (0.75, None), ("75%", "25%"), (1.0, 0.0)], ids=str
+)
+def test_fractions_in_a_dict_are_shares(figures):
+    result = margent.fit({"p": dict(zip("xy", figures, strict=True)), "count": {"u": 1, "v": 199}})
+    share = 0.75 if isinstance(figures[0], str) else figures[0]
+    assert result.model.query("p").iloc[0, 1] == pytest.approx(share)
+
+
+def test_whole_figures_in_a_dict_are_counts():
+    assert rows({"a": {"x": 1, "y": 0}, "b": {"x": 1.0, "y": 1.0}, "c": {"x": 0.5, "y": 1.5}}) == {
+        "a": ["a,count", "x,1.0", "y,0.0"],
+        "b": ["b,count", "x,1.0", "y,1.0"],
+        "c": ["c,count", "x,0.5", "y,1.5"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("targets", "cause"),
+    [
+        ({"a": {"x": {"u": 1}}}, "one label for each variable"),
+        ({("a", "b"): {"x": 1}}, "one label for each variable"),
+        ({"a": {"x": (1, 2)}}, "a number or text"),
+        ({"a": {}}, "empty"),
+        ({("a", "b"): {"x": {"u": 1}, ("x", "u"): 2}}, "twice"),
+        ({"f": 60, "m": 40}, "or targets such as"),
+    ],
+)
+def test_a_bad_dict_is_refused(targets, cause):
+    with pytest.raises((margent.InputError, TypeError), match=cause):
+        margent.read(targets)
 
 
 @pytest.fixture

@@ -24,7 +24,10 @@ static mg_thread_storage thread_storage(void)
 
 mg_environment *mg_environment_new(void)
 {
-    if (live_environment) return calloc(1, sizeof(void *));
+    if (live_environment) {
+        void **kept = calloc(1, sizeof *kept);
+        return (mg_environment *)kept;
+    }
     mg_thread_storage live = thread_storage();
     return live.bytes ? calloc(2, live.size) : NULL; /* the second half is for the exchange */
 }

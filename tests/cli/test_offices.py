@@ -10,6 +10,7 @@ from .command import margent, write
 SEXES = "Sexo,Personas\nHombres,42\nMujeres,45\n"
 OF_WHICH = "Group,Number\nNationals,712\nForeigners,118\nof which EU,49\n"
 BOTH = SEXES + "Ambos,87\n"
+ROLLUP = "age,sex,count\ny,f,120\ny,m,131\no,f,110\no,m,119\ny,NA,251\no,NA,229\nNA,NA,480\n"
 INTERVAL = "Regio;Schatting;Onder;Boven\na;1500;1440;1560\nb;900;855;945\nc;700;660;740\n"
 
 
@@ -26,6 +27,8 @@ INTERVAL = "Regio;Schatting;Onder;Boven\na;1500;1440;1560\nb;900;855;945\nc;700;
         ("a,xx,yy,zz\ns0,4,4,3\ns1,5,4,4\ns2,5,3,2\n", "", 34),
         (BOTH, "--total-label Ambos", 87),
         (BOTH, "--totals states", 174),
+        (ROLLUP, "--total-label NA", 480),
+        ("vote,count\nyes,25\nno,25\nNA,50\n", "", 100),
     ],
 )
 def test_population(text: str, options: str, members: int) -> None:
@@ -37,6 +40,7 @@ def test_population(text: str, options: str, members: int) -> None:
     ("text", "options", "message"),
     [
         (BOTH, "", "--total-label Ambos"),
+        (ROLLUP, "", "--total-label NA"),
         (OF_WHICH, "", "--ignore 'of which EU'"),
         (SEXES, "--value Persona", '--value names "Persona"'),
         (SEXES, "--labels Sexo,Edad", '--labels names "Edad"'),

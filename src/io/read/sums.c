@@ -426,6 +426,20 @@ static margent_error check_indented(margent_context *ctx, const grid *g, const m
     return MARGENT_OK;
 }
 
+/* SQL gives the totals of a ROLLUP no label, just as it does a group without an answer. */
+static margent_error check_unlabelled(margent_context *ctx, grid *g, const reading *best,
+                                      reading *trial)
+{
+    for (int s = 0; s < g->states; s++) {
+        if (best->roles[s].kind || !mg_is_one_of(g->axis->labels[s], "na|null|")) continue;
+        nest(g, s, false, NO_SUBTOTALS, trial);
+        evidence e = weigh(g, row_of(g, g->figures, s), 0, g->root_count, MG_SILENT);
+        return e.exact && e.bits >= THIN_FOREIGN && g->states > 2 ? fail_thin(ctx, g, trial)
+                                                                  : MARGENT_OK;
+    }
+    return MARGENT_OK;
+}
+
 /* The bits from which a reading cannot be dismissed. Offices print totals first or last. */
 static int least_doubt(const grid *g, const reading *r)
 {
@@ -471,6 +485,7 @@ static margent_error decide(margent_context *ctx, mg_draft *draft, grid *g, read
     }
     if (!asks || best->blocks > 1) return MARGENT_OK;
     MG_TRY(check_largest(ctx, g, largest, best->roles));
+    MG_TRY(check_unlabelled(ctx, g, best, &trial));
     return check_indented(ctx, g, best->roles);
 }
 

@@ -270,6 +270,15 @@ static margent_error end_round(passes *s, outcome *o)
     return mg_offer_weights(b, s->weights, best.bound);
 }
 
+/* Whether the witness is near enough to the repaired cells to keep those that are held. */
+static bool is_sharp(const passes *s)
+{
+    for (size_t c = 0; c < s->count; c++)
+        if (s->bracket->targets->sigma[c] == 0 && fabs(s->at.gradient[c]) > HELD_ERROR)
+            return false;
+    return true;
+}
+
 static margent_error iterate(passes *s, bool *solved)
 {
     mg_bracket *b = s->bracket;
@@ -290,7 +299,10 @@ static margent_error iterate(passes *s, bool *solved)
         b->shortfall = gap > 0 ? gap / o.cost : 0;
         *solved = still && b->shortfall <= NEARLY_SOLVED;
         bool polished = s->at.error <= s->rounding || s->at.error > INEXACT * s->at.moved;
-        if ((*solved && polished && b->shortfall <= SOLVED) || mg_bracket_progress(b)) break;
+        /* Rounding makes some rounds worse than others, so the last of them is not waited for. */
+        bool enough =
+            idle >= IDLE_ROUNDS / 2 || (polished && b->shortfall <= SOLVED && is_sharp(s));
+        if ((*solved && enough) || mg_bracket_progress(b)) break;
         /* Large potentials cost digits, so the rate grows only while progress is slow. */
         double unrest = b->shortfall + s->at.moved / fmax(o.changes, rounding);
         if (unrest > last_unrest / 10)
@@ -322,15 +334,6 @@ static margent_error refine(passes *s)
     MG_TRY(start_round(s, &leap));
     MG_TRY(descend(s, 0));
     return end_round(s, &o);
-}
-
-/* Whether the witness is near enough to the repaired cells to keep those that are held. */
-static bool is_sharp(const passes *s)
-{
-    for (size_t c = 0; c < s->count; c++)
-        if (s->bracket->targets->sigma[c] == 0 && fabs(s->at.gradient[c]) > HELD_ERROR)
-            return false;
-    return true;
 }
 
 /* Takes a constant from each plain table: the value of its unknown cells, or else the mean. */
@@ -419,7 +422,8 @@ static margent_error run(passes *s, bool *solved)
     s->rate = s->first_rate =
         b->norm == MARGENT_NORM_L1 ? 1 : (double)s->count / b->layout->table_count;
     MG_TRY(iterate(s, solved));
-    if (*solved && mg_space_is_listed(&s->space) && s->rounding > b->grain) MG_TRY(refine(s));
+    if (*solved && mg_space_is_listed(&s->space) && (s->rounding > b->grain || !is_sharp(s)))
+        MG_TRY(refine(s));
     *solved = *solved && is_sharp(s);
     return offer(s);
 }

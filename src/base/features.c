@@ -125,7 +125,7 @@ void mg_add_assignment(const mg_layout *layout, const int *assignment, double ti
 double mg_score(const mg_layout *layout, const double *values, const int *assignment)
 {
     const mg_features *f = layout->features;
-    double score = 0;
+    double score = mg_keeps_lookups(layout, assignment) ? 0 : -INFINITY;
     for (int t = 0; !f && t < layout->table_count; t++)
         score += values[mg_cell_of(layout, t, assignment)];
     for (int s = 0; f && s < f->sources.table_count; s++)

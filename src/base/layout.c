@@ -35,11 +35,35 @@ margent_error mg_layout_add(margent_context *ctx, mg_layout *layout, const int *
     return MARGENT_OK;
 }
 
+margent_error mg_layout_add_lookup(margent_context *ctx, mg_layout *layout, const mg_lookup *lookup)
+{
+    if (mg_leader(layout, lookup->to) != lookup->to) return MARGENT_OK;
+    size_t bytes = (size_t)layout->states[lookup->from] * sizeof(int);
+    mg_lookup *lookups =
+        realloc(layout->lookups, ((size_t)layout->lookup_count + 1) * sizeof *lookups);
+    if (!lookups) return mg_out_of_memory(ctx);
+    layout->lookups = lookups;
+    int *state = malloc(bytes);
+    if (!state) return mg_out_of_memory(ctx);
+    int at = layout->lookup_count++;
+    for (; at && mg_is_finer(layout, lookup->to, lookups[at - 1].to); at--)
+        lookups[at] = lookups[at - 1];
+    lookups[at] = (mg_lookup){lookup->from, lookup->to, memcpy(state, lookup->state, bytes)};
+    return MARGENT_OK;
+}
+
+margent_error mg_layout_add_lookups(margent_context *ctx, mg_layout *layout, const mg_layout *other)
+{
+    for (int i = 0; i < other->lookup_count; i++)
+        MG_TRY(mg_layout_add_lookup(ctx, layout, &other->lookups[i]));
+    return MARGENT_OK;
+}
+
 margent_error mg_layout_append(margent_context *ctx, mg_layout *layout, const mg_layout *other)
 {
     for (int t = 0; t < other->table_count; t++)
         MG_TRY(mg_layout_add(ctx, layout, mg_scope(other, t), other->tables[t].arity));
-    return MARGENT_OK;
+    return mg_layout_add_lookups(ctx, layout, other);
 }
 
 margent_error mg_layout_copy(margent_context *ctx, const mg_layout *source, mg_layout *copy)
@@ -53,6 +77,8 @@ void mg_layout_free(mg_layout *layout)
     free(layout->states);
     free(layout->tables);
     free(layout->scopes);
+    for (int i = 0; i < layout->lookup_count; i++) free(layout->lookups[i].state);
+    free(layout->lookups);
     *layout = (mg_layout){0};
 }
 
@@ -68,6 +94,13 @@ bool mg_layout_starts_with(const mg_layout *layout, const mg_layout *prefix)
     return true;
 }
 
+static bool table_settles(const mg_layout *layout, int table, int variable)
+{
+    int leader = mg_leader(layout, variable);
+    return mg_table_covers(layout, table, &leader, 1) &&
+           !mg_table_covers(layout, table, &variable, 1);
+}
+
 void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assignment)
 {
     const int *scope = mg_scope(layout, table);
@@ -76,6 +109,33 @@ void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assign
         assignment[scope[i]] = (int)(cell % states);
         cell /= states;
     }
+    for (int i = 0; i < layout->lookup_count; i++) {
+        const mg_lookup *lookup = &layout->lookups[i];
+        if (table_settles(layout, table, lookup->to))
+            assignment[lookup->to] = lookup->state[assignment[lookup->from]];
+    }
+}
+
+int mg_known_variables(const mg_layout *layout, int table, int *variables)
+{
+    int count = layout->tables[table].arity;
+    for (int i = 0; i < count; i++) variables[i] = mg_scope(layout, table)[i];
+    for (int i = 0; i < layout->lookup_count; i++)
+        if (table_settles(layout, table, layout->lookups[i].to))
+            variables[count++] = layout->lookups[i].to;
+    return count;
+}
+
+int mg_list_leaders(const mg_layout *layout, const int *scope, int arity, int *leaders)
+{
+    int count = 0;
+    for (int i = 0; i < arity; i++) {
+        int place = 0;
+        leaders[count] = mg_leader(layout, scope[i]);
+        while (leaders[place] != leaders[count]) place++;
+        count += place == count;
+    }
+    return count;
 }
 
 bool mg_table_covers(const mg_layout *layout, int table, const int *scope, int arity)

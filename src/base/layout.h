@@ -15,6 +15,13 @@ typedef struct mg_table {
     size_t cell_count;
 } mg_table;
 
+/* A variable that follows from another, as a region does from a zone. An assignment in which it has
+ * any other state is impossible. */
+typedef struct mg_lookup {
+    int from, to;
+    int *state; /* of `to`, per state of `from` */
+} mg_lookup;
+
 /* {0} is an empty layout, which may be freed. */
 typedef struct mg_layout {
     int variable_count;
@@ -24,6 +31,10 @@ typedef struct mg_layout {
     size_t cell_count;
     int *scopes;
     size_t scope_length, scope_capacity, table_capacity;
+    /* Only networks and their junction trees have lookups: see network/lookup.h. One that gives a
+     * variable comes before those that use it. */
+    int lookup_count;
+    mg_lookup *lookups;
     /* Borrowed, and NULL if all tables are plain: see base/features.h. A copy has none. */
     const struct mg_features *features;
 } mg_layout;
@@ -33,7 +44,13 @@ margent_error mg_layout_init(margent_context *ctx, mg_layout *layout, int variab
                              const int *states);
 /* Appends a table. `scope` must not point into this layout. */
 margent_error mg_layout_add(margent_context *ctx, mg_layout *layout, const int *scope, int arity);
-/* Appends every table of another layout over the same variables. */
+/* Copies a lookup to a coarser variable, unless the layout has it. No other may settle that one. */
+margent_error mg_layout_add_lookup(margent_context *ctx, mg_layout *layout,
+                                   const mg_lookup *lookup);
+/* Adds those of another layout over the same variables. */
+margent_error mg_layout_add_lookups(margent_context *ctx, mg_layout *layout,
+                                    const mg_layout *other);
+/* Appends every table of another layout over the same variables, and adds its lookups. */
 margent_error mg_layout_append(margent_context *ctx, mg_layout *layout, const mg_layout *other);
 margent_error mg_layout_copy(margent_context *ctx, const mg_layout *source, mg_layout *copy);
 void mg_layout_free(mg_layout *layout);
@@ -56,10 +73,50 @@ static inline size_t mg_cell_of(const mg_layout *layout, int table, const int *a
     return layout->tables[table].first_cell + cell;
 }
 
-/* The inverse: sets the table's variables in `assignment`. `cell` counts from the table's first. */
+/* The inverse: sets the table's known variables in `assignment`. `cell` counts from its first. */
 void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assignment);
 
-/* The sum of `values` times what an assignment adds to each cell. */
+/* Lists a table's known variables: its own, and then the others whose leaders it has. Returns how
+ * many they are. */
+int mg_known_variables(const mg_layout *layout, int table, int *variables);
+
+/* An order in which no lookups go round in a circle. */
+static inline bool mg_is_finer(const mg_layout *layout, int a, int b)
+{
+    return layout->states[a] != layout->states[b] ? layout->states[a] > layout->states[b] : a < b;
+}
+
+/* The variable that settles this one and is not settled itself. It may be the same. */
+static inline int mg_leader(const mg_layout *layout, int variable)
+{
+    for (int i = layout->lookup_count - 1; i >= 0; i--)
+        if (layout->lookups[i].to == variable) variable = layout->lookups[i].from;
+    return variable;
+}
+
+/* Lists the leaders of a scope, each once, and returns how many they are. */
+int mg_list_leaders(const mg_layout *layout, const int *scope, int arity, int *leaders);
+
+/* Sets the variables that lookups settle. */
+static inline void mg_complete(const mg_layout *layout, int *assignment)
+{
+    for (int i = 0; i < layout->lookup_count; i++) {
+        const mg_lookup *lookup = &layout->lookups[i];
+        assignment[lookup->to] = lookup->state[assignment[lookup->from]];
+    }
+}
+
+static inline bool mg_keeps_lookups(const mg_layout *layout, const int *assignment)
+{
+    for (int i = 0; i < layout->lookup_count; i++) {
+        const mg_lookup *lookup = &layout->lookups[i];
+        if (assignment[lookup->to] != lookup->state[assignment[lookup->from]]) return false;
+    }
+    return true;
+}
+
+/* The sum of `values` times what an assignment adds to each cell; -INFINITY if it breaks a lookup.
+ */
 double mg_score(const mg_layout *layout, const double *values, const int *assignment);
 
 /* Whether the table has every variable of the scope. */

@@ -146,13 +146,32 @@ double margent_model_total(const margent_model *model)
 
 int margent_model_factor_count(const margent_model *model)
 {
-    return model->network.layout.table_count;
+    return model->network.layout.table_count + model->network.layout.lookup_count;
+}
+
+static margent_error frame_of_lookup(margent_context *ctx, const margent_model *model,
+                                     const mg_lookup *lookup, margent_frame **frame)
+{
+    const int *states = model->network.layout.states;
+    MG_TRY(mg_frame_new(ctx, 3, frame));
+    mg_frame_add_variables(*frame, model->variables, states, (int[]){lookup->from, lookup->to}, 2);
+    mg_frame_add_numbers(*frame, "log");
+    margent_error err = mg_frame_grow(ctx, *frame, (size_t)states[lookup->from]);
+    for (int s = 0; !err && s < states[lookup->from]; s++) {
+        mg_frame_codes(*frame, (size_t)s)[0] = s;
+        mg_frame_codes(*frame, (size_t)s)[1] = lookup->state[s];
+        *mg_frame_numbers(*frame, (size_t)s) = 0;
+    }
+    return mg_frame_done(frame, err);
 }
 
 margent_error margent_model_factor(margent_context *ctx, const margent_model *model, int factor,
                                    margent_frame **frame)
 {
     MG_CHARGE_TO(ctx);
-    return mg_frame_of_table(ctx, model->variables, &model->network.layout, factor, "log",
-                             model->network.log, frame);
+    const mg_layout *layout = &model->network.layout;
+    if (factor >= layout->table_count && factor < margent_model_factor_count(model))
+        return frame_of_lookup(ctx, model, &layout->lookups[factor - layout->table_count], frame);
+    return mg_frame_of_table(ctx, model->variables, layout, factor, "log", model->network.log,
+                             frame);
 }

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/sum.h"
+#include "network/lookup.h"
 #include "proof/verify.h"
 #include "space/open.h"
 #include "space/witness.h"
@@ -51,8 +52,7 @@ static bool has_weights(const mg_network *network, int factor)
 }
 
 /* One call of a new oracle gives the marginals of the factors, the tables and the base. If the
- * network `inherits` a copy of the base, that is left to the oracle's space, where a lookup costs
- * least. */
+ * network `inherits` a copy of the base, that is left to the oracle's space. */
 static margent_error examine_network(margent_context *ctx, const mg_targets *targets,
                                      const mg_network *network, bool inherits, double *cells,
                                      mg_witness_facts *facts)
@@ -66,6 +66,7 @@ static margent_error examine_network(margent_context *ctx, const mg_targets *tar
     mg_oracle *oracle = NULL;
     double *marginals = NULL, ln_z;
     MG_CHECK(mg_layout_init(ctx, &own.layout, factors->variable_count, factors->states));
+    MG_CHECK(mg_layout_add_lookups(ctx, &own.layout, factors));
     for (int f = 0; f < factors->table_count; f++)
         if (!inherits || f < sources->table_count || f >= sources->table_count + base_count)
             MG_CHECK(mg_network_add(ctx, &own, mg_scope(factors, f), factors->tables[f].arity,
@@ -99,6 +100,20 @@ done:
     return err;
 }
 
+/* A witness has no lookups but the base's. If it lacks one, it must show that it has those zeros.
+ */
+static margent_error examine_without_lookups(margent_context *ctx, const mg_targets *targets,
+                                             const mg_network *network, double *cells,
+                                             mg_witness_facts *facts)
+{
+    mg_targets spelt = *targets;
+    mg_network plain = {0};
+    margent_error err = mg_spell_out(ctx, &spelt.space.base, &plain);
+    if (!err) err = examine_network(ctx, &spelt, network, false, cells, facts);
+    mg_network_free(&plain);
+    return err;
+}
+
 static margent_error examine_distribution(margent_context *ctx, const mg_targets *targets,
                                           mg_oracle *oracle, const mg_proof *proof, double *cells,
                                           mg_witness_facts *facts)
@@ -107,6 +122,8 @@ static margent_error examine_distribution(margent_context *ctx, const mg_targets
     if (proof->rows.count) return examine_rows(ctx, targets, &proof->rows, cells, facts);
     if (!mg_network_exists(network) || mg_space_is_listed(&targets->space)) return MARGENT_OK;
     const mg_network *base = targets->space.base;
+    if (base && network->layout.lookup_count < base->layout.lookup_count)
+        return examine_without_lookups(ctx, targets, network, cells, facts);
     const mg_layout *sources = mg_sources(targets->layout);
     int tables = sources->table_count, base_count = base ? base->layout.table_count : 0;
     bool inherits = mg_layout_starts_with(&network->layout, sources);

@@ -58,14 +58,14 @@ static bool states_zero(const zero_source *source, const int *assignment)
 }
 
 static void count_in_factor(const mg_network *network, int factor, zero_source sources[static 2],
-                            bool *member, int *assignment, mg_forced_zeros *zeros)
+                            bool *member, int *scope, int *assignment, mg_forced_zeros *zeros)
 {
     const mg_table *table = &network->layout.tables[factor];
-    const int *scope = mg_scope(&network->layout, factor);
     if (!has_zero(table, network->log)) return;
-    for (int i = 0; i < table->arity; i++) member[scope[i]] = true;
-    for (int s = 0; s < 2; s++) find_inside(&sources[s], scope, table->arity, member);
-    for (int i = 0; i < table->arity; i++) member[scope[i]] = false;
+    int arity = mg_known_variables(&network->layout, factor, scope);
+    for (int i = 0; i < arity; i++) member[scope[i]] = true;
+    for (int s = 0; s < 2; s++) find_inside(&sources[s], scope, arity, member);
+    for (int i = 0; i < arity; i++) member[scope[i]] = false;
     for (size_t cell = 0; cell < table->cell_count; cell++) {
         if (network->log[table->first_cell + cell] > -INFINITY) continue;
         mg_cell_states(&network->layout, factor, cell, assignment);
@@ -90,11 +90,11 @@ margent_error mg_find_forced_zeros(margent_context *ctx, const mg_targets *targe
     zero_source sources[] = {index_zeros(&pool, variables, mg_sources(layout), stated),
                              index_zeros(&pool, variables, &base->layout, base->log)};
     bool *member = MG_NEW(&pool, bool, variables);
-    int *assignment = MG_NEW(&pool, int, variables);
+    int *scope = MG_NEW(&pool, int, variables), *assignment = MG_NEW(&pool, int, variables);
     margent_error err = mg_pool_check(ctx, &pool);
     for (int f = 0; !pool.failed && f < network->layout.table_count; f++)
         if (!mg_factor_is_copy(network, f, base, f - mg_sources(layout)->table_count))
-            count_in_factor(network, f, sources, member, assignment, zeros);
+            count_in_factor(network, f, sources, member, scope, assignment, zeros);
     mg_pool_free(&pool);
     return err;
 }

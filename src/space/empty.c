@@ -38,7 +38,7 @@ static margent_error search(margent_context *ctx, const mg_network *base, bool *
 margent_error mg_space_is_empty(margent_context *ctx, const mg_space *space, bool *empty)
 {
     const mg_network *base = space->base;
-    int restrictions = 0;
+    int restrictions = base ? base->layout.lookup_count : 0;
     bool possible = true;
     for (int f = 0; base && f < base->layout.table_count; f++) {
         size_t count = possible_cells(base, f);

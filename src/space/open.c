@@ -10,6 +10,17 @@
 #include "space/tree/exact.h"
 #include "space/user/user.h"
 
+static margent_error open_network(margent_context *ctx, const mg_layout *layout,
+                                  const mg_network *base, margent_inference inference,
+                                  mg_oracle **oracle)
+{
+    if (layout->lookup_count || (base && base->layout.lookup_count))
+        return mg_lookup_oracle_new(ctx, layout, base, inference, open_network, oracle);
+    return inference == MARGENT_INFERENCE_BRANCH_AND_CUT
+               ? mg_branch_oracle_new(ctx, layout, base, oracle)
+               : mg_exact_oracle_new(ctx, layout, base, inference, oracle);
+}
+
 margent_error mg_oracle_open(margent_context *ctx, const mg_layout *layout, const mg_space *space,
                              margent_inference inference, mg_oracle **oracle)
 {
@@ -17,10 +28,7 @@ margent_error mg_oracle_open(margent_context *ctx, const mg_layout *layout, cons
     *oracle = NULL;
     if (space && space->user) return mg_user_oracle_new(ctx, layout, space->user, oracle);
     if (space && space->records) return mg_rows_oracle_new(ctx, layout, space, oracle);
-    MG_TRY(inference == MARGENT_INFERENCE_BRANCH_AND_CUT
-               ? mg_branch_oracle_new(ctx, mg_sources(layout), base, oracle)
-               : mg_lookup_oracle_new(ctx, mg_sources(layout), base, inference, oracle));
-    if (!*oracle) MG_TRY(mg_exact_oracle_new(ctx, mg_sources(layout), base, inference, oracle));
+    MG_TRY(open_network(ctx, mg_sources(layout), base, inference, oracle));
     return layout->features ? mg_derived_oracle_new(ctx, layout, oracle) : MARGENT_OK;
 }
 

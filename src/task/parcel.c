@@ -117,6 +117,7 @@ static void carry_layout(mg_parcel *p, mg_layout *layout, bool owned)
     carry(p, owned, (void *)&layout->states, (size_t)layout->variable_count, sizeof(int));
     carry(p, owned, (void *)&layout->tables, (size_t)layout->table_count, sizeof(mg_table));
     carry(p, owned, (void *)&layout->scopes, layout->scope_length, sizeof(int));
+    /* Zones have no lookups. */
 }
 
 static void carry_network(mg_parcel *p, mg_network *network, bool owned)

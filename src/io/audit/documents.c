@@ -82,24 +82,55 @@ static void place(const document *file, const listed *table, double scale, const
     }
 }
 
-static margent_error add_factor(const document *file, const listed *table, mg_network *network)
+static margent_error start_network(const document *file, mg_network *network)
 {
     const mg_layout *layout = &file->claims->problem->layout;
+    if (network->layout.states) return MARGENT_OK;
+    return mg_layout_init(file->json.ctx, &network->layout, layout->variable_count, layout->states);
+}
+
+static margent_error add_factor(const document *file, const listed *table, mg_network *network)
+{
     int scope[MG_MOST_ARITY];
-    if (!mg_network_exists(network))
-        MG_TRY(mg_layout_init(file->json.ctx, &network->layout, layout->variable_count,
-                              layout->states));
+    MG_TRY(start_network(file, network));
     for (int i = 0; i < table->arity; i++) scope[i] = file->json.axes[table->scope[i]].variable;
     MG_TRY(mg_network_add(file->json.ctx, network, scope, table->arity, NULL));
     place(file, table, 1, &network->layout, network->layout.table_count - 1, network->log);
     return MARGENT_OK;
 }
 
+/* The problem's own lookup that is the same as the file's, or NULL. */
+static const mg_lookup *find_lookup(const document *file, const mg_lookup *listed_lookup)
+{
+    const mg_layout *base = &file->claims->problem->base.layout;
+    const mg_axis *from = &file->json.axes[listed_lookup->from];
+    const mg_axis *to = &file->json.axes[listed_lookup->to];
+    for (int i = 0; i < base->lookup_count; i++) {
+        const mg_lookup *own = &base->lookups[i];
+        bool same = own->from == from->variable && own->to == to->variable;
+        for (int s = 0; same && s < from->count; s++)
+            same = own->state[from->state_of[s]] == to->state_of[listed_lookup->state[s]];
+        if (same) return own;
+    }
+    return NULL;
+}
+
 static margent_error read_factors(document *file, const json_t *list, mg_claim *claim)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         listed table;
-        MG_TRY(read_listed(file, json_array_get(list, i), "log", -INFINITY, &table));
+        const json_t *factor = json_array_get(list, i);
+        mg_lookup lookup;
+        MG_TRY(mg_json_scope(&file->json, factor, table.scope, &table.arity, &table.cells));
+        MG_TRY(mg_json_get_lookup(&file->json, factor, table.scope, table.arity, &file->store,
+                                  &lookup));
+        const mg_lookup *own = lookup.state ? find_lookup(file, &lookup) : NULL;
+        if (own) {
+            MG_TRY(start_network(file, &claim->proof.network));
+            MG_TRY(mg_layout_add_lookup(file->json.ctx, &claim->proof.network.layout, own));
+            continue;
+        }
+        MG_TRY(mg_json_get_logs(&file->json, factor, table.cells, &file->store, &table.values));
         MG_TRY(add_factor(file, &table, &claim->proof.network));
     }
     return MARGENT_OK;

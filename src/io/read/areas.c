@@ -4,11 +4,11 @@
 #include "io/read/controls.h"
 #include "io/read/terms.h"
 
-typedef struct mg_lookup {
+typedef struct mg_area_list {
     mg_sheet sheet;
     int *columns; /* per level */
     int *areas;   /* zones x levels */
-} mg_lookup;
+} mg_area_list;
 
 /* The index of names has a group per level: for the zones their rows, and for the others the
  * numbers of the areas that have zones. */
@@ -27,7 +27,7 @@ static margent_error put(margent_context *ctx, mg_draft *draft, int level, const
     return mg_index_put(ctx, &draft->names, MG_AREA_LABELS + level, label, fresh, number);
 }
 
-static const char *label_at(const mg_lookup *lookup, size_t row, int level)
+static const char *label_at(const mg_area_list *lookup, size_t row, int level)
 {
     return mg_without_apostrophe(mg_field(&lookup->sheet, row, lookup->columns[level]));
 }
@@ -60,7 +60,7 @@ margent_error mg_read_areas(margent_context *ctx, mg_draft *draft, const mg_shee
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "`areas=` needs `by=`, the zones' column");
     MG_TRY(mg_sheet_require_rows(ctx, sheet));
     MG_TRY(MG_TAKE(ctx, &draft->scratch, draft->lookup, 1));
-    mg_lookup *lookup = draft->lookup;
+    mg_area_list *lookup = draft->lookup;
     lookup->sheet = *sheet;
     MG_TRY(MG_TAKE(ctx, &draft->scratch, lookup->columns, (size_t)sheet->width));
     MG_TRY(mg_sheet_find(ctx, sheet, "`by=`", draft->settings->by, lookup->columns));

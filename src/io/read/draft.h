@@ -119,7 +119,7 @@ typedef struct mg_draft {
     struct mg_measures *measures;
     struct mg_members *members; /* each of these three is NULL without its file */
     struct mg_controls *controls;
-    struct mg_lookup *lookup;
+    struct mg_area_list *lookup;
     mg_rows counted; /* the distinct records behind the tables; its columns are the first axes */
     double **area_totals; /* per level and area, the sum of its zones' totals */
     bool has_gaps;        /* the records lack some answers or numbers */

@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "io/read/caps.h"
+#include "network/lookup.h"
 
 static margent_error start_network(const mg_json *json, mg_store *store, mg_network *network)
 {
@@ -25,12 +26,12 @@ margent_error mg_json_get_filled(const mg_json *json, const json_t *factor, doub
     double count = (double)filled->count;
     MG_TRY(mg_json_get_numbers(json, factor, "cells", count, NAN, store, &filled->cells));
     for (const double *cell = filled->cells; cell < filled->cells + filled->count; cell++)
-        if (!(*cell >= 0 && *cell < fmin(cell_count, MG_MOST_CELLS) && *cell == floor(*cell)))
+        if (!(*cell >= 0 && *cell < fmin(cell_count, 0x1p53) && *cell == floor(*cell)))
             return mg_json_fail(json, "the scope has no cell %.15g", *cell);
     return mg_json_get_numbers(json, factor, "log", count, -INFINITY, store, &filled->log);
 }
 
-static margent_error read_logs(const mg_json *json, const json_t *factor, double cells,
+margent_error mg_json_get_logs(const mg_json *json, const json_t *factor, double cells,
                                mg_store *store, double **log)
 {
     if (!json_object_get(factor, "cells"))
@@ -45,6 +46,25 @@ static margent_error read_logs(const mg_json *json, const json_t *factor, double
     return MARGENT_OK;
 }
 
+margent_error mg_json_get_lookup(const mg_json *json, const json_t *factor, const int *scope,
+                                 int arity, mg_store *store, mg_lookup *lookup)
+{
+    *lookup = (mg_lookup){0};
+    if (arity != 2 || !json_object_get(factor, "cells")) return MARGENT_OK;
+    size_t height = (size_t)json->axes[scope[0]].count, width = (size_t)json->axes[scope[1]].count;
+    mg_filled filled;
+    int *state;
+    MG_TRY(mg_json_get_filled(json, factor, (double)(height * width), store, &filled));
+    if (filled.count != height) return MARGENT_OK;
+    MG_TRY(MG_TAKE(json->ctx, store, state, height));
+    for (size_t s = 0; s < height; s++) {
+        if ((size_t)filled.cells[s] / width != s || filled.log[s] != 0) return MARGENT_OK;
+        state[s] = (int)((size_t)filled.cells[s] % width);
+    }
+    *lookup = (mg_lookup){scope[0], scope[1], state};
+    return MARGENT_OK;
+}
+
 static margent_error read_factors(mg_json *json, const json_t *list, mg_network *network)
 {
     mg_store scratch = {.pool = &json->pool};
@@ -55,7 +75,13 @@ static margent_error read_factors(mg_json *json, const json_t *list, mg_network 
         int scope[MG_MOST_ARITY], arity;
         double cells, *log;
         MG_TRY(mg_json_scope(json, object, scope, &arity, &cells));
-        MG_TRY(read_logs(json, object, cells, &scratch, &log));
+        mg_lookup lookup;
+        MG_TRY(mg_json_get_lookup(json, object, scope, arity, &scratch, &lookup));
+        if (lookup.state && mg_may_look_up(&network->layout, lookup.from, lookup.to)) {
+            MG_TRY(mg_layout_add_lookup(json->ctx, &network->layout, &lookup));
+            continue;
+        }
+        MG_TRY(mg_json_get_logs(json, object, cells, &scratch, &log));
         MG_TRY(mg_network_add(json->ctx, network, scope, arity, log));
     }
     return MARGENT_OK;

@@ -3,17 +3,14 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "base/vector.h"
 #include "io/read/cells.h"
 #include "io/read/derived.h"
+#include "io/read/lookups.h"
 #include "io/read/seed.h"
 
 /* What a lookup gives where it has no row, or more than one. */
 enum { NO_STATE = -1, MANY_STATES = -2 };
-
-static int state_at(const mg_plain *table, size_t row, int i)
-{
-    return table->axes[i]->state_of[table->labels[row * (size_t)table->arity + (size_t)i]];
-}
 
 static margent_error check_common(margent_context *ctx, const mg_draft *draft,
                                   const mg_plain *table)
@@ -53,7 +50,7 @@ static void fill_combinations(const mg_draft *draft, const mg_plain *table, doub
     for (size_t c = 0; allowed && c < cells; c++) log[c] = -INFINITY;
     for (size_t r = 0; r < table->count; r++) {
         bool exists = true;
-        for (int i = 0; i < table->arity; i++) exists &= state_at(table, r, i) >= 0;
+        for (int i = 0; i < table->arity; i++) exists &= mg_listed_state(table, r, i) >= 0;
         if (exists) log[mg_plain_cell(draft, table, r, 0)] = allowed ? 0 : -INFINITY;
     }
 }
@@ -75,12 +72,25 @@ static margent_error add_factor(margent_context *ctx, mg_draft *draft, const mg_
     MG_TRY(mg_plain_scope(ctx, draft, table, scope, &arity, &cells));
     size_t first = base->layout.cell_count;
     MG_TRY(mg_require_cells(ctx, table, (double)first + cells));
-    if (!mg_network_exists(base))
+    if (!base->layout.states)
         MG_TRY(mg_layout_init(ctx, &base->layout, layout->variable_count, layout->states));
     MG_TRY(mg_network_add(ctx, base, scope, arity, NULL));
     if (table->values) return fill_seed(ctx, draft, table, base->log + first, (size_t)cells);
     fill_combinations(draft, table, base->log + first, (size_t)cells);
     return note_strangers(ctx, draft, table);
+}
+
+/* All that a lookup leaves to its factor: the states of the finer variable that it lists. */
+static margent_error add_listed_states(margent_context *ctx, mg_draft *draft, const mg_plain *table,
+                                       int place)
+{
+    mg_network *base = &draft->problem->base;
+    size_t first = base->layout.cell_count;
+    MG_TRY(mg_network_add(ctx, base, &table->axes[place]->variable, 1, NULL));
+    mg_fill(base->log + first, base->layout.cell_count - first, -INFINITY);
+    for (size_t r = 0; r < table->count; r++)
+        base->log[first + (size_t)mg_listed_state(table, r, place)] = 0;
+    return MARGENT_OK;
 }
 
 /* The place of the only variable of a lookup that is not known, or -1. */
@@ -121,7 +131,7 @@ static margent_error derive(margent_context *ctx, mg_draft *draft, const mg_plai
     for (size_t k = 0; k < keys; k++) state_for[k] = NO_STATE;
     for (size_t r = 0; r < lookup->count; r++) {
         for (int i = 0; i < lookup->arity; i++)
-            assignment[lookup->axes[i]->variable] = state_at(lookup, r, i);
+            assignment[lookup->axes[i]->variable] = mg_listed_state(lookup, r, i);
         int *state = &state_for[key_of(layout, lookup, place, assignment)];
         *state = *state == NO_STATE || *state == assignment[variable] ? assignment[variable]
                                                                       : MANY_STATES;
@@ -209,7 +219,7 @@ static margent_error add_rows(margent_context *ctx, mg_draft *draft, const mg_pl
         int *row = mg_row(rows, rows->count++);
         for (int i = 0; i < table->arity; i++) {
             int v = table->axes[i]->variable;
-            *(v == MG_ZONE ? &problem->records.zone_of[r] : &row[v]) = state_at(table, r, i);
+            *(v == MG_ZONE ? &problem->records.zone_of[r] : &row[v]) = mg_listed_state(table, r, i);
         }
         rows->weight[r] = weights[r];
     }
@@ -282,11 +292,14 @@ static margent_error add_prior(margent_context *ctx, mg_draft *draft, const mg_p
 
 margent_error mg_build_space(margent_context *ctx, mg_draft *draft)
 {
+    int *finer;
+    MG_TRY(mg_find_lookups(ctx, draft, &finer));
     for (size_t t = (size_t)draft->problem->layout.table_count; t < draft->table_count; t++) {
         const mg_plain *table = &draft->tables[t];
         MG_TRY(check_common(ctx, draft, table));
         MG_TRY(check_some_weight(ctx, draft, table));
         MG_TRY(table->origin->role == MARGENT_PRIOR ? add_prior(ctx, draft, table)
+               : finer[t] >= 0                      ? add_listed_states(ctx, draft, table, finer[t])
                                                     : add_factor(ctx, draft, table));
     }
     return mg_has_households(draft) ? MARGENT_OK : check_seed_is_linked(ctx, draft);

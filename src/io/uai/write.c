@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "io/uai/uai.h"
+#include "network/lookup.h"
 
 /* exp() of this is far enough inside a double's range for a reader to multiply two of them. */
 static const double LARGEST_LOG = 350;
@@ -76,7 +77,7 @@ static void write_network(const mg_network *network, FILE *out)
     }
 }
 
-margent_error mg_uai_write(margent_context *ctx, const mg_network *network, FILE *out)
+static margent_error write_in_c_locale(margent_context *ctx, const mg_network *network, FILE *out)
 {
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) return mg_out_of_memory(ctx);
@@ -85,4 +86,13 @@ margent_error mg_uai_write(margent_context *ctx, const mg_network *network, FILE
     uselocale(before);
     freelocale(plain);
     return MARGENT_OK;
+}
+
+margent_error mg_uai_write(margent_context *ctx, const mg_network *network, FILE *out)
+{
+    mg_network plain = {0};
+    margent_error err = mg_spell_out(ctx, &network, &plain);
+    if (!err) err = write_in_c_locale(ctx, network, out);
+    mg_network_free(&plain);
+    return err;
 }

@@ -120,7 +120,9 @@ static margent_error write_documents(margent_context *ctx, mg_folder *folder,
     } files[] = {
         {"model.json", put_model, mg_shows_network(result)},
         {"model.json", mg_put_sparse_model, mg_has_sparse_model(result)},
-        {"model.uai", put_uai, mg_shows_network(result) && result->task == MARGENT_FIT},
+        {"model.uai", put_uai,
+         mg_shows_network(result) && result->task == MARGENT_FIT &&
+             !result->proof.network.layout.lookup_count},
         {"faces.json", mg_put_faces, result->proof.face_count && mg_shows_distribution(result)},
         {"multipliers.json", mg_put_multipliers, mg_shows_multipliers(result)},
         {"bounds.json", mg_put_end_proofs,

@@ -152,6 +152,26 @@ void mg_json_open_table(mg_writer *writer, const char *name, const mg_variable *
     mg_put(writer, "]");
 }
 
+/* A factor that lists one cell for each state of the finer variable. */
+static void put_lookup(mg_writer *writer, const mg_variable *variables, const int *states,
+                       const mg_lookup *lookup)
+{
+    mg_put(writer, "{\"scope\": [");
+    mg_json_string(writer, variables[lookup->from].name);
+    mg_put(writer, ", ");
+    mg_json_string(writer, variables[lookup->to].name);
+    mg_put(writer, "]");
+    for (int logs = 0; logs < 2; logs++) {
+        mg_json_field(writer, logs ? "log" : "cells");
+        for (int s = 0; s < states[lookup->from]; s++) {
+            mg_put(writer, s ? ", " : "[");
+            mg_json_number(writer, logs ? 0 : (double)s * states[lookup->to] + lookup->state[s]);
+        }
+        mg_put(writer, "]");
+    }
+    mg_put(writer, "}");
+}
+
 void mg_json_factors(mg_writer *writer, const mg_variable *variables, const mg_network *network)
 {
     const mg_layout *layout = &network->layout;
@@ -163,6 +183,10 @@ void mg_json_factors(mg_writer *writer, const mg_variable *variables, const mg_n
         mg_json_field(writer, "log");
         mg_json_numbers(writer, network->log + table->first_cell, table->cell_count);
         mg_put(writer, "}");
+    }
+    for (int i = 0; i < layout->lookup_count; i++) {
+        mg_json_line(writer, (size_t)layout->table_count + (size_t)i);
+        put_lookup(writer, variables, layout->states, &layout->lookups[i]);
     }
     mg_put(writer, "]");
 }

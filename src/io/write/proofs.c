@@ -19,7 +19,7 @@ static void begin_model(mg_writer *writer, int version, const mg_variable *varia
 void mg_put_model(mg_writer *writer, const mg_variable *variables, const mg_network *network,
                   double total)
 {
-    begin_model(writer, 1, variables, &network->layout, total);
+    begin_model(writer, network->layout.lookup_count ? 2 : 1, variables, &network->layout, total);
     mg_json_factors(writer, variables, network);
     mg_json_end(writer);
 }

@@ -7,6 +7,7 @@
 #include "base/features.h"
 #include "base/stop.h"
 #include "base/threads.h"
+#include "network/lookup.h"
 
 /* A walk starts at an inverse temperature between the first two, and ends at the last. */
 static const double HOTTEST = 0.5, COLDEST = 4;
@@ -19,7 +20,7 @@ margent_error mg_annealer_init(margent_context *ctx, const mg_layout *layout,
 {
     *s = (mg_annealer){.layout = layout, .found.width = layout->variable_count, .seed = seed};
     MG_TRY(mg_network_init(ctx, &s->network, mg_sources(layout), NULL));
-    MG_TRY(mg_network_append(ctx, &s->network, base));
+    MG_TRY(mg_append_as_tables(ctx, &s->network, base));
     for (size_t c = mg_sources(layout)->cell_count; c < s->network.layout.cell_count; c++)
         if (isfinite(s->network.log[c])) s->network.log[c] = 0;
     MG_TRY(mg_gibbs_init(ctx, &s->pool, &s->network, &s->gibbs));

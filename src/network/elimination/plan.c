@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "network/elimination/order.h"
+#include "network/lookup.h"
 
 /* A step of the elimination. Its bag is its variable with the neighbours that it had left. */
 typedef struct step {
@@ -15,6 +16,7 @@ typedef struct step {
 
 typedef struct builder {
     const mg_elimination *elimination;
+    const mg_layout *cliques;
     int count;
     int *position; /* per variable, its step */
     step *steps;
@@ -50,9 +52,11 @@ static void link_steps(builder *b)
     }
 }
 
-/* Whether step s is the last of its clique, so that its neighbours are the separator. */
+/* Whether step s is the last of its clique, so that its neighbours are the separator. A settled
+ * variable is in no table any more, and gets no clique. */
 static bool closes_clique(const builder *b, int s)
 {
+    if (mg_leader(b->cliques, b->elimination->order[s]) != b->elimination->order[s]) return false;
     return b->steps[s].next < 0 || b->steps[b->steps[s].next].heir != s;
 }
 
@@ -100,14 +104,16 @@ static margent_error assemble(margent_context *ctx, const mg_layout *layout,
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     size_t count = (size_t)layout->variable_count;
-    builder b = {elimination, layout->variable_count, MG_NEW(&pool, int, count),
-                 MG_NEW(&pool, step, count), MG_NEW(&pool, int, (size_t)elimination->width + 1)};
+    builder b = {elimination,
+                 &plan->cliques,
+                 layout->variable_count,
+                 MG_NEW(&pool, int, count),
+                 MG_NEW(&pool, step, count),
+                 MG_NEW(&pool, int, (size_t)elimination->width + 1)};
     plan->parent = MG_NEW(&plan->pool, int, count + 1);
     plan->home = MG_NEW(&plan->pool, int, (size_t)layout->table_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(mg_pool_check(ctx, &plan->pool));
-    MG_CHECK(mg_layout_init(ctx, &plan->cliques, b.count, layout->states));
-    MG_CHECK(mg_layout_init(ctx, &plan->separators, b.count, layout->states));
     link_steps(&b);
     MG_CHECK(add_cliques(ctx, &b, plan));
     for (int t = 0; t < layout->table_count; t++) {
@@ -135,7 +141,7 @@ margent_error mg_plan_build(margent_context *ctx, const mg_layout *layout, const
                             double most_cells, mg_plan *plan)
 {
     margent_error err = MARGENT_OK;
-    mg_layout both = {0};
+    mg_layout both = {0}, inner = {0};
     mg_elimination elimination = {0};
     *plan = (mg_plan){0};
     most_cells = fmin(most_cells, 0x1p50);
@@ -144,6 +150,13 @@ margent_error mg_plan_build(margent_context *ctx, const mg_layout *layout, const
         MG_CHECK(mg_layout_append(ctx, &both, more));
         layout = &both;
     }
+    MG_CHECK(mg_layout_init(ctx, &plan->cliques, layout->variable_count, layout->states));
+    MG_CHECK(mg_layout_init(ctx, &plan->separators, layout->variable_count, layout->states));
+    if (layout->lookup_count) {
+        MG_CHECK(mg_layout_add_lookups(ctx, &plan->cliques, layout));
+        MG_CHECK(mg_substitute_layout(ctx, layout, layout, &inner));
+        layout = &inner;
+    }
     MG_CHECK(mg_find_order(ctx, layout, most_cells, &elimination));
     plan->width = elimination.width;
     err = elimination.complete ? assemble(ctx, layout, &elimination, plan)
@@ -151,6 +164,7 @@ margent_error mg_plan_build(margent_context *ctx, const mg_layout *layout, const
 done:
     mg_elimination_free(&elimination);
     mg_layout_free(&both);
+    mg_layout_free(&inner);
     return err;
 }
 

@@ -5,13 +5,14 @@
 #include "base/layout.h"
 #include "base/memory.h"
 
-/* A forest of maximal cliques that covers every variable. Children come before their parents.
+/* A forest of maximal cliques that covers every variable but those that lookups settle. The cliques
+ * have the lookups, so mg_cell_states() sets those too. Children come before their parents.
  * All scopes follow one order of the variables, in which a clique starts with its separator. */
 typedef struct mg_plan {
     mg_layout cliques;    /* a table per clique */
     mg_layout separators; /* per clique, what it shares with its parent; empty at a root */
     int *parent;          /* per clique; -1 at a root */
-    int *home;            /* per table of the input, a clique that holds its scope */
+    int *home;            /* per table of the input, a clique that knows its variables */
     int width;            /* the most variables in a clique, less one */
     mg_pool pool;
 } mg_plan;

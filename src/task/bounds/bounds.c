@@ -4,6 +4,7 @@
 #include "task/bounds/bounds.h"
 
 #include "base/stop.h"
+#include "network/lookup.h"
 #include "task/bounds/flow.h"
 #include "task/bounds/program.h"
 #include "task/bounds/whole.h"
@@ -162,7 +163,9 @@ margent_error mg_bounds(margent_context *ctx, const mg_targets *targets, double 
                 .pool = pool,
                 .tolerance = options->tolerance,
                 .closed = fmin(CLOSED, options->tolerance / 2)};
+    mg_network plain = {0};
     MG_CHECK(mg_ask(ctx, targets, options->over, options->over_count, &r.asked));
+    MG_CHECK(mg_spell_out(ctx, &r.asked.targets.space.base, &plain));
     size_t count = r.asked.count, cells = r.asked.targets.layout->cell_count;
     double *low = MG_NEW(pool, double, count), *high = MG_NEW(pool, double, count);
     *found = (mg_ranges){.low = low, .high = high};
@@ -187,6 +190,7 @@ margent_error mg_bounds(margent_context *ctx, const mg_targets *targets, double 
     }
 done:
     mg_asked_free(&r.asked);
+    mg_network_free(&plain);
     mg_pool_free(&scratch);
     return err;
 }

@@ -13,7 +13,7 @@ bool mg_has_zeros(const mg_network *network)
 {
     for (size_t c = 0; c < network->layout.cell_count; c++)
         if (network->log[c] == -INFINITY) return true;
-    return false;
+    return network->layout.lookup_count;
 }
 
 double mg_information_size(const mg_targets *given)

@@ -23,16 +23,19 @@ static margent_error add_margins(margent_context *ctx, mg_pool *pool, const mg_p
                                  int clique, const mg_goal *whole, const mg_incidence *uses,
                                  mg_goal *goal)
 {
-    int *shared = MG_NEW(pool, int, (size_t)plan->cliques.tables[clique].arity);
+    const mg_layout *cliques = &plan->cliques;
+    int most = cliques->tables[clique].arity + cliques->lookup_count;
+    int *known = MG_NEW(pool, int, (size_t)most), *shared = MG_NEW(pool, int, (size_t)most);
     MG_TRY(mg_pool_check(ctx, pool));
-    for (int i = 0; i < plan->cliques.tables[clique].arity; i++) {
-        int variable = mg_scope(&plan->cliques, clique)[i];
-        if (has_variable(&plan->separators, clique, variable)) continue;
+    for (int i = 0, count = mg_known_variables(cliques, clique, known); i < count; i++) {
+        int variable = known[i];
+        if (has_variable(&plan->separators, clique, mg_leader(cliques, variable))) continue;
         for (int u = uses->start[variable]; u < uses->start[variable + 1]; u++) {
             int table = uses->tables[u], arity = 0;
             for (int j = 0; j < whole->layout.tables[table].arity; j++) {
                 int other = mg_scope(&whole->layout, table)[j];
-                if (has_variable(&plan->cliques, clique, other)) shared[arity++] = other;
+                if (has_variable(cliques, clique, mg_leader(cliques, other)))
+                    shared[arity++] = other;
             }
             MG_TRY(mg_goal_add_margin(ctx, goal, whole, table, shared, arity));
         }

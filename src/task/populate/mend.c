@@ -60,11 +60,21 @@ static double derived_change(mender *m, int *row, int variable, int state)
     return change;
 }
 
+static bool keeps_lookups(const mender *m, int *row, int variable, int state)
+{
+    int old_state = row[variable];
+    row[variable] = state;
+    bool keeps = mg_keeps_lookups(&m->fit->layout, row);
+    row[variable] = old_state;
+    return keeps;
+}
+
 static void consider(mender *m, size_t r, int variable, int state)
 {
     int *row = mg_row(m->rows, r);
     m->options++;
     m->tally.work += 4 * (double)mg_degree(&m->tables, variable);
+    if (!keeps_lookups(m, row, variable, state)) return;
     double cost =
         local_change(m->layout, &m->tables, m->tally.down, m->tally.up, 1, row, variable, state);
     if (m->tally.goal->given->features) cost += derived_change(m, row, variable, state);

@@ -1,18 +1,49 @@
 /* Marginals of a model. */
 #include <math.h>
 
+#include "base/vector.h"
+#include "network/lookup.h"
 #include "space/open.h"
 #include "task/query/query.h"
 
-margent_error mg_question_reduce(margent_context *ctx, mg_question *question, const int *given)
+/* A condition on a settled variable becomes a factor of its leader. */
+static margent_error substitute(margent_context *ctx, const mg_network *model, int *given,
+                                mg_network *substituted)
 {
-    MG_TRY(mg_reduce(ctx, &question->model->network, given, &question->reduction));
+    const mg_layout *layout = &model->layout;
+    mg_network whole;
+    margent_error err;
+    MG_CHECK(mg_network_init(ctx, &whole, layout, model->log));
+    for (int i = 0; i < layout->lookup_count; i++) {
+        int v = layout->lookups[i].to;
+        if (given[v] < 0) continue;
+        size_t first = whole.layout.cell_count;
+        MG_CHECK(mg_network_add(ctx, &whole, &v, 1, NULL));
+        mg_fill(whole.log + first, (size_t)layout->states[v], -INFINITY);
+        whole.log[first + (size_t)given[v]] = 0;
+        given[v] = -1;
+    }
+    err = mg_substitute_network(ctx, layout, &whole, substituted);
+done:
+    mg_network_free(&whole);
+    return err;
+}
+
+margent_error mg_question_reduce(margent_context *ctx, mg_question *question, int *given)
+{
+    const mg_network *network = &question->model->network;
+    if (network->layout.lookup_count) {
+        MG_TRY(substitute(ctx, network, given, &question->substituted));
+        network = &question->substituted;
+    }
+    MG_TRY(mg_reduce(ctx, network, given, &question->reduction));
     return question->reduction.impossible ? mg_question_impossible(ctx, question) : MARGENT_OK;
 }
 
 void mg_question_free(mg_question *question)
 {
     mg_reduction_free(&question->reduction);
+    mg_network_free(&question->substituted);
     mg_pool_free(&question->pool);
 }
 
@@ -38,6 +69,8 @@ margent_error mg_suggest_sampling(margent_context *ctx, margent_error err)
 
 /* The marginal of the variables that the reduction has not settled, over their live states. */
 typedef struct marginal {
+    int *leaders, leader_count; /* of the variables that were asked for */
+    int *assignment;
     mg_layout layout;
     double *p, *standard_error;
 } marginal;
@@ -47,9 +80,13 @@ static margent_error plan_marginal(margent_context *ctx, mg_question *question, 
     const mg_reduction *reduction = &question->reduction;
     const mg_layout *reduced = &reduction->network.layout;
     int *scope = MG_NEW(&question->pool, int, question->arity), arity = 0;
+    const mg_layout *whole = &question->model->network.layout;
+    wanted->leaders = MG_NEW(&question->pool, int, question->arity);
+    wanted->assignment = MG_NEW(&question->pool, int, whole->variable_count);
     MG_TRY(mg_pool_check(ctx, &question->pool));
-    for (int i = 0; i < question->arity; i++) {
-        int v = question->over[i];
+    wanted->leader_count = mg_list_leaders(whole, question->over, question->arity, wanted->leaders);
+    for (int i = 0; i < wanted->leader_count; i++) {
+        int v = wanted->leaders[i];
         if (reduction->variable[v] >= 0) scope[arity++] = reduction->variable[v];
     }
     MG_TRY(mg_layout_init(ctx, &wanted->layout, reduced->variable_count, reduced->states));
@@ -83,23 +120,33 @@ static margent_error compute(margent_context *ctx, const mg_question *question,
     return ln_z == -INFINITY ? mg_question_impossible(ctx, question) : MARGENT_OK;
 }
 
-/* The reduced table lists the live cells in the same order. */
+/* The reduced table lists the leaders' live cells in order. Where several make one cell of the
+ * answer, the sum of their errors bounds its own. */
 static void fill(const mg_question *question, const marginal *found, bool with_errors,
                  double *numbers)
 {
-    const int *states = question->model->network.layout.states;
-    size_t cells = (size_t)mg_scope_cells(states, question->over, question->arity), next = 0;
+    const mg_layout *layout = &question->model->network.layout;
+    int *assignment = found->assignment;
+    size_t width = 1 + with_errors, next = 0;
+    size_t rows = (size_t)mg_scope_cells(layout->states, question->over, question->arity);
+    size_t cells = (size_t)mg_scope_cells(layout->states, found->leaders, found->leader_count);
+    mg_fill(numbers, rows * width, 0);
     for (size_t cell = 0; cell < cells; cell++) {
         bool live = true;
-        size_t rest = cell;
-        for (int i = question->arity - 1; live && i >= 0; i--) {
-            int v = question->over[i];
-            live = mg_is_live(&question->reduction.domains, v, (int)(rest % (size_t)states[v]));
-            rest /= (size_t)states[v];
+        size_t rest = cell, row = 0;
+        for (int i = found->leader_count - 1; live && i >= 0; i--) {
+            int v = found->leaders[i];
+            assignment[v] = (int)(rest % (size_t)layout->states[v]);
+            live = mg_is_live(&question->reduction.domains, v, assignment[v]);
+            rest /= (size_t)layout->states[v];
         }
-        *numbers++ = live ? found->p[next] : 0;
-        if (with_errors) *numbers++ = live ? found->standard_error[next] : 0;
-        next += live;
+        if (!live) continue;
+        mg_complete(layout, assignment);
+        for (const int *v = question->over; v < question->over + question->arity; v++)
+            row = row * (size_t)layout->states[*v] + (size_t)assignment[*v];
+        numbers[row * width] += found->p[next];
+        if (with_errors) numbers[row * width + 1] += found->standard_error[next];
+        next++;
     }
 }
 

@@ -71,6 +71,7 @@ margent_error mg_sampler_next(margent_context *ctx, margent_sampler *sampler, in
         reduced = mg_row(&sampler->block, sampler->taken++);
     }
     mg_restore_assignment(&question->reduction, reduced, sampler->assignment);
+    mg_complete(&question->model->network.layout, sampler->assignment);
     for (int i = 0; i < question->arity; i++) codes[i] = sampler->assignment[question->over[i]];
     return MARGENT_OK;
 }

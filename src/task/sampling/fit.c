@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "network/chains/chains.h"
+#include "network/lookup.h"
 #include "task/sampling/reweight.h"
 
 enum {
@@ -111,7 +112,7 @@ static margent_error open_fitter(margent_context *ctx, fitter *f, uint64_t seed)
     if (f->ridge) f->reweighter.penalties = f->ridge->penalties;
     MG_TRY(mg_rows_reserve(ctx, &f->kept, f->most_kept * MG_CHAINS));
     MG_TRY(mg_network_init(ctx, &f->network, sources, NULL));
-    MG_TRY(mg_network_append(ctx, &f->network, f->targets->space.base));
+    MG_TRY(mg_append_as_tables(ctx, &f->network, f->targets->space.base));
     MG_TRY(start_at_mean_field(ctx, f));
     for (size_t c = 0; c < cells; c++)
         if (mg_is_zero(f->targets, c)) f->theta[c] = -INFINITY;

@@ -4,13 +4,15 @@
 #include "task/support/prune.h"
 #include "task/support/thin.h"
 
-/* Adds a table over a subset of a clique to that clique's layout, whose variables are the clique's
- * own, in order. A separator within a table adds nothing. `scratch` has two places per variable. */
+/* Adds a table over a subset of a clique to that clique's layout, whose variables are those that
+ * the clique knows. A separator within a table adds nothing. `scratch` has two places per variable.
+ */
 static margent_error add_duty(margent_context *ctx, const mg_plan *plan, int clique,
                               const mg_layout *source, int table, int *scratch, mg_layout *duties)
 {
-    const int *members = mg_scope(&plan->cliques, clique), *scope = mg_scope(source, table);
-    int arity = source->tables[table].arity;
+    const int *scope = mg_scope(source, table);
+    int arity = source->tables[table].arity, *members = scratch + arity;
+    mg_known_variables(&plan->cliques, clique, members);
     for (int i = 0; i < arity; i++)
         for (scratch[i] = 0; members[scratch[i]] != scope[i];) scratch[i]++;
     for (int t = 0; source == &plan->separators && t < duties[clique].table_count; t++)
@@ -24,8 +26,8 @@ static margent_error list_duties(margent_context *ctx, const mg_layout *layout, 
                                  int *scratch, mg_layout *duties)
 {
     for (int q = 0; q < plan->cliques.table_count; q++) {
-        int arity = plan->cliques.tables[q].arity;
-        for (int i = 0; i < arity; i++) scratch[i] = layout->states[mg_scope(&plan->cliques, q)[i]];
+        int arity = mg_known_variables(&plan->cliques, q, scratch);
+        for (int i = 0; i < arity; i++) scratch[i] = layout->states[scratch[i]];
         MG_TRY(mg_layout_init(ctx, &duties[q], arity, scratch));
     }
     for (int t = 0; t < layout->table_count; t++)
@@ -38,27 +40,31 @@ static margent_error list_duties(margent_context *ctx, const mg_layout *layout, 
     return MARGENT_OK;
 }
 
-static bool keeps_every_cell(const mg_layout *duties)
+static bool keeps_every_cell(const mg_layout *duties, const mg_table *clique)
 {
     for (int t = 0; t < duties->table_count; t++)
-        if (duties->tables[t].arity == duties->variable_count) return true;
+        if (duties->tables[t].cell_count >= clique->cell_count) return true;
     return false;
 }
 
 /* `finished` is set once the clique was thinned as a whole. */
-static margent_error thin_clique(margent_context *ctx, const mg_layout *duties, size_t batch,
-                                 double slack, int *assignment, double *mass, bool *finished)
+static margent_error thin_clique(margent_context *ctx, const mg_layout *cliques, int clique,
+                                 const mg_layout *duties, size_t batch, double slack, int *scratch,
+                                 double *mass, bool *finished)
 {
     margent_error err;
     mg_layout whole = {0};
     mg_rows rows = {.width = duties->variable_count};
-    for (int v = 0; v < rows.width; v++) assignment[v] = v;
+    int *known = scratch, *row = known + rows.width, *assignment = row + rows.width;
+    mg_known_variables(cliques, clique, known);
+    for (int v = 0; v < rows.width; v++) row[v] = v;
     MG_CHECK(mg_layout_init(ctx, &whole, rows.width, duties->states));
-    MG_CHECK(mg_layout_add(ctx, &whole, assignment, rows.width));
+    MG_CHECK(mg_layout_add(ctx, &whole, row, cliques->tables[clique].arity));
     for (size_t c = 0; c < whole.cell_count; c++) {
         if (!(mass[c] > 0)) continue;
-        mg_cell_states(&whole, 0, c, assignment);
-        MG_CHECK(mg_rows_add(ctx, &rows, assignment, mass[c]));
+        mg_cell_states(cliques, clique, c, assignment);
+        for (int v = 0; v < rows.width; v++) row[v] = assignment[known[v]];
+        MG_CHECK(mg_rows_add(ctx, &rows, row, mass[c]));
     }
     if (batch == MG_FIRST_BATCH && duties->cell_count > MG_FEW_CELLS) {
         MG_CHECK(mg_prune(ctx, duties, NULL, duties->cell_count, slack, &rows));
@@ -82,7 +88,7 @@ margent_error mg_thin_cliques(margent_context *ctx, const mg_layout *layout, con
     int cliques = plan->cliques.table_count, unfinished = cliques;
     mg_layout *duties = MG_NEW(&pool, mg_layout, (size_t)cliques);
     bool *finished = MG_NEW(&pool, bool, (size_t)cliques);
-    int *scratch = MG_NEW(&pool, int, 2 * (size_t)layout->variable_count);
+    int *scratch = MG_NEW(&pool, int, 3 * (size_t)layout->variable_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(list_duties(ctx, layout, plan, scratch, duties));
     for (size_t batch = MG_FIRST_BATCH, count; unfinished && !mg_should_stop(ctx); batch *= 2) {
@@ -90,9 +96,9 @@ margent_error mg_thin_cliques(margent_context *ctx, const mg_layout *layout, con
         if (count <= most) break;
         for (int q = 0; q < cliques; q++) {
             if (finished[q]) continue;
-            finished[q] = keeps_every_cell(&duties[q]);
+            finished[q] = keeps_every_cell(&duties[q], &plan->cliques.tables[q]);
             if (!finished[q])
-                MG_CHECK(thin_clique(ctx, &duties[q], batch, slack, scratch,
+                MG_CHECK(thin_clique(ctx, &plan->cliques, q, &duties[q], batch, slack, scratch,
                                      mass + plan->cliques.tables[q].first_cell, &finished[q]));
             unfinished -= finished[q];
         }

@@ -1,0 +1,30 @@
+/* Two ways to be rid of a layout's lookups: to put each settled variable's leader in its place, so
+ * that a table by region is one by zone, or to spell each lookup out as a table. */
+#ifndef MG_NETWORK_LOOKUP_H
+#define MG_NETWORK_LOOKUP_H
+
+#include "network/network.h"
+
+/* Whether a table of the two variables is so large that a lookup from the one to the other is kept
+ * as such. It must lead to a coarser variable, and one that `layout` does not settle yet. */
+bool mg_may_look_up(const mg_layout *layout, int from, int to);
+
+/* The tables of `outer` over their variables' leaders under the lookups of `rules`. `inner` has no
+ * lookups, and one state for each settled variable. The caller frees it, also after a failure. */
+margent_error mg_substitute_layout(margent_context *ctx, const mg_layout *rules,
+                                   const mg_layout *outer, mg_layout *inner);
+/* For each cell of such an `inner`, writes the cell of `outer` that it falls in. */
+margent_error mg_trace_cells(margent_context *ctx, const mg_layout *rules, const mg_layout *outer,
+                             const mg_layout *inner, size_t *origin);
+/* As mg_substitute_layout(), with the values. */
+margent_error mg_substitute_network(margent_context *ctx, const mg_layout *rules,
+                                    const mg_network *outer, mg_network *inner);
+
+/* As mg_network_append(), but the lookups of `other` become further factors. */
+margent_error mg_append_as_tables(margent_context *ctx, mg_network *network,
+                                  const mg_network *other);
+/* If *network has lookups, points it at `plain`, a copy with factors in their place. `plain` starts
+ * as {0}, and the caller frees it, also after a failure. */
+margent_error mg_spell_out(margent_context *ctx, const mg_network **network, mg_network *plain);
+
+#endif

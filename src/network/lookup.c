@@ -14,6 +14,13 @@ bool mg_may_look_up(const mg_layout *layout, int from, int to)
            mg_is_finer(layout, from, to) && mg_leader(layout, to) == to;
 }
 
+/* A junction tree runs fastest through the variable with most states, and so should its tables. */
+static int coarser_first(const void *left, const void *right, void *layout)
+{
+    int a = *(const int *)left, b = *(const int *)right;
+    return mg_is_finer(layout, a, b) - mg_is_finer(layout, b, a);
+}
+
 margent_error mg_substitute_layout(margent_context *ctx, const mg_layout *rules,
                                    const mg_layout *outer, mg_layout *inner)
 {
@@ -23,6 +30,7 @@ margent_error mg_substitute_layout(margent_context *ctx, const mg_layout *rules,
     margent_error err = scope ? MARGENT_OK : mg_out_of_memory(ctx);
     for (int t = 0; scope && !err && t < outer->table_count; t++) {
         int arity = mg_list_leaders(rules, mg_scope(outer, t), outer->tables[t].arity, scope);
+        qsort_r(scope, (size_t)arity, sizeof *scope, coarser_first, inner);
         err = mg_layout_add(ctx, inner, scope, arity);
     }
     free(scope);

@@ -112,12 +112,12 @@ static void carry(mg_parcel *p, bool owned, void *field, size_t count, size_t si
         mg_carry_array(p, field, count * size);
 }
 
+/* Only zones are packed, and they have no lookups. */
 static void carry_layout(mg_parcel *p, mg_layout *layout, bool owned)
 {
     carry(p, owned, (void *)&layout->states, (size_t)layout->variable_count, sizeof(int));
     carry(p, owned, (void *)&layout->tables, (size_t)layout->table_count, sizeof(mg_table));
     carry(p, owned, (void *)&layout->scopes, layout->scope_length, sizeof(int));
-    /* Zones have no lookups. */
 }
 
 static void carry_network(mg_parcel *p, mg_network *network, bool owned)

@@ -3,27 +3,40 @@
 
 #include "base/vector.h"
 #include "common/brute.h"
-#include "space/lookup.h"
+#include "network/elimination/plan.h"
+#include "network/lookup.h"
 #include "space/open.h"
 
 enum { REGION, ZONE, AGE, TRACT, SEX, VARIABLES };
 static const int STATES[VARIABLES] = {7, 1200, 3, 60, 2};
 
-/* Gives most states of `from` a state of `to` and a weight, and the rest none. */
-static void add_lookup(margent_context *ctx, mg_random *random, int from, int to, bool turned,
-                       mg_network *base, int *state_of)
+/* Gives each state of `from` a state of `to`, and most of them a weight. */
+static void add_lookup(margent_context *ctx, mg_random *random, int from, int to, mg_network *base,
+                       int *state_of)
 {
     size_t first = base->layout.cell_count;
-    assert_ok(ctx,
-              mg_network_add(ctx, base, turned ? (int[]){to, from} : (int[]){from, to}, 2, NULL));
-    mg_fill(base->log + first, base->layout.cell_count - first, -INFINITY);
-    int row[VARIABLES];
-    for (row[from] = 0; row[from] < STATES[from]; row[from]++) {
-        row[to] = state_of[row[from]] = (int)mg_random_below(random, (size_t)STATES[to]);
-        if (row[from] % 13)
-            base->log[mg_cell_of(&base->layout, base->layout.table_count - 1, row)] =
-                mg_random_normal(random);
+    assert_ok(ctx, mg_network_add(ctx, base, &from, 1, NULL));
+    for (int s = 0; s < STATES[from]; s++) {
+        state_of[s] = (int)mg_random_below(random, (size_t)STATES[to]);
+        base->log[first + (size_t)s] = s % 13 ? mg_random_normal(random) : -INFINITY;
     }
+    assert_ok(ctx, mg_layout_add_lookup(ctx, &base->layout, &(mg_lookup){from, to, state_of}));
+}
+
+/* No clique has a settled variable, and yet a cell of its home tells a table's cell. */
+static void check_plan(margent_context *ctx, const mg_layout *layout, const mg_network *base,
+                       const int *tract_of, const int *region_of)
+{
+    mg_plan plan;
+    assert_ok(ctx, mg_plan_build(ctx, layout, &base->layout, INFINITY, &plan));
+    assert_int_equal(plan.cliques.cell_count, 1200 * 6);
+    for (size_t c = 0; c < plan.cliques.cell_count; c++) {
+        int row[VARIABLES] = {-1, -1, -1, -1, -1};
+        mg_cell_states(&plan.cliques, plan.home[1], c, row);
+        assert_int_equal(row[TRACT], tract_of[row[ZONE]]);
+        assert_int_equal(row[REGION], region_of[row[TRACT]]);
+    }
+    mg_plan_free(&plan);
 }
 
 static void agrees_with_a_list(margent_context *ctx, uint64_t seed)
@@ -34,13 +47,15 @@ static void agrees_with_a_list(margent_context *ctx, uint64_t seed)
     int tract_of[1200], region_of[60], row[VARIABLES];
     assert_ok(ctx, mg_layout_init(ctx, &layout, VARIABLES, STATES));
     assert_ok(ctx, mg_network_init(ctx, &base, &layout, NULL));
-    add_lookup(ctx, &random, TRACT, REGION, seed & 1, &base, region_of);
-    add_lookup(ctx, &random, ZONE, TRACT, seed & 2, &base, tract_of);
+    if (seed & 1) add_lookup(ctx, &random, TRACT, REGION, &base, region_of);
+    add_lookup(ctx, &random, ZONE, TRACT, &base, tract_of);
+    if (!(seed & 1)) add_lookup(ctx, &random, TRACT, REGION, &base, region_of);
     assert_ok(ctx, mg_network_add(ctx, &base, (int[]){SEX, REGION}, 2, NULL));
     base.log[base.layout.cell_count - 2] = -INFINITY;
     assert_ok(ctx, mg_layout_add(ctx, &layout, (int[]){ZONE, AGE}, 2));
     assert_ok(ctx, mg_layout_add(ctx, &layout, (int[]){SEX, TRACT, REGION}, 3));
     assert_ok(ctx, mg_layout_add(ctx, &layout, (int[]){AGE, REGION, SEX}, 3));
+    check_plan(ctx, &layout, &base, tract_of, region_of);
 
     size_t cells = layout.cell_count;
     double *theta = random_normals(&random, cells, 1), *found = filled(cells, 0);
@@ -58,8 +73,8 @@ static void agrees_with_a_list(margent_context *ctx, uint64_t seed)
     }
 
     mg_oracle *oracle;
-    assert_ok(ctx, mg_lookup_oracle_new(ctx, &layout, &base, MARGENT_INFERENCE_AUTO, &oracle));
-    assert_non_null(oracle);
+    mg_space space = {.base = &base};
+    assert_ok(ctx, mg_oracle_open(ctx, &layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
     assert_ok(ctx, mg_partition(ctx, oracle, theta, &ln_z, found));
     assert_close(ln_z, log(z), 1e-12);
     for (size_t c = 0; c < cells; c++) assert_close(found[c], sums[c] / z, 1e-13);
@@ -76,15 +91,17 @@ static void agrees_with_a_list(margent_context *ctx, uint64_t seed)
         assert_true(isfinite(mg_score(&base.layout, base.log, mg_row(&rows, r))));
     mg_oracle_free(oracle);
 
-    /* With two tracts for one zone, that factor is no lookup, and must still count in full. */
-    row[ZONE] = 1, row[TRACT] = (tract_of[1] + 1) % 60;
-    base.log[mg_cell_of(&base.layout, 1, row)] = 0;
-    row[REGION] = region_of[row[TRACT]];
-    for (int i = 0; i < 6; i++) {
-        row[AGE] = i % 3, row[SEX] = i % 2;
-        z += exp(mg_score(&base.layout, base.log, row) + mg_score(&layout, theta, row));
-    }
-    mg_space space = {.base = &base};
+    row[TRACT] = (tract_of[row[ZONE]] + 1) % 60;
+    assert_true(mg_score(&base.layout, base.log, row) == -INFINITY);
+    assert_ok(ctx, mg_oracle_open(ctx, &layout, &space, MARGENT_INFERENCE_BRANCH_AND_CUT, &oracle));
+    assert_ok(ctx, mg_maximise(ctx, oracle, theta, &best));
+    assert_true(isfinite(mg_score(&base.layout, base.log, row)));
+    assert_close(mg_score(&layout, theta, row), mg_largest(maxima, cells), 1e-9);
+    mg_oracle_free(oracle);
+
+    mg_network plain = {0};
+    assert_ok(ctx, mg_spell_out(ctx, &space.base, &plain));
+    assert_int_equal(plain.layout.lookup_count, 0);
     assert_ok(ctx, mg_oracle_open(ctx, &layout, &space, MARGENT_INFERENCE_AUTO, &oracle));
     assert_ok(ctx, mg_partition(ctx, oracle, theta, &ln_z, NULL));
     assert_close(ln_z, log(z), 1e-12);
@@ -95,13 +112,14 @@ static void agrees_with_a_list(margent_context *ctx, uint64_t seed)
     free(found);
     free(sums);
     free(maxima);
+    mg_network_free(&plain);
     mg_network_free(&base);
     mg_layout_free(&layout);
 }
 
 static void nested_lookups_in_either_order(void **state)
 {
-    for (uint64_t seed = 0; seed < 4; seed++) agrees_with_a_list(*state, seed);
+    for (uint64_t seed = 0; seed < 2; seed++) agrees_with_a_list(*state, seed);
 }
 
 int main(void)

@@ -8,6 +8,7 @@
 #include "network/approx/approx.h"
 #include "network/buckets/bounds.h"
 #include "network/ising/reroot.h"
+#include "network/lookup.h"
 #include "network/reduce/reduce.h"
 #include "network/relax/relax.h"
 #include "space/branch/search.h"
@@ -230,10 +231,13 @@ margent_error margent_infer(margent_context *ctx, const margent_model *model,
                                .lower_bound = NAN,
                                .upper_bound = NAN};
     MG_TRY(check_options(ctx, &model->network.layout, options));
-    mg_reduction reduction;
+    const mg_network *network = &model->network;
+    mg_network plain = {0};
+    mg_reduction reduction = {0};
     mg_rooting rooting = {0};
     margent_error err;
-    MG_CHECK(mg_reduce(ctx, &model->network, options->evidence, &reduction));
+    MG_CHECK(mg_spell_out(ctx, &network, &plain));
+    MG_CHECK(mg_reduce(ctx, network, options->evidence, &reduction));
     if (!reduction.impossible) {
         MG_CHECK(mg_plan_rooting(ctx, &reduction, options, &rooting, answer));
         MG_CHECK(rooting.root == MARGENT_ROOT_NONE
@@ -244,5 +248,6 @@ margent_error margent_infer(margent_context *ctx, const margent_model *model,
 done:
     mg_rooting_free(&rooting);
     mg_reduction_free(&reduction);
+    mg_network_free(&plain);
     return err;
 }

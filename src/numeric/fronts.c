@@ -129,50 +129,72 @@ static margent_error measure_columns(analysis *a, double most_work, bool *afford
     return MARGENT_OK;
 }
 
+/* Clearing and handing on the border, a few solves, and the products. */
+static double front_work(double width, double border)
+{
+    double height = width + border;
+    return MG_SCATTER_COST * (100 + height * width + border * border / 2) +
+           MG_PRODUCT_COST * width * (width * width / 6 + height * border / 2);
+}
+
+/* A front joins that of its parent column if the zeros cost less than its own border would. Leaves
+ * in `front_of` the last column of each column's front, and in `width` that front's columns. */
+static void group_columns(analysis *a, int *width)
+{
+    for (int k = 0; k < a->size; k++) width[k] = 1;
+    for (int k = 0; k < a->size; k++) {
+        int above = a->parent[k], border = above < 0 ? 0 : a->height[above] - 1;
+        bool joins = above >= 0 &&
+                     front_work(width[k] + width[above], border) <=
+                         front_work(width[k], a->height[k] - 1) + front_work(width[above], border);
+        a->front_of[k] = joins ? above : k;
+        if (joins) width[above] += width[k];
+    }
+    for (int k = a->size - 1; k >= 0; k--) a->front_of[k] = a->front_of[a->front_of[k]];
+}
+
 static void permute(int *values, const int *to, int count, int *scratch)
 {
     for (int i = 0; i < count; i++) scratch[to[i]] = values[i];
     memcpy(values, scratch, (size_t)count * sizeof *values);
 }
 
-/* Renumbers the columns so that each subtree is a run, which changes no height. */
-static void order_by_subtree(analysis *a)
+/* Renumbers the columns so that each front is a run, and each subtree of fronts a run that ends
+ * with its root. A front's last column keeps its height. */
+static void order_by_subtree(analysis *a, const int *width, int *own_free)
 {
-    int *descendants = a->mark, *last_free = a->front_of, *to = a->place, free_root = a->size - 1;
-    memset(descendants, 0, (size_t)a->size * sizeof *descendants);
+    int *below = a->mark, *to = a->place, free_root = a->size - 1;
+    const int *last = a->front_of;
+    memset(below, 0, (size_t)a->size * sizeof *below);
     for (int k = 0; k < a->size; k++)
-        if (a->parent[k] >= 0) descendants[a->parent[k]] += descendants[k] + 1;
+        if (last[k] == k && a->parent[k] >= 0) below[last[a->parent[k]]] += below[k] + width[k];
+    /* From here `below` has the last free place for the subtrees under a front. */
     for (int k = a->size - 1; k >= 0; k--) {
-        int *free_place = a->parent[k] < 0 ? &free_root : &last_free[a->parent[k]];
-        to[k] = *free_place;
-        *free_place -= descendants[k] + 1;
-        last_free[k] = to[k] - 1;
+        if (last[k] == k) {
+            int *free_place = a->parent[k] < 0 ? &free_root : &below[last[a->parent[k]]];
+            own_free[k] = *free_place;
+            *free_place -= below[k] + width[k];
+            below[k] = own_free[k] - width[k];
+        }
+        to[k] = own_free[last[k]]--;
         if (a->parent[k] >= 0) a->parent[k] = to[a->parent[k]];
     }
-    permute(a->parent, to, a->size, a->mark);
-    permute(a->height, to, a->size, a->mark);
-    permute(a->fronts->order, to, a->size, a->mark);
-    for (int k = 0; k < a->size; k++) a->place[a->fronts->order[k]] = k;
+    for (int k = 0; k < a->size; k++) a->front_of[k] = last[k] == k ? width[k] : 0;
+    int *lists[] = {a->parent, a->height, a->front_of, a->fronts->order};
+    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+        permute(lists[i], to, a->size, a->mark);
 }
 
-/* A column joins its child's front unless that would store too many zeros. */
-static void group_columns(analysis *a)
+/* `front_of` comes with the width at each front's last column, and 0 elsewhere. */
+static void list_fronts(analysis *a)
 {
     mg_fronts *fronts = a->fronts;
-    double zeros = 0;
     for (int k = 0; k < a->size; k++) {
-        mg_front *front = &fronts->fronts[fronts->count ? fronts->count - 1 : 0];
-        double height = front->width + a->height[k];
-        zeros += front->width * (height - front->height);
-        bool joins = k && a->parent[k - 1] == k &&
-                     zeros <= (front->width < 16 ? 0.5 : 0.1) * front->width * height;
-        if (!joins) {
-            front = &fronts->fronts[fronts->count++];
-            *front = (mg_front){.first = k};
-            zeros = 0;
-        }
-        front->height = front->width++ + a->height[k];
-        a->front_of[k] = fronts->count - 1;
+        int width = a->front_of[k];
+        a->front_of[k] = fronts->count;
+        if (width)
+            fronts->fronts[fronts->count++] = (mg_front){
+                .first = k + 1 - width, .width = width, .height = width + a->height[k] - 1};
     }
 }
 
@@ -189,10 +211,8 @@ static margent_error link_fronts(analysis *a)
         front->rows = lists;
         front->in_parent = lists + front->height;
         lists += 2 * (size_t)front->height;
-        double width = front->width, border = front->height - front->width;
-        fronts->factor_size += width * front->height;
-        fronts->work += MG_SCATTER_COST * (100 + front->height * (width + border / 2)) +
-                        MG_PRODUCT_COST * width * (width * width / 6 + front->height * border / 2);
+        fronts->factor_size += (double)front->width * front->height;
+        fronts->work += front_work(front->width, front->height - front->width);
     }
     return MARGENT_OK;
 }
@@ -241,26 +261,32 @@ static margent_error list_rows(analysis *a)
                             &fronts->columns);
 }
 
-static margent_error analyse(analysis *a, double most_work)
+static margent_error analyse(analysis *a, const int *order, double most_work)
 {
     mg_fronts *fronts = a->fronts;
     MG_TRY(mg_pool_check(a->ctx, &a->pool));
     MG_TRY(mg_pool_check(a->ctx, &fronts->pool));
     MG_TRY(mg_sparse_transpose(a->matrix, (size_t)a->size, 0, &a->by_row));
     MG_TRY(find_pattern(a));
-    MG_TRY(find_order(a));
+    if (order)
+        memcpy(fronts->order, order, (size_t)a->size * sizeof *order);
+    else
+        MG_TRY(find_order(a));
     bool affordable;
     MG_TRY(measure_columns(a, most_work, &affordable));
     if (!affordable) return MARGENT_OK;
-    order_by_subtree(a);
-    group_columns(a);
+    int *width = MG_NEW(&a->pool, int, 2 * (size_t)a->size);
+    MG_TRY(mg_pool_check(a->ctx, &a->pool));
+    group_columns(a, width);
+    order_by_subtree(a, width, width + a->size);
+    list_fronts(a);
     fronts->work = assembly_work(a->matrix);
     MG_TRY(link_fronts(a));
     return list_rows(a);
 }
 
 margent_error mg_fronts_build(margent_context *ctx, const mg_sparse *matrix, int row_count,
-                              double most_work, mg_fronts *fronts)
+                              const int *order, double most_work, mg_fronts *fronts)
 {
     size_t size = (size_t)row_count;
     *fronts = (mg_fronts){.row_count = row_count, .work = INFINITY};
@@ -273,7 +299,7 @@ margent_error mg_fronts_build(margent_context *ctx, const mg_sparse *matrix, int
     int **per_row[] = {&a.start, &a.place, &a.parent, &a.height, &a.front_of, &a.mark};
     for (size_t i = 0; i < sizeof per_row / sizeof *per_row; i++)
         *per_row[i] = MG_NEW(&a.pool, int, size + 1);
-    margent_error err = analyse(&a, most_work);
+    margent_error err = analyse(&a, order, most_work);
     free(a.neighbours);
     mg_sparse_free(&a.by_row);
     mg_pool_free(&a.pool);

@@ -30,10 +30,11 @@ typedef struct mg_fronts {
     mg_pool pool;
 } mg_fronts;
 
-/* Gives up early, with infinite `work`, if that would exceed `most_work`. The caller frees the
- * fronts, also after a failure. */
+/* Gives up early, with infinite `work`, if that would exceed `most_work`. `order` is NULL, or that
+ * of a similar matrix, which saves finding one. The caller frees the fronts, also after a failure.
+ */
 margent_error mg_fronts_build(margent_context *ctx, const mg_sparse *matrix, int row_count,
-                              double most_work, mg_fronts *fronts);
+                              const int *order, double most_work, mg_fronts *fronts);
 void mg_fronts_free(mg_fronts *fronts);
 
 #endif

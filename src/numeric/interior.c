@@ -64,13 +64,9 @@ static mg_direction new_direction(mg_interior *s)
                           .z = MG_NEW(&s->pool, double, columns_of(s))};
 }
 
-margent_error mg_interior_open(margent_context *ctx, mg_qp *qp, double most_work,
-                               mg_interior *solver)
+static margent_error allocate(mg_interior *solver)
 {
-    *solver = (mg_interior){.ctx = ctx, .qp = qp};
-    MG_TRY(qp->matrix.err);
-    MG_TRY(mg_normal_open(ctx, &qp->matrix, qp->row_count, most_work, &solver->normal));
-    if (solver->normal.shape.work > most_work) return MARGENT_OK;
+    const mg_qp *qp = solver->qp;
     solver->weights = MG_NEW(&solver->pool, double, columns_of(solver));
     solver->wanted = MG_NEW(&solver->pool, double, columns_of(solver));
     solver->dual_error = MG_NEW(&solver->pool, double, columns_of(solver));
@@ -78,7 +74,24 @@ margent_error mg_interior_open(margent_context *ctx, mg_qp *qp, double most_work
     solver->scratch = MG_NEW(&solver->pool, double, (size_t)qp->row_count);
     solver->direction = new_direction(solver);
     solver->trial = new_direction(solver);
-    return mg_pool_check(ctx, &solver->pool);
+    return mg_pool_check(solver->ctx, &solver->pool);
+}
+
+margent_error mg_interior_open(margent_context *ctx, mg_qp *qp, double most_work,
+                               mg_interior *solver)
+{
+    *solver = (mg_interior){.ctx = ctx, .qp = qp};
+    MG_TRY(qp->matrix.err);
+    MG_TRY(mg_normal_open(ctx, &qp->matrix, qp->row_count, most_work, &solver->normal));
+    return solver->normal.shape.work > most_work ? MARGENT_OK : allocate(solver);
+}
+
+margent_error mg_interior_renew(mg_interior *solver)
+{
+    MG_TRY(solver->qp->matrix.err);
+    mg_pool_free(&solver->pool);
+    MG_TRY(mg_normal_renew(solver->ctx, &solver->normal));
+    return allocate(solver);
 }
 
 void mg_interior_free(mg_interior *solver)
@@ -135,7 +148,8 @@ static void measure(mg_interior *s)
     find_error(s);
     s->price = largest_of(qp->row_count, qp->y);
     s->noise = DUAL_NOISE * s->price;
-    s->gap = s->suboptimality = s->objective = 0;
+    s->gap = s->suboptimality = 0;
+    s->objective = qp->offset;
     for (size_t j = 0; j < columns_of(s); j++) {
         const mg_amount *a = &qp->amounts[j];
         double error = a->cost + a->curvature * a->x - mg_column_dot(&qp->matrix, j, qp->y) - a->z;
@@ -347,5 +361,9 @@ void mg_interior_step(mg_interior *s, double least_gap)
         s->idle_steps = 0;
     }
     bool recovering = s->suboptimality < before / 2; /* from a step with a low cap */
-    s->stalled = !recovering && s->idle_steps >= (s->gap < 1e-3 * s->suboptimality ? 12 : 30);
+    /* Steps that only stir the rounding end soon. */
+    int patience = s->suboptimality_to_halve <= s->noise ? 3
+                   : s->gap < 1e-3 * s->suboptimality    ? 12
+                                                         : 30;
+    s->stalled = !recovering && s->idle_steps >= patience;
 }

@@ -21,6 +21,7 @@ typedef struct mg_qp {
     size_t capacity;
     int row_count;
     bool curved;    /* some column is */
+    double offset;  /* a constant in the objective */
     double grain;   /* an error in A x = b that is not worth removing */
     double *b, *y;  /* per row, borrowed */
     double *b_tail; /* likewise; what rounding has taken from b */
@@ -71,6 +72,8 @@ typedef struct mg_interior {
  * after a failure. */
 margent_error mg_interior_open(margent_context *ctx, mg_qp *qp, double most_work,
                                mg_interior *solver);
+/* The same for an open solver whose program has changed in a few columns. */
+margent_error mg_interior_renew(mg_interior *solver);
 void mg_interior_free(mg_interior *solver);
 
 /* Takes up the program's costs, right-hand side and point, as they are now. */

@@ -10,6 +10,7 @@ static const double LOST = 1e-15; /* a pivot this small, relative to its diagona
 enum {
     NARROW = 8,          /* so many columns are factored without BLAS */
     SMALL_PRODUCT = 512, /* ... and so many products are not worth a call to it */
+    LONG_RUN = 12,       /* rows in a run that repay a loop of their own */
     STRIP = 256          /* columns of each operand in one call to it, between which it polls */
 };
 
@@ -51,12 +52,12 @@ static margent_error place_updates(margent_context *ctx, mg_normal *normal)
     return MARGENT_OK;
 }
 
-margent_error mg_normal_open(margent_context *ctx, const mg_sparse *matrix, int row_count,
-                             double most_work, mg_normal *normal)
+static margent_error open_in_order(margent_context *ctx, const mg_sparse *matrix, int row_count,
+                                   const int *order, double most_work, mg_normal *normal)
 {
     *normal = (mg_normal){.matrix = matrix};
     const mg_fronts *shape = &normal->shape;
-    MG_TRY(mg_fronts_build(ctx, matrix, row_count, most_work, &normal->shape));
+    MG_TRY(mg_fronts_build(ctx, matrix, row_count, order, most_work, &normal->shape));
     if (shape->work > most_work) return MARGENT_OK;
     normal->panels = MG_NEW(&normal->pool, double *, (size_t)shape->count);
     normal->updates = MG_NEW(&normal->pool, double *, (size_t)shape->count);
@@ -72,6 +73,22 @@ margent_error mg_normal_open(margent_context *ctx, const mg_sparse *matrix, int 
         factor += (size_t)shape->fronts[f].width * (size_t)shape->fronts[f].height;
     }
     return MARGENT_OK;
+}
+
+margent_error mg_normal_open(margent_context *ctx, const mg_sparse *matrix, int row_count,
+                             double most_work, mg_normal *normal)
+{
+    return open_in_order(ctx, matrix, row_count, NULL, most_work, normal);
+}
+
+margent_error mg_normal_renew(margent_context *ctx, mg_normal *normal)
+{
+    mg_fronts old = normal->shape;
+    mg_pool_free(&normal->pool);
+    margent_error err =
+        open_in_order(ctx, normal->matrix, old.row_count, old.order, INFINITY, normal);
+    mg_fronts_free(&old);
+    return err;
 }
 
 void mg_normal_free(mg_normal *normal)
@@ -117,17 +134,23 @@ static margent_error add_columns(mg_pacer *pacer, const mg_normal *normal, int f
     return MARGENT_OK;
 }
 
-/* A border mostly lies in its parent as a few runs of consecutive rows. */
+/* A border often lies in its parent as a few runs of consecutive rows. */
 MG_VECTORISED static void add_to_parent(const mg_normal *normal, int f)
 {
     const mg_front *front = &normal->shape.fronts[f];
     const int *places = front->in_parent;
-    int border = (int)border_of(front), *run_end = normal->run_end;
-    for (int k = border - 1; k >= 0; k--)
+    int border = (int)border_of(front), *run_end = normal->run_end, runs = 0;
+    for (int k = border - 1; k >= 0; k--) {
         run_end[k] = k + 1 < border && places[k + 1] == places[k] + 1 ? run_end[k + 1] : k + 1;
+        runs += run_end[k] == k + 1;
+    }
     for (int i = 0; i < border; i++) {
         double *column = from_diagonal(normal, front->parent, places[i]);
         const double *update = normal->updates[f] + (size_t)i * (size_t)border;
+        if (border < LONG_RUN * runs) {
+            for (int k = i; k < border; k++) column[places[k] - places[i]] += update[k];
+            continue;
+        }
         for (int k = i; k < border; k = run_end[k]) {
             double *to = column + (places[k] - places[i]);
             int length = run_end[k] - k;

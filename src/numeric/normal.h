@@ -27,6 +27,8 @@ typedef struct mg_normal {
  * also after a failure. */
 margent_error mg_normal_open(margent_context *ctx, const mg_sparse *matrix, int row_count,
                              double most_work, mg_normal *normal);
+/* Takes up a change in a few of the matrix's columns, and keeps the order of elimination. */
+margent_error mg_normal_renew(margent_context *ctx, mg_normal *normal);
 void mg_normal_free(mg_normal *normal);
 
 /* `weights` is D. False if the context stopped first. */

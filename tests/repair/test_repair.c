@@ -442,12 +442,117 @@ static void the_relaxation_repairs_a_frustrated_ring(void **state)
         assert_ok(ctx, mg_oracle_open(ctx, &e.layout, NULL, options.inference, &oracle));
         assert_ok(ctx, mg_bracket_init(ctx, &e.targets, oracle, &options, &pool, &proof, &bracket));
         mg_penalise_distance(&bracket, 1);
-        assert_ok(ctx, mg_repair_by_relaxing(&bracket, INFINITY, NULL, &solved));
+        assert_ok(ctx, mg_repair_by_relaxing(&bracket, INFINITY, NULL, &(mg_guide){0}, &solved));
         assert_true(solved);
         free(assert_optimal(ctx, &e, &proof, options.norm));
         mg_proof_free(&proof);
         mg_pool_free(&pool);
         mg_oracle_free(oracle);
+        free_example(&e);
+    }
+}
+
+/* Noisy tables of a few hundred people, who leave most cells of the cliques empty. Odd seeds have
+ * whole counts, which make the programs degenerate. */
+static void make_sparse_census(margent_context *ctx, int seed, example *e)
+{
+    enum { VARIABLES = 6, PEOPLE = 300 };
+    mg_random random = mg_random_new((uint64_t)seed, 2);
+    *e = (example){0};
+    assert_ok(ctx,
+              mg_layout_init(ctx, &e->layout, VARIABLES, (int[]){4, 5, 3, 4, 5, 1 + seed % 4}));
+    for (int v = 0; v < VARIABLES; v++)
+        for (int w = 0; w < v; w++)
+            if (w > 0 || v < 3 + seed % 3)
+                assert_ok(ctx, mg_layout_add(ctx, &e->layout, (int[]){v, w}, 2));
+    if (seed % 5 == 0) assert_ok(ctx, mg_layout_add(ctx, &e->layout, (int[]){1, 4, 2}, 3));
+    e->p = filled(e->layout.cell_count, 0);
+    e->sigma = filled(e->layout.cell_count, 1);
+    for (int i = 0; i < PEOPLE; i++) {
+        int person[VARIABLES];
+        double kind = pow(mg_random_uniform(&random), 2);
+        for (int v = 0; v < VARIABLES; v++)
+            person[v] =
+                (int)(e->layout.states[v] * (0.6 * kind + 0.4 * mg_random_uniform(&random)));
+        mg_add_assignment(&e->layout, person, 1.0 / PEOPLE, e->p);
+    }
+    for (size_t c = seed & 2 ? e->layout.tables[0].cell_count : 0; c < e->layout.cell_count; c++) {
+        double noise = 4 * mg_random_normal(&random);
+        e->p[c] = (round(e->p[c] * PEOPLE) + (seed & 1 ? round(noise) : noise)) / PEOPLE;
+        if (seed & 4 && mg_random_uniform(&random) < 0.1) e->p[c] = NAN;
+        if (seed & 8) e->sigma[c] = exp(mg_random_normal(&random) / 2);
+    }
+    for (size_t c = 0; seed & 2 && c < e->layout.tables[0].cell_count; c++) e->sigma[c] = 0;
+    set_margins(e);
+}
+
+/* Sifting alone, which mg_repair() would choose for no tree so small. Returns the repaired cells.
+ */
+static double *sifted_cells(margent_context *ctx, const mg_targets *targets,
+                            const margent_options *options)
+{
+    size_t count = targets->layout->cell_count;
+    mg_oracle *oracle;
+    mg_pool pool = {0};
+    mg_proof proof = {0};
+    mg_bracket b;
+    mg_guide guide = {MG_NEW(&pool, double, count), MG_NEW(&pool, double, count), 0, NULL};
+    bool taken;
+    assert_ok(ctx, mg_oracle_open(ctx, targets->layout, NULL, options->inference, &oracle));
+    assert_ok(ctx, mg_bracket_init(ctx, targets, oracle, options, &pool, &proof, &b));
+    mg_penalise_distance(&b, mg_ample_steepness(&b));
+    assert_ok(ctx, mg_repair_by_relaxing(&b, INFINITY, NULL, &guide, &taken));
+    assert_true(guide.product > 0);
+    assert_ok(ctx, mg_bracket_restart(&b, &pool, &proof));
+    assert_ok(ctx, mg_repair_by_sifting(&b, &guide, INFINITY, &taken));
+    assert_true(taken && mg_bracket_is_closed(&b, 1e-9));
+    b.took_latest = options->norm == MARGENT_NORM_L2;
+    for (int attempt = 0; !b.took_latest; attempt++) {
+        assert_true(attempt < 2);
+        mg_penalise_distance(&b, 2 * mg_proved_steepness(&b));
+        mg_penalise_unevenness(&b, (attempt ? 1e-6 : 1e-4) / mg_relative_change(&b));
+        guide = mg_guide_to_ties(&b);
+        assert_ok(ctx, mg_repair_by_sifting(&b, &guide, INFINITY, &taken));
+    }
+    double *cells = brute_witness(targets, &proof);
+    double distance = mg_distance(targets, cells, options->norm);
+    double bound =
+        targets->ranges ? b.lower : brute_bound(targets, proof.certificate, options->norm);
+    assert_close(bound, distance, 1e-8 * distance);
+    mg_proof_free(&proof);
+    mg_pool_free(&pool);
+    mg_oracle_free(oracle);
+    return cells;
+}
+
+/* Listed records leave only column generation. Later seeds give each fourth cell a range. */
+static void sifting_gives_the_repair_that_columns_do(void **state)
+{
+    margent_context *ctx = *state;
+    margent_options options = usual_options();
+    for (int seed = first_seed(); seed < last_seed(24); seed++) {
+        example e;
+        make_sparse_census(ctx, seed, &e);
+        mg_range *ranges = calloc(e.layout.cell_count, sizeof *ranges);
+        assert_non_null(ranges);
+        for (size_t c = 0; c < e.layout.cell_count; c++) {
+            ranges[c] = MG_ANY_VALUE;
+            if (!(seed & 16) || c % 4 || isnan(e.p[c]) || e.sigma[c] == 0) continue;
+            ranges[c] =
+                (mg_range){c % 12 ? e.p[c] : -INFINITY, c % 12 == 4 ? INFINITY : e.p[c] + 0.01};
+            e.p[c] = NAN;
+        }
+        if (seed & 16) e.targets.ranges = ranges;
+        for (options.norm = 0; options.norm <= MARGENT_NORM_L2; options.norm++) {
+            mg_proof proof = repair(ctx, &e, RECORDS, &options);
+            double *wanted = brute_witness(&e.targets, &proof);
+            double *cells = sifted_cells(ctx, &e.targets, &options);
+            assert_same_cells(&e, cells, wanted);
+            free(cells);
+            free(wanted);
+            mg_proof_free(&proof);
+        }
+        free(ranges);
         free_example(&e);
     }
 }
@@ -534,6 +639,7 @@ int main(void)
         cmocka_unit_test(a_facet_is_told_from_a_hair_outside),
         cmocka_unit_test(the_distance_in_counts_is_the_same_at_any_total),
         cmocka_unit_test(the_relaxation_repairs_a_frustrated_ring),
+        cmocka_unit_test(sifting_gives_the_repair_that_columns_do),
         cmocka_unit_test(passes_give_the_full_programs_distance),
         cmocka_unit_test(passes_repair_ranges_moments_and_free_totals),
         cmocka_unit_test(the_ellipsoid_gives_the_same_repair_in_few_rows),

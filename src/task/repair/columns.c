@@ -86,9 +86,7 @@ static void prune(generation *g, double least_share)
 {
     mg_qp *qp = &g->equations.qp;
     mg_amount *shares = shares_of(g);
-    qp->matrix.column_count = g->equations.first_mass;
-    qp->matrix.entry_count =
-        qp->matrix.column_count ? qp->matrix.ends[qp->matrix.column_count - 1] : 0;
+    mg_equations_drop_masses(&g->equations);
     for (size_t r = 0; r < g->columns->count; r++) {
         g->columns->weight[r] = shares[r].x >= least_share || shares[r].z < DEAR * g->solver.gap;
         if (g->columns->weight[r] == 0) continue;

@@ -100,6 +100,8 @@ static margent_error make_rows(mg_equations *e, mg_form form, int own_rows, mg_p
     e->qp.y = MG_NEW(&e->pool, double, (size_t)e->qp.row_count);
     e->constants = MG_NEW(&e->pool, double, (size_t)e->qp.row_count);
     e->weights = MG_NEW(&e->pool, double, layout->cell_count);
+    e->fixed = MG_NEW(&e->pool, double, layout->cell_count);
+    e->first_change = MG_NEW(&e->pool, int, layout->cell_count);
     MG_TRY(mg_pool_check(e->bracket->ctx, &e->pool));
     /* A table's first cell names the event that always happens. */
     for (int t = 0; events.row && t < layout->table_count; t++) {
@@ -118,6 +120,7 @@ static void add_change(mg_equations *e, size_t cell, double sign, mg_amount amou
 static void add_changes(mg_equations *e, size_t cell, double typical)
 {
     mg_penalty penalty = e->bracket->penalties[cell];
+    e->first_change[cell] = e->qp.matrix.column_count;
     if (mg_column_begin(&e->changes, cell) == mg_column_end(&e->changes, cell)) return;
     if (!mg_is_known(e->bracket->targets, cell)) {
         add_change(e, cell, 1, (mg_amount){.x = typical, .signless = true});
@@ -185,7 +188,9 @@ void mg_equations_enter(mg_equations *equations, int source, const int *assignme
     const mg_layout *layout = equations->bracket->layout;
     size_t cell = mg_cell_of(mg_sources(layout), source, assignment);
     if (!layout->features) {
-        mg_sparse_put_column(&equations->qp.matrix, &equations->masses, cell, 1);
+        equations->cost -= equations->fixed[cell];
+        if (equations->fixed[cell] == 0)
+            mg_sparse_put_column(&equations->qp.matrix, &equations->masses, cell, 1);
         return;
     }
     const mg_sparse *map = &layout->features->matrix;
@@ -212,16 +217,76 @@ void mg_equations_close_total(mg_equations *equations)
 
 void mg_equations_close(mg_equations *equations, double share)
 {
-    mg_qp_close_column(&equations->qp, (mg_amount){.x = share, .z = equations->product / share});
+    mg_qp_close_column(&equations->qp,
+                       (mg_amount){equations->cost, .x = share, .z = equations->product / share});
+    equations->cost = 0;
+}
+
+void mg_equations_drop_masses(mg_equations *equations)
+{
+    mg_sparse *matrix = &equations->qp.matrix;
+    matrix->column_count = equations->first_mass;
+    matrix->entry_count = matrix->column_count ? matrix->ends[matrix->column_count - 1] : 0;
+}
+
+/* The x and z with this product, whose difference in units of `size` and the slope is as given. */
+static void centre(mg_amount *amount, double x, double z, double size, double product)
+{
+    double rate = amount->cost / size, half = (x - z / rate) / 2;
+    double larger = fabs(half) + sqrt(half * half + product / rate);
+    amount->x = half > 0 ? larger : product / rate / larger;
+    amount->z = product / amount->x;
+    amount->tail = 0;
+}
+
+void mg_equations_place(mg_equations *e, size_t cell, double marginal, double weight,
+                        double product)
+{
+    if (!mg_is_known(e->bracket->targets, cell)) return;
+    const mg_layout *layout = e->bracket->layout;
+    mg_range ends = e->bracket->penalties[cell].ends;
+    mg_amount *a = &e->qp.amounts[e->first_change[cell]];
+    int row = mg_column_begin(&e->masses, cell)->row;
+    double end = isfinite(ends.low) ? ends.low : ends.high, width = ends.high - ends.low;
+    double within = mg_nearest(ends, marginal), change = marginal - within;
+    e->qp.offset -= e->fixed[cell] * (end - e->qp.b[row]);
+    e->fixed[cell] = 0;
+    e->qp.b[row] = end;
+    e->qp.y[row] = weight;
+    if (width > 0) {
+        double margin = fmin(width / 2, product / fmax(fabs(weight), e->product));
+        a->x = fmax(margin, fmin(fabs(within - end), width - margin));
+        if (isfinite(width)) a[1].x = width - a->x;
+        for (mg_amount *last = a + isfinite(width); a <= last; a++) a->z = product / a->x;
+    }
+    if (a->signless) {
+        a->x = change;
+        return;
+    }
+    double size = layout->table_count / (double)layout->cell_count;
+    for (int sign = 1; sign >= -1; sign -= 2, a++) {
+        double x = fmax(0, sign * change);
+        centre(a, x, a->cost + a->curvature * x + sign * weight, size, product);
+    }
+}
+
+/* The row stays, with the change as it is now, and so that part of the objective is kept. */
+void mg_equations_fix(mg_equations *e, size_t cell, double marginal, double weight)
+{
+    e->qp.b[mg_column_begin(&e->masses, cell)->row] -= marginal;
+    e->qp.offset += weight * marginal;
+    e->fixed[cell] = weight;
 }
 
 double mg_equations_weigh(mg_equations *equations)
 {
     const mg_bracket *bracket = equations->bracket;
     const double *y = equations->qp.y;
-    for (size_t c = 0; c < bracket->layout->cell_count; c++)
-        equations->weights[c] = mg_usable_weight(mg_ends(bracket->targets, c),
-                                                 mg_column_dot(&equations->changes, c, y));
+    for (size_t c = 0; c < bracket->layout->cell_count; c++) {
+        double weight = equations->fixed[c];
+        if (weight == 0) weight = mg_column_dot(&equations->changes, c, y);
+        equations->weights[c] = mg_usable_weight(mg_ends(bracket->targets, c), weight);
+    }
     double offset = 0;
     for (int i = 0; i < equations->cell_rows; i++) offset -= equations->constants[i] * y[i];
     return offset;
@@ -231,6 +296,14 @@ double mg_final_gap(const mg_bracket *bracket, const mg_interior *solver)
 {
     bool consistent = solver->objective <= bracket->negligible;
     return consistent ? bracket->negligible : bracket->precision * solver->objective;
+}
+
+void mg_note_shortfall(mg_bracket *bracket, const mg_interior *solver, double gap)
+{
+    bool arrived = solver->suboptimality <= fmax(gap, mg_final_gap(bracket, solver));
+    /* Steps at the limit of precision spoil the prices, but not the probabilities. */
+    double reached = fmin(solver->suboptimality, fmax(solver->suboptimality_to_halve, solver->gap));
+    bracket->shortfall = arrived || reached <= solver->noise ? 0 : reached / solver->objective;
 }
 
 /* Where the weights are capped, a point that is held at one gap only creeps to the central path,
@@ -244,9 +317,7 @@ void mg_approach(mg_bracket *bracket, mg_interior *solver, double gap)
         if (solver->idle_steps >= CREEPING && solver->gap <= gap) least_gap /= 10;
         arrived = solver->suboptimality <= fmax(gap, mg_final_gap(bracket, solver));
     } while (!solver->stalled && !mg_bracket_progress(bracket) && !arrived);
-    /* Steps at the limit of precision spoil the prices, but not the probabilities. */
-    double reached = fmin(solver->suboptimality, fmax(solver->suboptimality_to_halve, solver->gap));
-    bracket->shortfall = arrived || reached <= solver->noise ? 0 : reached / solver->objective;
+    mg_note_shortfall(bracket, solver, gap);
 }
 
 double mg_settled_share(const mg_qp *qp, const mg_amount *amount)

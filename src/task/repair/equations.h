@@ -28,6 +28,9 @@ typedef struct mg_equations {
     mg_sparse masses;  /* per cell, the rows that a probability in it enters */
     double *constants; /* per row, its right-hand side when all targets are 0 */
     double *weights;   /* per cell, scratch for the certificate */
+    int *first_change; /* per cell, its first column */
+    double *fixed;     /* per cell, a weight that stands in for its row; or 0 */
+    double cost;       /* of the open column, from those */
     double product;    /* x z in every column at the start */
     mg_pool pool;
 } mg_equations;
@@ -49,6 +52,17 @@ void mg_equations_close_total(mg_equations *equations);
 void mg_equations_enter(mg_equations *equations, int source, const int *assignment);
 /* Ends a column for a probability that starts at `share`. */
 void mg_equations_close(mg_equations *equations, double share);
+/* Takes away the columns of all probabilities, but leaves their amounts to be read. */
+void mg_equations_drop_masses(mg_equations *equations);
+
+/* These two are for MG_FORM_CELLS and plain tables, and the probabilities must be written anew
+ * after them. The first puts a cell's columns and its price near this marginal and weight, where
+ * each x z is `product`. */
+void mg_equations_place(mg_equations *equations, size_t cell, double marginal, double weight,
+                        double product);
+/* The second takes the probabilities out of the row of a cell with one figure, until it is placed
+ * again. They pay this weight instead, as if the penalty were straight. */
+void mg_equations_fix(mg_equations *equations, size_t cell, double marginal, double weight);
 
 /* Sets `weights` from the current point. Returns what an assignment's score exceeds the product of
  * y with its cells' rows by. */
@@ -56,6 +70,8 @@ double mg_equations_weigh(mg_equations *equations);
 
 /* The gap at which the solver has done all that the bracket asks. */
 double mg_final_gap(const mg_bracket *bracket, const mg_interior *solver);
+/* Sets the bracket's shortfall, which is 0 once the solver has reached `gap` or the final gap. */
+void mg_note_shortfall(mg_bracket *bracket, const mg_interior *solver, double gap);
 /* Steps until the gap is at most `gap` or the final gap, or until the solver stalls. Sets the
  * bracket's shortfall. */
 void mg_approach(mg_bracket *bracket, mg_interior *solver, double gap);

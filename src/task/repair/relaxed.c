@@ -11,6 +11,8 @@
 #include "task/repair/routes.h"
 #include "task/support/search.h"
 
+static const double GUIDE_GAP = 0.2;       /* relative */
+static const double GUIDE_WORTH = 4;       /* a guide repays steps that are so many times dearer */
 static const double BROKEN = 1e-11;        /* by more than this, an inequality is added */
 static const double WITNESS_ERROR = 1e-12; /* so that unchanged cells come out unchanged */
 static const double ROUGH = 1e-3;          /* a relative gap at which cuts can be told already */
@@ -22,6 +24,7 @@ static const double PROOF_SECONDS = 5;
 
 typedef struct relaxation {
     mg_bracket *bracket;
+    mg_guide *guide;
     mg_inequalities inequalities;
     mg_sparse cuts; /* a column per inequality: its cells, and its limit as one more */
     mg_equations equations;
@@ -94,6 +97,23 @@ static margent_error add_broken_cuts(relaxation *r, double tolerance, size_t *co
     return r->cuts.err;
 }
 
+/* The relaxation's path is near the true one until its gap is as small as their difference. */
+static void leave_guide(relaxation *r)
+{
+    mg_interior *solver = &r->solver;
+    for (double gap = 0; solver->suboptimality > gap;) {
+        mg_interior_step(solver, 0.7 * gap);
+        if (solver->stalled || mg_bracket_progress(r->bracket) ||
+            solver->suboptimality <= mg_final_gap(r->bracket, solver))
+            return;
+        gap = GUIDE_GAP * fmax(0, solver->objective - solver->suboptimality);
+    }
+    mg_equations_weigh(&r->equations);
+    memcpy(r->guide->weights, r->equations.weights, cell_count(r) * sizeof(double));
+    for (size_t c = 0; c < cell_count(r); c++) r->guide->cells[c] = mass_of(r, c)->x;
+    r->guide->product = solver->gap / solver->signed_count;
+}
+
 /* Solves the program of the present cuts as far as it takes to find more. Sets *settled if its
  * optimum breaks none. */
 static margent_error solve_round(relaxation *r, bool *settled)
@@ -104,6 +124,7 @@ static margent_error solve_round(relaxation *r, bool *settled)
     mg_equations_free(&r->equations);
     MG_TRY(write_program(r));
     double most_work = r->work_left / MG_USUAL_STEPS;
+    if (r->guide->cells && !r->cuts.column_count) most_work *= GUIDE_WORTH;
     MG_TRY(mg_interior_open(b->ctx, &r->equations.qp, most_work, solver));
     if (solver->normal.shape.work > most_work) {
         r->work_left = 0;
@@ -111,7 +132,9 @@ static margent_error solve_round(relaxation *r, bool *settled)
     }
     size_t added = 0;
     mg_interior_start(solver);
-    mg_approach(b, solver, ROUGH * solver->gap);
+    double rough = ROUGH * solver->gap;
+    if (r->guide->cells) leave_guide(r);
+    mg_approach(b, solver, rough);
     MG_TRY(add_broken_cuts(r, ROUGH + 100 * solver->miss, &added));
     if (!added) mg_approach(b, solver, 0);
     if (!added) MG_TRY(add_broken_cuts(r, BROKEN, &added));
@@ -205,14 +228,14 @@ static margent_error relax(relaxation *r, bool *solved)
 }
 
 margent_error mg_repair_by_relaxing(mg_bracket *bracket, double most_work, mg_rows *columns,
-                                    bool *solved)
+                                    mg_guide *guide, bool *solved)
 {
     *solved = false;
-    if (!mg_space_is_plain(&bracket->targets->space) || bracket->layout->features ||
-        !mg_total_is_fixed(bracket->targets) ||
+    if (!mg_can_be_relaxed(bracket) ||
         MG_USUAL_STEPS * MG_ENTRY_COST * mg_event_entries(bracket->layout) > most_work)
         return MARGENT_OK;
-    relaxation r = {.bracket = bracket, .cuts.ctx = bracket->ctx, .work_left = most_work};
+    relaxation r = {
+        .bracket = bracket, .guide = guide, .cuts.ctx = bracket->ctx, .work_left = most_work};
     margent_error err =
         bracket->oracle->ops->partition ? relax(&r, solved) : relax_wide(&r, columns);
     mg_interior_free(&r.solver);

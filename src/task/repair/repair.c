@@ -9,6 +9,7 @@
 #include "task/support/support.h"
 
 static const double CLOSED = 1e-7; /* a tenth of what a verdict allows */
+static const double SHARP = 1e-9;  /* closed so far, a certificate tells all closest repairs */
 static const double FIRST_STRENGTH = 1e-4, FALL = 100, FAR_STRONGER = 1e6, LEAST_CHANGE = 1e-13;
 static const double FIRST_RISE = 3, RISE = 6, FINE_GRAIN = 2e-16;
 static const double EVEN_ENOUGH = 1e-4; /* the share of the unevenness that a stall may leave */
@@ -20,6 +21,7 @@ typedef struct repair {
     mg_bracket bracket;
     margent_options options;
     mg_rows columns; /* carried from one program to the next */
+    mg_guide guide;  /* only its arrays */
     bool relaxation_is_loose, passes_are_slow, careful;
     mg_pool pool;
 } repair;
@@ -29,6 +31,8 @@ static margent_error open_repair(margent_context *ctx, const mg_targets *targets
 {
     *r = (repair){
         .targets = *targets, .options = *options, .columns.width = targets->layout->variable_count};
+    r->guide.cells = MG_NEW(&r->pool, double, targets->layout->cell_count);
+    r->guide.weights = MG_NEW(&r->pool, double, targets->layout->cell_count);
     return mg_bracket_init(ctx, &r->targets, oracle, options, &r->pool, proof, &r->bracket);
 }
 
@@ -41,6 +45,8 @@ static void free_repair(repair *r)
 /* Column generation takes about this many times the steps of one program. */
 static const double STEPS_FOR_COLUMNS = 6;
 static const double SHARE_FOR_RELAXING = 0.25, LEAST_STEP = 1e5;
+/* A sifted tree is about so many times as quick as a whole one, unless that is small. */
+static const double SIFTING_GAIN = 10, SMALL_TREE = 2e6;
 static const double PASSES_PER_PAIR = 50, LONG_WORK = 2e8;
 
 /* Passes are not tried with less time than this. Each pair of tables slows them. */
@@ -63,6 +69,12 @@ static bool has_few_records(const mg_bracket *b)
     return known > MANY_CELLS && mg_rows_oracle_rows(b->oracle)->count <= RECORDS_PER_CELL * known;
 }
 
+static bool has_only_ties_left(const mg_bracket *b)
+{
+    return b->proof->ties_unsettled && mg_network_exists(&b->proof->network) &&
+           mg_bracket_is_closed(b, SHARP);
+}
+
 static margent_error minimise(repair *r)
 {
     mg_bracket *b = &r->bracket;
@@ -74,15 +86,22 @@ static margent_error minimise(repair *r)
     if (has_few_records(b)) return mg_repair_on_records(b);
     double by_columns = STEPS_FOR_COLUMNS * mg_columns_work(b) + LEAST_STEP, on_tree;
     bool solved = false;
-    MG_TRY(mg_tree_work(b, by_columns, &on_tree));
+    MG_TRY(mg_tree_work(b, SIFTING_GAIN * by_columns, &on_tree));
+    bool sifts = !r->careful && mg_can_be_relaxed(b) && b->oracle->ops->partition &&
+                 isfinite(on_tree) && on_tree >= SMALL_TREE;
+    mg_guide guide = {0};
+    if (sifts && mg_sifting_work(b) <= SIFTING_GAIN * on_tree) guide = r->guide;
     double allowance = SHARE_FOR_RELAXING * MG_USUAL_STEPS * fmin(by_columns, on_tree);
-    if (!r->relaxation_is_loose) MG_TRY(mg_repair_by_relaxing(b, allowance, &r->columns, &solved));
+    if (!r->relaxation_is_loose)
+        MG_TRY(mg_repair_by_relaxing(b, allowance, &r->columns, &guide, &solved));
     r->relaxation_is_loose = !solved;
     if (!solved && !r->passes_are_slow && allowance >= least_work_for_passes(b)) {
         MG_TRY(mg_repair_by_passes(b, allowance, &solved));
         r->passes_are_slow = !solved;
         if (solved) b->proof->method = "proximal";
     }
+    if (sifts && has_only_ties_left(b)) guide = mg_guide_to_ties(b);
+    if (!solved && guide.product > 0) MG_TRY(mg_repair_by_sifting(b, &guide, by_columns, &solved));
     if (!solved && on_tree <= by_columns) MG_TRY(mg_repair_on_tree(b, by_columns, &solved));
     return solved ? MARGENT_OK : mg_repair_by_columns(b, &r->columns);
 }

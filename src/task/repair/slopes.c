@@ -118,7 +118,14 @@ void mg_penalise_unevenness(mg_bracket *bracket, double strength)
         penalty->ends = reachable_ends(targets, c);
         penalty->curvature =
             strength * penalty->slope / (p > 0 ? fmax(p, SMALL_CELL * change) : change);
-        if (p <= 0) penalty->slope *= 1 + fmin(strength, 10);
+        if (p > 0) continue;
+        /* The same cost from an end below 0, so that a cell which stays empty has only one weight.
+         */
+        double extra = fmin(strength, 10), below = -change * extra / strength;
+        if (penalty->ends.high == 0)
+            penalty->ends = (mg_range){below, below};
+        else
+            penalty->slope *= 1 + extra;
     }
     bracket->precision = 1e-14 * fmin(strength, 1e-4);
 }

@@ -1,28 +1,14 @@
-/* The repair as one program: a probability per cell of each clique, and a row per cell of each
- * separator, on which a clique and its parent agree. */
+#include "task/repair/tree.h"
+
 #include <math.h>
 
 #include "base/cost.h"
-#include "network/elimination/plan.h"
 #include "space/open.h"
-#include "task/repair/equations.h"
 #include "task/repair/routes.h"
 
 static const double CELL_BYTES = 300, ENTRY_BYTES = 32;
 
-typedef struct tree {
-    mg_bracket *bracket;
-    const mg_network *base;
-    mg_plan plan;
-    mg_buckets children, tenants; /* per clique; tenants are sources, then the base's factors */
-    int *assignment;
-    int *column_of; /* per cell of the cliques; -1 if the base forbids it */
-    mg_equations equations;
-    mg_interior solver;
-    mg_pool pool;
-} tree;
-
-static bool is_allowed(const tree *t, size_t clique)
+static bool is_allowed(const mg_tree_program *t, size_t clique)
 {
     const size_t *tenants = mg_bucket(&t->tenants, clique);
     for (size_t i = 0; t->base && i < mg_bucket_size(&t->tenants, clique); i++) {
@@ -33,22 +19,24 @@ static bool is_allowed(const tree *t, size_t clique)
     return true;
 }
 
-static void enter_separator(tree *t, size_t clique, double sign)
+static void enter_separator(mg_tree_program *t, size_t clique, double sign)
 {
     size_t cell = mg_cell_of(&t->plan.separators, (int)clique, t->assignment);
     mg_sparse_put(&t->equations.qp.matrix, t->equations.cell_rows + (int)cell, sign);
 }
 
-static void add_clique(tree *t, size_t clique)
+static void add_clique(mg_tree_program *t, size_t clique, const bool *kept)
 {
     const mg_table *shape = &t->plan.cliques.tables[clique];
     const size_t *tenants = mg_bucket(&t->tenants, clique);
     mg_equations *e = &t->equations;
     for (size_t c = 0; c < shape->cell_count && !e->qp.matrix.err; c++) {
+        size_t cell = shape->first_cell + c;
+        t->column_of[cell] = -1;
+        if (kept && !kept[cell]) continue;
         mg_cell_states(&t->plan.cliques, (int)clique, c, t->assignment);
-        bool allowed = is_allowed(t, clique);
-        t->column_of[shape->first_cell + c] = allowed ? e->qp.matrix.column_count : -1;
-        if (!allowed) continue;
+        if (!is_allowed(t, clique)) continue;
+        t->column_of[cell] = e->qp.matrix.column_count;
         for (size_t i = 0; i < mg_bucket_size(&t->tenants, clique); i++)
             if (tenants[i] < (size_t)mg_sources(t->bracket->layout)->table_count)
                 mg_equations_enter(e, (int)tenants[i], t->assignment);
@@ -59,9 +47,34 @@ static void add_clique(tree *t, size_t clique)
     }
 }
 
-static margent_error write_program(tree *t)
+void mg_tree_write(mg_tree_program *t, const bool *kept)
 {
-    margent_context *ctx = t->bracket->ctx;
+    mg_equations_drop_masses(&t->equations);
+    for (size_t clique = 0; clique < (size_t)t->plan.cliques.table_count; clique++)
+        add_clique(t, clique, kept);
+}
+
+/* Leaves the plan without cliques if they would be too many. */
+static margent_error plan_tree(const mg_bracket *bracket, double most_work, mg_plan *plan)
+{
+    const mg_space *space = &bracket->targets->space;
+    if (!mg_space_is_network(space)) return MARGENT_OK;
+    double most_cells =
+        fmin(most_work / MG_CLIQUE_CELL_COST, mg_memory_left(bracket->ctx) / CELL_BYTES);
+    margent_error err = mg_plan_build(bracket->ctx, mg_sources(bracket->layout),
+                                      space->base ? &space->base->layout : NULL, most_cells, plan);
+    if (err != MARGENT_ERROR_TOO_WIDE) return err;
+    mg_plan_free(plan);
+    *plan = (mg_plan){0};
+    return MARGENT_OK;
+}
+
+margent_error mg_tree_open(mg_bracket *bracket, double most_work, mg_tree_program *t)
+{
+    *t = (mg_tree_program){.bracket = bracket, .base = bracket->targets->space.base};
+    MG_TRY(plan_tree(bracket, most_work, &t->plan));
+    if (!t->plan.cliques.table_count) return MARGENT_OK;
+    margent_context *ctx = bracket->ctx;
     const mg_layout *layout = mg_sources(t->bracket->layout);
     size_t cliques = (size_t)t->plan.cliques.table_count;
     int tenants = layout->table_count + (t->base ? t->base->layout.table_count : 0);
@@ -78,12 +91,19 @@ static margent_error write_program(tree *t)
             mg_equations_sum_to_total(e, e->cell_rows +
                                              (int)t->plan.separators.tables[clique].first_cell);
     mg_equations_close_total(e);
-    for (size_t clique = 0; clique < cliques; clique++) add_clique(t, clique);
-    return MARGENT_OK;
+    return e->qp.matrix.err;
+}
+
+void mg_tree_close(mg_tree_program *t)
+{
+    mg_interior_free(&t->solver);
+    mg_equations_free(&t->equations);
+    mg_plan_free(&t->plan);
+    mg_pool_free(&t->pool);
 }
 
 /* Each clique given its separator, which is the slowest part of its index. */
-static void write_conditionals(const tree *t, double *logs)
+static void write_conditionals(const mg_tree_program *t, double *logs)
 {
     const mg_layout *cliques = &t->plan.cliques;
     for (size_t c = 0; c < cliques->cell_count; c++) {
@@ -103,7 +123,7 @@ static void write_conditionals(const tree *t, double *logs)
     }
 }
 
-static margent_error offer(tree *t)
+margent_error mg_tree_offer(mg_tree_program *t)
 {
     mg_bracket *bracket = t->bracket;
     mg_equations_weigh(&t->equations);
@@ -124,21 +144,6 @@ static margent_error offer(tree *t)
 done:
     mg_proof_free(&witness);
     return err;
-}
-
-/* Leaves the plan without cliques if they would be too many. */
-static margent_error plan_tree(const mg_bracket *bracket, double most_work, mg_plan *plan)
-{
-    const mg_space *space = &bracket->targets->space;
-    if (!mg_space_is_network(space)) return MARGENT_OK;
-    double most_cells =
-        fmin(most_work / MG_CLIQUE_CELL_COST, mg_memory_left(bracket->ctx) / CELL_BYTES);
-    margent_error err = mg_plan_build(bracket->ctx, mg_sources(bracket->layout),
-                                      space->base ? &space->base->layout : NULL, most_cells, plan);
-    if (err != MARGENT_ERROR_TOO_WIDE) return err;
-    mg_plan_free(plan);
-    *plan = (mg_plan){0};
-    return MARGENT_OK;
 }
 
 margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work)
@@ -162,27 +167,23 @@ margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work)
     return err;
 }
 
-static margent_error solve(tree *t, double most_work, bool *taken)
+static margent_error solve(mg_tree_program *t, double most_work, bool *taken)
 {
-    MG_TRY(plan_tree(t->bracket, most_work, &t->plan));
-    if (!t->plan.cliques.table_count) return MARGENT_OK;
-    MG_TRY(write_program(t));
+    mg_tree_write(t, NULL);
     MG_TRY(mg_interior_open(t->bracket->ctx, &t->equations.qp, most_work, &t->solver));
     *taken = t->solver.normal.shape.work <= most_work;
     if (!*taken) return MARGENT_OK;
     mg_interior_start(&t->solver);
     mg_approach(t->bracket, &t->solver, 0);
-    return offer(t);
+    return mg_tree_offer(t);
 }
 
 margent_error mg_repair_on_tree(mg_bracket *bracket, double most_work, bool *taken)
 {
-    tree t = {.bracket = bracket, .base = bracket->targets->space.base};
+    mg_tree_program t;
     *taken = false;
-    margent_error err = mg_unless_stopped(solve(&t, most_work, taken));
-    mg_interior_free(&t.solver);
-    mg_equations_free(&t.equations);
-    mg_plan_free(&t.plan);
-    mg_pool_free(&t.pool);
-    return err;
+    margent_error err = mg_tree_open(bracket, most_work, &t);
+    if (!err && t.plan.cliques.table_count) err = solve(&t, most_work, taken);
+    mg_tree_close(&t);
+    return mg_unless_stopped(err);
 }

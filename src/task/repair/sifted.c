@@ -117,12 +117,11 @@ static void revise_rows(sifter *s, double rise)
 }
 
 /* The columns start where the sieve has them. */
-static margent_error write_program(sifter *s, bool afresh)
+static margent_error write_columns(sifter *s)
 {
     mg_tree_program *t = &s->tree;
     mg_qp *qp = &t->equations.qp;
     size_t cells = t->plan.cliques.cell_count;
-    if (afresh) mg_interior_free(&t->solver);
     mg_tree_write(t, s->sieve.kept);
     MG_TRY(qp->matrix.err);
     for (size_t c = 0; c < cells; c++) {
@@ -130,9 +129,6 @@ static margent_error write_program(sifter *s, bool afresh)
         qp->amounts[t->column_of[c]].x = s->sieve.mass[c];
         qp->amounts[t->column_of[c]].z = s->sieve.cost[c];
     }
-    MG_TRY(afresh ? mg_interior_open(t->bracket->ctx, qp, INFINITY, &t->solver)
-                  : mg_interior_renew(&t->solver));
-    mg_interior_start(&t->solver);
     return MARGENT_OK;
 }
 
@@ -170,15 +166,33 @@ static mg_sifting survey(const sifter *s, double noise)
     return found;
 }
 
+/* Only a program that shrinks repays a new order of elimination. */
+static margent_error revise(sifter *s, double rise, double noise, bool shrinks)
+{
+    mg_tree_program *t = &s->tree;
+    mg_sieve_revise(&s->sieve, MG_KEPT_PER_ROW * s->product, rise, noise);
+    s->product *= rise;
+    revise_rows(s, rise);
+    MG_TRY(write_columns(s));
+    if (shrinks) mg_interior_free(&t->solver);
+    MG_TRY(shrinks ? mg_interior_open(t->bracket->ctx, &t->equations.qp, INFINITY, &t->solver)
+                   : mg_interior_renew(&t->solver));
+    mg_interior_start(&t->solver);
+    return MARGENT_OK;
+}
+
 static margent_error sift(sifter *s, const mg_guide *guide, double most_work, bool *taken)
 {
     mg_bracket *b = s->tree.bracket;
     mg_interior *solver = &s->tree.solver;
     MG_TRY(begin(s, guide));
     revise_rows(s, 1);
-    MG_TRY(write_program(s, true));
+    MG_TRY(write_columns(s));
+    MG_TRY(mg_interior_open(b->ctx, &s->tree.equations.qp, most_work, solver));
     *taken = solver->normal.shape.work <= most_work;
-    for (int steps = 1; *taken; steps++) {
+    if (!*taken) return MARGENT_OK;
+    mg_interior_start(solver);
+    for (int steps = 1;; steps++) {
         mg_interior_step(solver, fmin(solver->gap, LAG * (solver->suboptimality - solver->gap)));
         price(s);
         double noise = 3 * solver->noise, final = mg_final_gap(b, solver);
@@ -194,13 +208,8 @@ static margent_error sift(sifter *s, const mg_guide *guide, double most_work, bo
         bool due =
             shrinks || (found.urgency > URGENT && solver->gap > LAST_STEP * fmax(noise, final));
         if (complete && !(due && solver->steps >= LEAST_STEPS)) continue;
-        double rise = fmax(1, found.urgency / TOO_LATE);
-        mg_sieve_revise(&s->sieve, MG_KEPT_PER_ROW * s->product, rise, noise);
-        s->product *= rise;
-        revise_rows(s, rise);
-        MG_TRY(write_program(s, shrinks));
+        MG_TRY(revise(s, fmax(1, found.urgency / TOO_LATE), noise, shrinks));
     }
-    return MARGENT_OK;
 }
 
 margent_error mg_repair_by_sifting(mg_bracket *bracket, const mg_guide *guide, double most_work,
@@ -210,6 +219,9 @@ margent_error mg_repair_by_sifting(mg_bracket *bracket, const mg_guide *guide, d
     *taken = false;
     margent_error err = mg_tree_open(bracket, INFINITY, &s.tree);
     if (!err && s.tree.plan.cliques.table_count) err = sift(&s, guide, most_work, taken);
+    const mg_sparse *matrix = &s.tree.equations.qp.matrix;
+    bool has_point = !matrix->err && matrix->column_count > s.tree.equations.first_mass;
+    if (err == MARGENT_ERROR_STOPPED && has_point) err = mg_tree_offer(&s.tree);
     mg_tree_close(&s.tree);
     return mg_unless_stopped(err);
 }

@@ -166,3 +166,16 @@ void mg_search_tree_free(void *root)
 {
     tdestroy(root, keep);
 }
+
+/* OpenBLAS's AVX-512 kernels for small products call malloc(), and crash if that fails. These stand
+ * in for the functions that would choose them. */
+#define NO_SMALL_KERNEL(name)                                                                      \
+    int name(void);                                                                                \
+    int name(void)                                                                                 \
+    {                                                                                              \
+        return 0;                                                                                  \
+    }
+NO_SMALL_KERNEL(dgemm_small_matrix_permit_SKYLAKEX)
+NO_SMALL_KERNEL(sgemm_small_matrix_permit_SKYLAKEX)
+NO_SMALL_KERNEL(dgemm_small_matrix_permit_COOPERLAKE)
+NO_SMALL_KERNEL(sgemm_small_matrix_permit_COOPERLAKE)

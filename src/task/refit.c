@@ -30,7 +30,7 @@ static margent_error start_warm(margent_context *ctx, const mg_targets *targets,
 {
     const margent_problem *problem = result->problem;
     mg_proof proof = {0};
-    mg_verdict verdict = {MARGENT_UNDECIDED};
+    mg_verdict verdict = {.status = MARGENT_UNDECIDED};
     margent_error err = mg_warm_fit(ctx, warm, targets, oracle, &result->options, &proof);
     if (!err && mg_proof_has_witness(&proof))
         err = mg_verify(ctx, targets, oracle, &result->options, &proof, NULL, &verdict);

@@ -117,8 +117,9 @@ static void find_steps(const mg_targets *targets, const mg_rows *records, int ta
     int source = layout->features->source_of[table];
     size_t count = records ? records->count : sources->tables[source].cell_count;
     for (size_t i = 0; i < 2 * count; i++) {
-        if (!records) mg_cell_states(sources, source, i % count, states);
-        const int *person = records ? mg_row(records, i % count) : states;
+        size_t kind = i < count ? i : i - count;
+        if (!records) mg_cell_states(sources, source, kind, states);
+        const int *person = records ? mg_row(records, kind) : states;
         size_t cell = mg_cell_of(layout, table, person),
                column = mg_cell_of(sources, source, person);
         double value = 0;

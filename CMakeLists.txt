@@ -47,6 +47,9 @@ target_link_libraries(margent PRIVATE margent_objects)
 target_include_directories(margent INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(margent PRIVATE LINKER:--no-undefined
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# To Ninja, the target `margent` is the command's file.
+add_custom_target(margent_library)
+add_dependencies(margent_library margent)
 
 # The command links the library's code in, so that it starts faster and can be copied alone. Our own code is
 # linked first and apart, since only its allocations may be counted and refused.

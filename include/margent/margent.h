@@ -7,6 +7,7 @@
 #include "margent/frame.h"
 #include "margent/infer.h"
 #include "margent/ising.h"
+#include "margent/keywords.h"
 #include "margent/model.h"
 #include "margent/options.h"
 #include "margent/oracle.h"

@@ -13,6 +13,7 @@ typedef struct style {
     const char *quote;  /* the quotation mark, and the others that need escaping inside it */
     const char *escape; /* precedes those */
     const char *dash;
+    const char *renamed[3][2]; /* commands whose own names are taken */
 } style;
 
 static const style STYLES[] = {
@@ -23,11 +24,21 @@ static const style STYLES[] = {
                              LOWER DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ_.,:=/+-",
                              "'",
                              "'\\'",
-                             "-"},
+                             "-",
+                             {{0}}},
     [MARGENT_SPELL_PYTHON] =
-        {{"", "()"}, {"`", "`"}, {"", "="}, "=True", DIGITS, "\"\\", "\\", "_"},
-    [MARGENT_SPELL_R] = {
-        {"", "()"}, {"`", "`"}, {"", " = "}, " = TRUE", DIGITS, "\"\\", "\\", "_"}};
+        {{"", "()"}, {"`", "`"}, {"", "="}, "=True", DIGITS, "\"\\", "\\", "_", {{0}}},
+    [MARGENT_SPELL_R] = {{"", "()"},
+                         {"`", "`"},
+                         {"", " = "},
+                         " = TRUE",
+                         DIGITS,
+                         "\"\\",
+                         "\\",
+                         "_",
+                         {{"query()", "marginal()"},
+                          {"sample()", "simulate()"},
+                          {"tabulate()", "tabulate_records()"}}}};
 
 typedef struct output {
     char *text;
@@ -63,6 +74,11 @@ static const char *put_mark(output *out, const style *s, const char *name)
     const char *rest = name + strspn(name, LOWER "-"), *end = rest + strcspn(rest, "`\n");
     bool task = !strncmp(rest, "()`", 3), yes = !strncmp(rest, "=true`", 6);
     if (rest == name || *end != '`' || !(task || *rest == '=')) return NULL;
+    for (size_t i = 0; task && i < sizeof s->renamed / sizeof *s->renamed && *s->renamed[i]; i++) {
+        if (strncmp(name, s->renamed[i][0], (size_t)(end - name)) != 0) continue;
+        put(out, s->renamed[i][1]);
+        return end;
+    }
     const char *const *around = task ? s->task : rest + 1 == end ? s->alone : s->name;
     put(out, around[0]);
     for (; name < rest; name++) put_char(out, *(*name == '-' ? s->dash : name));

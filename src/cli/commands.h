@@ -3,8 +3,7 @@
 #define CLI_COMMANDS_H
 
 #include "command.h"
-#include "margent/options.h"
-#include "margent/problem.h"
+#include "margent/keywords.h"
 
 extern const cli_command cli_check, cli_repair, cli_fit, cli_support, cli_populate, cli_bounds;
 extern const cli_command cli_read, cli_tabulate, cli_query, cli_sample, cli_verify;
@@ -18,18 +17,15 @@ extern const cli_option cli_data_options[];
 /* Gathers the first `count` inputs in this role, with the options on them. The caller frees *input,
  * also after a failure. */
 margent_error cli_gather(margent_context *ctx, const cli_arguments *arguments, margent_role role,
-                         int count, margent_input **input);
+                         int count, margent_options *options, margent_input **input);
 
-/* Reads the first `count` inputs as tables. The caller frees *problem. */
+/* Reads the first `count` inputs as tables, and the options of a task. The caller frees *problem.
+ */
 margent_error cli_read_problem(margent_context *ctx, const cli_arguments *arguments, int count,
-                               margent_problem **problem);
+                               margent_options *options, margent_problem **problem);
 
 /* Says the problem's notes, and writes its tables to the folder, or as JSON if that is NULL. */
 margent_error cli_deliver_tables(margent_context *ctx, const margent_problem *problem,
                                  const char *folder);
-
-/* These read --tol and the options on fitted weights, as cli_number would. */
-bool cli_tolerance(const cli_arguments *arguments, margent_options *options);
-bool cli_weighting(const cli_arguments *arguments, margent_options *options);
 
 #endif

@@ -1,6 +1,4 @@
 /* The options that say what to read, and how. */
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "commands.h"
@@ -49,81 +47,53 @@ const cli_option cli_data_options[] = {
     {"all", "K", "With --data: every table of K columns", 0, false},
     {0}};
 
-static margent_error pass_on(margent_context *ctx, margent_input *input, const cli_given *given)
+/* Whether the command reads the option for itself. */
+static bool is_own(const cli_option *option)
 {
-    static const char *const settings[] = {
-        "total",  "hold",   "by",      "weight",      "encoding",   "separator", "decimal",
-        "layout", "totals", "rounded", "states",      "mean",       "sum",       "value",
-        "labels", "ignore", "columns", "total-label", "replicates", "key"};
+    static const char *const own[] = {"output",     "json",         "over",   "all",
+                                      "time-limit", "memory-limit", "threads"};
+    if (option == &cli_data_options[1] || option == &cli_data_options[2]) return false;
+    for (size_t i = 0; i < sizeof own / sizeof *own; i++)
+        if (!strcmp(option->name, own[i])) return true;
+    return false;
+}
+
+static margent_error pass_on(margent_context *ctx, margent_input *input, margent_options *options,
+                             const cli_given *given)
+{
     static const char *const roles[] = {
         [MARGENT_PRIOR] = "prior",         [MARGENT_ALLOWED] = "allowed",
         [MARGENT_FORBIDDEN] = "forbidden", [MARGENT_CORRELATIONS] = "correlations",
         [MARGENT_PERSONS] = "persons",     [MARGENT_AREAS] = "areas",
         [MARGENT_CONTROLS] = "controls",   [MARGENT_RECORDS] = "data"};
     const char *name = given->option->name;
-    /* Other commands have their own --over and --all. */
-    if (given->option == &cli_data_options[1] || given->option == &cli_data_options[2])
-        return margent_input_set(ctx, input, name, given->text);
-    if (!strcmp(name, "proportions")) return margent_input_set(ctx, input, name, "true");
-    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
-        if (!strcmp(name, settings[i])) return margent_input_set(ctx, input, name, given->text);
+    if (is_own(given->option)) return MARGENT_OK;
     for (margent_role role = MARGENT_PRIOR; role <= MARGENT_CONTROLS; role++)
         if (roles[role] && !strcmp(name, roles[role]))
             return margent_input_add(ctx, input, role, given->text);
-    return MARGENT_OK;
+    return margent_set(ctx, input, options, name, given->option->value ? given->text : "true");
 }
 
 margent_error cli_gather(margent_context *ctx, const cli_arguments *arguments, margent_role role,
-                         int count, margent_input **input)
+                         int count, margent_options *options, margent_input **input)
 {
     *input = NULL;
     margent_error err = margent_input_new(ctx, input);
     for (int i = 0; !err && i < count; i++)
         err = margent_input_add(ctx, *input, role, arguments->inputs[i]);
     for (int i = 0; !err && i < arguments->given_count; i++)
-        err = pass_on(ctx, *input, &arguments->given[i]);
+        err = pass_on(ctx, *input, options, &arguments->given[i]);
     return err;
 }
 
 margent_error cli_read_problem(margent_context *ctx, const cli_arguments *arguments, int count,
-                               margent_problem **problem)
+                               margent_options *options, margent_problem **problem)
 {
     margent_input *input;
     *problem = NULL;
-    margent_error err = cli_gather(ctx, arguments, MARGENT_TABLES, count, &input);
+    *options = margent_options_default();
+    margent_error err = cli_gather(ctx, arguments, MARGENT_TABLES, count, options, &input);
     if (!err) err = margent_input_read(ctx, input, problem);
     margent_input_free(input);
     return err;
-}
-
-bool cli_tolerance(const cli_arguments *arguments, margent_options *options)
-{
-    return cli_number(arguments, "tol", 1e-14, 0.1, &options->tolerance);
-}
-
-static bool read_ends(const cli_arguments *arguments, const char *name, double *least, double *most)
-{
-    const char *text = cli_text(arguments, name);
-    if (!text) return true;
-    char *comma, *end = NULL;
-    double low = strtod(text, &comma);
-    double high = comma != text && *comma == ',' ? strtod(comma + 1, &end) : NAN;
-    if (!end || *end || !(low >= 0 && isfinite(low) && high >= low && high > 0)) {
-        cli_misuse(arguments->command,
-                   "--%s needs LO,HI with 0 <= LO <= HI, such as 0.5,3, not \"%s\"", name, text);
-        return false;
-    }
-    *least = low;
-    *most = high;
-    return true;
-}
-
-bool cli_weighting(const cli_arguments *arguments, margent_options *options)
-{
-    int distance = options->distance;
-    bool valid = cli_choice(arguments, "distance", &distance);
-    options->distance = (margent_distance)distance;
-    return valid &&
-           read_ends(arguments, "weight-bounds", &options->weight_low, &options->weight_high) &&
-           read_ends(arguments, "weight-limits", &options->weight_min, &options->weight_max);
 }

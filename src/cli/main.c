@@ -1,11 +1,8 @@
 /* The margent command: a client of the public API. */
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "commands.h"
 #include "parse.h"
@@ -16,39 +13,18 @@ static const cli_command *const COMMANDS[] = {
     &cli_bounds, &cli_query,  &cli_sample, &cli_read,    &cli_tabulate,
     &cli_infer,  &cli_uproot, &cli_reroot, &cli_verify,  NULL};
 
-/* Such as 512M, 1.5GiB or 4 GB, all in powers of 1024. NaN for anything else. */
-static double read_size(const char *text)
-{
-    static const char prefixes[] = "KMGT";
-    char *unit;
-    double bytes = strtod(text, &unit);
-    unit += strspn(unit, " ");
-    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
-    if (prefix) {
-        bytes *= pow(1024, (double)(prefix - prefixes + 1));
-        unit += 1 + (unit[1] == 'i');
-    }
-    return !*unit || !strcasecmp(unit, "B") ? bytes : NAN;
-}
-
 static bool set_limits(margent_context *ctx, const cli_arguments *arguments)
 {
+    static const char *const limits[] = {"threads", "memory-limit"};
     double seconds = INFINITY;
-    uint64_t threads = 0;
-    if (!cli_number(arguments, "time-limit", 0, INFINITY, &seconds) ||
-        !cli_whole(arguments, "threads", 0, 1 << 16, &threads))
-        return false;
+    if (!cli_number(arguments, "time-limit", 0, INFINITY, &seconds)) return false;
     cli_limit_time(ctx, seconds);
-    margent_context_set_threads(ctx, (int)threads);
-    const char *size = cli_text(arguments, "memory-limit");
-    if (!size) return true;
-    double bytes = read_size(size);
-    if (!(bytes >= 1)) {
-        cli_misuse(arguments->command, "--memory-limit needs a size such as 512M or 4G, not \"%s\"",
-                   size);
+    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++) {
+        const char *text = cli_text(arguments, limits[i]);
+        if (!text || !margent_set(ctx, NULL, NULL, limits[i], text)) continue;
+        cli_misuse(arguments->command, "%s", margent_context_message(ctx));
         return false;
     }
-    margent_context_set_memory_limit(ctx, (size_t)fmin(bytes, 0x1p62));
     return true;
 }
 

@@ -22,8 +22,10 @@ margent_error cli_deliver_tables(margent_context *ctx, const margent_problem *pr
 
 static int run(margent_context *ctx, const cli_arguments *arguments)
 {
+    margent_options options;
     margent_problem *problem;
-    margent_error err = cli_read_problem(ctx, arguments, arguments->input_count, &problem);
+    margent_error err =
+        cli_read_problem(ctx, arguments, arguments->input_count, &options, &problem);
     if (!err) err = cli_deliver_tables(ctx, problem, cli_text(arguments, "output"));
     margent_problem_free(problem);
     return cli_exit(ctx, err);

@@ -39,28 +39,6 @@ static const cli_option SMOOTH_OPTIONS[] = {
     {"smoothing", "X", "The same with this strength; more is smoother", 0, false},
     {0}};
 
-static bool read_options(const cli_arguments *arguments, margent_options *options)
-{
-    *options = margent_options_default();
-    int norm = options->norm, ties = options->ties;
-    int method = options->method, inference = options->inference;
-    bool valid = cli_choice(arguments, "norm", &norm) && cli_choice(arguments, "ties", &ties) &&
-                 cli_choice(arguments, "method", &method) &&
-                 cli_choice(arguments, "inference", &inference) &&
-                 cli_tolerance(arguments, options) &&
-                 cli_whole(arguments, "seed", 0, UINT64_MAX, &options->seed) &&
-                 cli_number(arguments, "smoothing", 1e-12, 1e12, &options->smoothing) &&
-                 cli_weighting(arguments, options);
-    options->norm = (margent_norm)norm;
-    options->ties = (margent_ties)ties;
-    options->method = (margent_method)method;
-    options->inference = (margent_inference)inference;
-    options->repair = cli_text(arguments, "repair") != NULL;
-    options->smooth = cli_text(arguments, "smooth") != NULL;
-    options->whole = cli_text(arguments, "whole") != NULL;
-    return valid;
-}
-
 static margent_error print_document(margent_context *ctx, const margent_result *result,
                                     margent_document document, FILE *stream)
 {
@@ -108,11 +86,11 @@ static int run_task(margent_context *ctx, const cli_arguments *arguments, margen
 {
     const char *folder = cli_text(arguments, "output"), *over = cli_text(arguments, "over");
     margent_options options;
-    if (!read_options(arguments, &options)) return EXIT_BAD_INPUT;
     margent_problem *problem;
     margent_result *result = NULL;
     int variables[MARGENT_MOST_CROSSED];
-    margent_error err = cli_read_problem(ctx, arguments, arguments->input_count, &problem);
+    margent_error err =
+        cli_read_problem(ctx, arguments, arguments->input_count, &options, &problem);
     if (!err && over && task == MARGENT_BOUNDS)
         err = margent_problem_find_scope(ctx, problem, over, variables, &options.over_count);
     options.over = variables;

@@ -25,7 +25,7 @@ static int run(margent_context *ctx, const cli_arguments *arguments)
     while ((over[over_count] = cli_next(arguments, "over", &cursor))) over_count++;
     margent_input *input;
     margent_problem *problem = NULL;
-    margent_error err = cli_gather(ctx, arguments, MARGENT_RECORDS, 1, &input);
+    margent_error err = cli_gather(ctx, arguments, MARGENT_RECORDS, 1, NULL, &input);
     if (!err) err = margent_tabulate(ctx, input, over, over_count, (int)all, &problem);
     if (!err) err = cli_deliver_tables(ctx, problem, cli_text(arguments, "output"));
     margent_problem_free(problem);

@@ -11,14 +11,12 @@ static const cli_option OPTIONS[] = {
 
 static int run(margent_context *ctx, const cli_arguments *arguments)
 {
-    margent_options options = margent_options_default();
-    if (!cli_tolerance(arguments, &options) || !cli_weighting(arguments, &options))
-        return EXIT_BAD_INPUT;
+    margent_options options;
     int count = arguments->input_count - 1;
     margent_problem *problem;
     char *text = NULL;
     bool holds = false;
-    margent_error err = cli_read_problem(ctx, arguments, count, &problem);
+    margent_error err = cli_read_problem(ctx, arguments, count, &options, &problem);
     if (!err) err = margent_verify(ctx, problem, &options, arguments->inputs[count], &holds, &text);
     cli_end_progress();
     if (!err) fputs(text, stdout);

@@ -46,7 +46,7 @@ static margent_error set_choice(margent_context *ctx, mg_settings *settings, con
         CHOOSE("auto", "margins", "states");
         settings->totals = (mg_totals_mode)choice;
     } else {
-        return mg_fail(ctx, MARGENT_ERROR_USAGE, "the input has no setting \"%s\"", name);
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "there is no option `%s=`", name);
     }
     return MARGENT_OK;
 }

@@ -1,0 +1,4 @@
+library(testthat)
+library(margent)
+
+test_check("margent")

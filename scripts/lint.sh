@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/packages.sh build test lint
+scripts/packages.sh build test r lint
 tools=build/lint-tools
 [[ -x $tools/bin/mypy ]] || {
     /usr/bin/python3 -m venv "$tools"
@@ -13,8 +13,9 @@ cmake -S . -B build -DMARGENT_TESTS=ON >/dev/null
 
 "$tools/bin/python" scripts/layers.py
 git ls-files -z '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
-git ls-files -z '*.sh' '*.bash' .ci/run | xargs -0 shellcheck
+git ls-files -z '*.sh' '*.bash' .ci/run r/configure r/cleanup | xargs -0 shellcheck
 "$tools/bin/ruff" check --no-cache
 "$tools/bin/ruff" format --no-cache --check
 "$tools/bin/mypy" --cache-dir build/mypy python scripts
-git ls-files -z '*.c' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet
+git ls-files -z '*.c' ':!r' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet
+clang-tidy --quiet r/src/*.c -- -std=c11 -Iinclude -isystem "$(Rscript -e 'cat(R.home("include"))')"

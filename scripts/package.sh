@@ -1,14 +1,24 @@
 #!/usr/bin/env bash
-# Makes dist/margent_*.deb, and a wheel that carries its libraries.
+# Makes in dist/ the R package's tarball, a .deb, and a wheel that carries its libraries.
+# usage: scripts/package.sh [r]    with r, only the first
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-scripts/packages.sh build package
+scripts/packages.sh build r
+rm -rf build/r-source dist/margent_*.tar.gz
+mkdir -p build/r-source dist
+cp -r r build/r-source/margent
+# The tarball carries the library's sources, where r/configure looks for them.
+mkdir -p build/r-source/margent/tools/library
+cp -r CMakeLists.txt cmake include src LICENSE build/r-source/margent/tools/library
+(cd dist && R CMD build ../build/r-source/margent)
+[[ ${1:-} != r ]] || exit 0
+
+scripts/packages.sh package
 rm -f dist/margent_*.deb dist/margent-*.whl
 cmake -S . -B build
 cmake --build build --parallel "$(nproc)"
 cpack --config build/CPackConfig.cmake -B build/deb
-mkdir -p dist
 mv build/deb/*.deb dist
 
 tools=$PWD/build/wheel-tools

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing for each named purpose.
-# usage: scripts/packages.sh build|test|package|lint|benchmark...
+# usage: scripts/packages.sh build|test|package|r|lint|benchmark...
 set -euo pipefail
 
 declare -A needs=(
@@ -8,6 +8,7 @@ declare -A needs=(
              libgmp-dev libltdl-dev libsuitesparse-dev libutf8proc-dev libyajl-dev zlib1g-dev"
     [test]="libcmocka-dev libjansson-dev locales python3-pytest python3-scipy python3-venv chromium strace"
     [package]="dpkg-dev file git pkg-config python3-venv"
+    [r]="r-base-dev r-cran-survey r-cran-testthat r-cran-tibble"
     [lint]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-venv"
     [benchmark]="python3-venv r-base-core r-cran-mass r-cran-survey toulbar2 time"
 )

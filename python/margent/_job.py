@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from margent import _native
-from margent._calls import Context, Handle, Limits, choice, listed
+from margent._calls import Context, Handle, Limits, encode, listed
 from margent._native import lib
 from margent.cluster import solve_on_cluster
 from margent.errors import MargentError
@@ -56,15 +56,8 @@ class Job:
     def _options(self, context: Context, problem: Handle) -> _native.Options:
         settings = self.settings
         options: _native.Options = lib.margent_options_default()
-        enums = {
-            "method": _native.METHODS,
-            "inference": _native.INFERENCES,
-            "norm": _native.NORMS,
-            "ties": _native.TIES,
-            "distance": _native.DISTANCES,
-        }
-        for name in enums.keys() & settings.keys():
-            setattr(options, name, choice(name, settings.get(name), enums[name]))
+        for name in {"method", "inference", "norm", "ties", "distance"} & settings.keys():
+            context.call("set", None, ctypes.byref(options), encode(name), encode(settings.get(name)))
         options.tolerance = settings.get("tol", options.tolerance)
         options.repair = settings.get("repair", False)
         options.smooth = settings.get("smooth", False)

@@ -9,11 +9,7 @@ from typing import Any
 
 # Each enum's words, in the order of its values.
 TASKS = ("check", "repair", "fit", "support", "populate", "bounds")
-METHODS = ("auto", "ellipsoid", "newton", "accelerated", "sampling")
 INFERENCES = ("auto", "enumerate", "junction-tree", "branch-and-cut")
-NORMS = ("l1", "l2")
-DISTANCES = ("raking", "linear", "logit")
-TIES = ("spread", "any")
 ROLES = ("tables", "prior", "allowed", "forbidden", "records", "correlations", "persons", "areas", "controls")
 UNITS = ("count", "p", "percent")
 PARTS = (
@@ -140,6 +136,7 @@ _FALLIBLE: dict[str, tuple[Any, ...]] = {
     "input_add_seed": (_ANY, _ANY, c_bool),
     "input_add_ranges": (_ANY, _ANY, _ANY),
     "input_set": (_ANY, c_char_p, c_char_p),
+    "set": (_ANY, _ANY, c_char_p, c_char_p),
     "input_read": (_ANY, _ANY),
     "tabulate": (_ANY, Texts, c_int, c_int, _ANY),
     "problem_find_scope": (_ANY, c_char_p, Ints, _ANY),

@@ -1,4 +1,4 @@
-"""The command, which is the C client, and the Python and R packages answer alike. R must find margent in its library."""
+"""The command, which is the C client, answers as the Python and R packages do. Both must be installed."""
 
 import json
 import os
@@ -19,6 +19,9 @@ COUNTY = {
     "persons": "county/seed_persons.csv",
     "controls": "county/controls.csv",
     "areas": "county/geo_cross_walk.csv",
+    "by": "TAZ",
+    "weight": "WGTP",
+    "key": "hh_id",
 }
 JOBS = {
     "conflict": ("check", ["three-votes"], {}),
@@ -29,7 +32,7 @@ JOBS = {
     "smoothing": ("fit", ["release/tables", "release/district.csv"], {"hold": "district", "smooth": True}),
     "records": ("fit", [], {"data": "votes/votes.csv", "all": 2}),
     "zones": ("populate", ["town/tables"], {"by": "ward", "seed": 3, "forbidden": "town/impossible.csv"}),
-    "households": ("populate", ["county/taz.csv", "county/tract.csv"], {**COUNTY, "key": KEY}),
+    "households": ("populate", ["county/taz.csv", "county/tract.csv"], {**COUNTY, "repair": True}),
     "audit": ("bounds", ["audit/cases.csv"], {"whole": True}),
 }
 
@@ -106,7 +109,9 @@ def test_the_clients_give_the_same_report_and_files(job, tmp_path):
 
 
 def test_the_r_package_has_the_librarys_version():
-    assert run("Rscript", "-e", "cat('margent', format(packageVersion('margent')))") == run(COMMAND, "--version").strip()
+    assert (
+        run("Rscript", "-e", "cat('margent', format(packageVersion('margent')))") == run(COMMAND, "--version").strip()
+    )
 
 
 def test_the_r_help_names_every_option_of_the_command():

@@ -55,6 +55,21 @@ done
 libraries=$(ldd wheel/lib/*/site-packages/margent/libmargent.so)
 if grep -E 'gsl|glpk|blas|gomp|yajl|csv|utf8proc' <<<"$libraries" | grep -v margent.libs; then exit 1; fi
 
+echo "== the R package's tarball"
+tarball=$(echo "$root"/dist/margent_*.tar.gz)
+mkdir r-library
+if [[ $root/build/r-library/margent/DESCRIPTION -nt $tarball ]]; then
+    cp -r "$root/build/r-library/margent" r-library # as scripts/test_r.sh installed it from this tarball
+else
+    R CMD INSTALL --library=r-library "$tarball"
+fi
+awk '/^```/ { shown = ($0 == "```r"); next } shown' "$root/README.md" >readme.R
+printed=$(R_LIBS=$scratch/r-library Rscript readme.R)
+grep '0.4372' <<<"$printed"
+fits env R_LIBS="$scratch/r-library" Rscript -e 'margent::fit(commandArgs(TRUE))'
+libraries=$(ldd r-library/margent/libs/margent.so)
+grep "$scratch/r-library/margent/libs/libmargent" <<<"$libraries"
+
 echo "== pip install git+file://"
 check_python source "git+file://$root"
 echo "Every installation works."

@@ -7,7 +7,11 @@ r_labels <- function(labels, variable, vocabulary) {
 
 r_states <- function(labels, variable, vocabulary) {
   labels <- unique(r_labels(labels, variable, vocabulary))
-  labels[order(match(tolower(labels), tolower(trimws(vocabulary$states[[variable_key(variable)]]))))]
+  known <- vocabulary$states[[variable_key(variable)]]
+  if (is.null(known) && variable_key(variable) %in% vocabulary$numeric) {
+    return(labels[order(suppressWarnings(as.double(labels)))])
+  }
+  labels[order(match(tolower(labels), tolower(trimws(known))))]
 }
 
 r_variables <- function(states, vocabulary) Map(r_states, states, names_of(states), list(vocabulary))

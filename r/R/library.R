@@ -73,7 +73,7 @@ scopes_of <- function(over) {
   if (is.list(over)) return(do.call(c, lapply(unname(over), scopes_of)))
   if (!inherits(over, "formula")) return(if (length(over)) list(over))
   if (length(over) != 2) refuse("a formula takes no response; write it as ~ a * b + c")
-  terms <- stats::terms(over)
+  terms <- stats::terms(over, keep.order = TRUE)
   variables <- as.list(attr(terms, "variables"))[-1]
   if (!length(variables) || !all(vapply(variables, is.name, NA))) refuse("a formula takes only the names of variables")
   has <- attr(terms, "factors") > 0

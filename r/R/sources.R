@@ -58,7 +58,9 @@ array_source <- function(table, role, name) {
   summed <- vapply(states, function(labels) identical(labels[[length(labels)]], "Sum"), NA)
   unit <- table$unit
   if (is.null(unit)) unit <- if (isTRUE(any(x != round(x)) && abs(sum(x) / 2^sum(summed) - 1) < 1e-9)) "p" else "count"
-  if (role != "data" && !any(summed)) return(list(role = role, name = name, array = cells, labels = states, unit = unit))
+  if (role != "data" && !any(summed)) {
+    return(list(role = role, name = name, array = cells, labels = states, unit = unit))
+  }
   if (role == "data" && any(summed)) refuse("`data` has the margins of addmargins(); give the table without them")
   names(cells) <- c(values = if (is.null(table$high)) unit else "min", high = "max", sigma = "sigma")[names(cells)]
   c(frame_source(list2DF(c(expand.grid(states), lapply(cells, c))), role, name), list(labels = states))
@@ -78,8 +80,8 @@ states_of <- function(x, name) {
 
 is_numbers <- function(column) is.numeric(column) && !is.object(column)
 
-# What the inputs say of each variable: its `states` in R's order, and the label that stands for NA if a table lists
-# NA. That is "NA", which the library also takes for an unknown value, unless the text "NA" is in use.
+# What the inputs say of the variables: their `states` in R's order, which are `numeric` or in the `seed`, and the label
+# that stands for `na` where a table lists it. That is "NA", which also serves as an unknown value, unless it is taken.
 vocabulary_of <- function(sources) {
   is_listing <- function(source) source$role %in% c("tables", "data")
   is_seed <- vapply(sources, function(source) source$role == "prior" && !is.null(source$labels), NA)
@@ -87,7 +89,8 @@ vocabulary_of <- function(sources) {
   labels <- lapply(sources, function(source) {
     if (!is.null(source$labels)) return(source$labels)
     lapply(Filter(Negate(is_numbers), source$frame), function(column) {
-      if (is.factor(column)) c(levels(column), if (anyNA(column)) NA) else if (is_listing(source)) unique(column)
+      if (is.factor(column)) return(c(levels(column), if (anyNA(column)) NA))
+      if (source$role == "data") sort(unique(column), na.last = TRUE) else if (is_listing(source)) unique(column)
     })
   })
   gather <- function(labels) {
@@ -102,6 +105,7 @@ vocabulary_of <- function(sources) {
   listed <- Filter(anyNA, gather(labels[vapply(sources, is_listing, NA)]))
   list(
     states = states, na = lapply(states[names(listed)], function(own) if ("NA" %in% own) "<NA>" else "NA"),
+    numeric = variable_key(unlist(lapply(sources, function(source) names(Filter(is_numbers, source$frame))))),
     seed = if (any(is_seed)) variable_key(names(sources[[1]]$labels))
   )
 }

@@ -127,9 +127,9 @@ targets_of_tables <- function(data, formula, population, options) {
   }
   records <- list2DF(structure(as.list(data)[place], names = variables))
   refuse_missing(records)
+  codes <- lapply(records, function(column) as.integer(factor(tolower(trimws(utf8(column))))))
   indicators <- function(scope) {
-    labels <- lapply(records[scope], function(column) tolower(trimws(utf8(column))))
-    cell <- do.call(paste, c(list(character(nrow(records))), lapply(unname(labels), function(label) match(label, label))))
+    cell <- do.call(paste, c(list(character(nrow(records))), unname(codes[scope])))
     outer(cell, unique(cell), "==")
   }
   columns <- function() do.call(cbind, lapply(scopes, indicators))
@@ -181,10 +181,11 @@ with_replicates <- function(design, before, used, calibrate, bounded) {
       })
     }, numeric(sum(used)))
   }
-  # Each replicate has its own sum, and so its own bounds once it is scaled to the total. Alone, one that fails says why.
+  # Scaled to the total, each replicate has its own bounds. And one that fails says why only when it is alone.
   weights[used, ] <- if (bounded) apart() else tryCatch(calibrate(weights[used, ]), margent_undecided = apart)
   design$pweights <- weights[, 1]
   design$repweights <- weights[, -1, drop = FALSE]
   design$combined.weights <- TRUE
+  design$selfrep <- NULL # now even a unit that was certain to be sampled has another weight in each replicate
   design
 }

@@ -41,7 +41,7 @@ R_CLIENT = """
 library(margent)
 frame <- function(path) read.csv(path, colClasses = "character", check.names = FALSE, na.strings = NULL)
 result <- {task}({arguments})
-figures <- Filter(function(x) is.numeric(x) && length(x) == 1, result$report)
+figures <- Filter(function(x) is.numeric(x) && length(x) == 1 && is.null(names(x)), result$report)
 cat(sprintf("%s %.17g\\n", names(figures), unlist(figures)), sep = "")
 """
 

@@ -47,6 +47,12 @@ test_that("a column of any type matches its table()", {
   }
 })
 
+test_that("records are counted in the order of table()", {
+  cars <- transform(mtcars, make = sub(" .*", "", rownames(mtcars)), heavy = wt < 3)
+  wanted <- xtabs(~ cyl + heavy + make, cars)
+  expect_identical(dimnames(fitted(fit(data = cars, over = ~ cyl * heavy + make))), dimnames(wanted))
+})
+
 test_that("text may be in any encoding", {
   labels <- c("Z\u00fcrich", "Gen\u00e8ve")
   unmarked <- vapply(labels, function(label) rawToChar(charToRaw(label)), "", USE.NAMES = FALSE)

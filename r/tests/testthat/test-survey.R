@@ -18,13 +18,14 @@ expect_same_estimates <- function(ours, theirs) {
 
 for (name in names(designs)) {
   test_that(paste("estimates and standard errors are survey's:", name), {
+    curved <- ~ I(api99 > 600) + log(api99)
     calls <- list(
       list(~stype, totals[1:3]), list(~ stype + api99, totals), list(~ stype + api99, totals, calfun = "raking"),
       list(~ stype + api99, totals, calfun = "logit", bounds = c(0.2, 3.5)),
       list(~ stype + api99, totals, bounds = c(0.6, 2.9)), list(~ api99 - 1, totals[4]), list(~1, 6000),
       list(~ stype - 1, c(4421, 755, 1018)), list(list(~stype, ~sch.wide), tables, calfun = "raking"),
       list(~ stype * sch.wide, colSums(model.matrix(~ stype * sch.wide, apipop))),
-      list(~ I(api99 > 600) + log(api99), colSums(model.matrix(~ I(api99 > 600) + log(api99), apipop)))
+      list(curved, colSums(model.matrix(curved, apipop)), calfun = "raking")
     )
     for (call in calls) {
       call <- c(list(designs[[name]]), call)
@@ -34,7 +35,7 @@ for (name in names(designs)) {
 }
 
 test_that("constant bounds hold for the weights themselves", {
-  limited <- function(how, design, ...) how(design, ~ stype + api99, totals, bounds = c(25, 120), bounds.const = TRUE, ...)
+  limited <- function(how, x, ...) how(x, ~ stype + api99, totals, bounds = c(25, 120), bounds.const = TRUE, ...)
   expect_same_estimates(limited(calibrate_design, clusters), limited(survey::calibrate, clusters, epsilon = 1e-11))
   replicates <- weights(limited(calibrate_design, designs$jackknife), "analysis")
   expect_equal(min(replicates[replicates > 0]), 25)

@@ -88,7 +88,7 @@ test_that("each zone has its own verdict, model and weights", {
 
 test_that("a model answers questions, follows set.seed, and can be saved", {
   fitted <- fit(margins)
-  expect_equal(marginal(fitted, ~Hair, list(Eye = "blue")), prop.table(as.table(margin.table(margins[[1]][, 2, drop = FALSE], 1))))
+  expect_equal(c(marginal(fitted, ~Hair, list(Eye = "blue"))), prop.table(margins[[1]][, "Blue"]))
   set.seed(1)
   draws <- simulate(fitted, 20000)
   expect_lt(max(abs(table(draws) / 20000 - fitted(fitted) / 592)), 0.01)

@@ -1,8 +1,8 @@
 # The ellipsoid method would need hours for this.
-endless <- function(...) {
+endless <- function(..., time_limit = 60) {
   set.seed(1)
   x <- array(rexp(30^3), c(30, 30, 30), list(a = 1:30, b = 1:30, c = 1:30))
-  fit(lapply(pairs, function(pair) margin.table(x, pair)), method = "ellipsoid", ...)
+  fit(lapply(pairs, function(pair) margin.table(x, pair)), method = "ellipsoid", time_limit = time_limit, ...)
 }
 
 test_that("a result is whole after saveRDS", {
@@ -40,6 +40,8 @@ test_that("Ctrl-C is R's own interrupt, writes nothing, and leaves the library w
 })
 
 test_that("R's time limit is an error, and margent's an undecided result", {
+  level <- compiler::enableJIT(0) # R's compiler would swallow the error
+  on.exit(compiler::enableJIT(level))
   limited <- function() {
     on.exit(setTimeLimit())
     setTimeLimit(elapsed = 0.3)

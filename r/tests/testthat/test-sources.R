@@ -66,13 +66,15 @@ test_that("text may be in any encoding", {
 test_that("ranges, sigmas, means and correlations reach the library", {
   ranged <- bounds(list(x = target(c(a = 1, b = 2), high = c(4, NA))), total = 5)$bounds
   expect_equal(c(ranged$min, ranged$max), c(1, 2, 3, 4))
-  noisy <- repair(list(x = target(c(a = 4, b = 6), sigma = 1)), list(x = target(c(a = 7, b = 3), sigma = 2)), norm = "l2")
+  polls <- list(x = target(c(a = 4, b = 6), sigma = 1), x = target(c(a = 7, b = 3), sigma = 2))
+  noisy <- repair(polls, norm = "l2")
   expect_equal(noisy$tables[[1]]$count, c(4.6, 5.4), tolerance = 1e-6)
   die <- fitted(fit(data.frame(variable = "die", mean = 4.5), states = 1:6))
   expect_equal(sum(die * 1:6), 4.5)
   means <- data.frame(variable = c("x", "y"), mean = 0.5)
   correlations <- matrix(c(1, 0.6, 0.6, 1), 2, dimnames = list(c("x", "y"), c("x", "y")))
-  expect_equal(c(fitted(fit(means, correlations = correlations, states = 0:1))), c(0.4, 0.1, 0.1, 0.4), tolerance = 1e-7)
+  correlated <- fit(means, correlations = correlations, states = 0:1)
+  expect_equal(c(fitted(correlated)), c(0.4, 0.1, 0.1, 0.4), tolerance = 1e-7)
   expect_equal(fit(list(x = target(c(a = 1, b = 2), high = NA)), total = c(5, 9))$report$total_range, c(5, 9))
 })
 
@@ -83,7 +85,7 @@ test_that("bad input is refused with its cause", {
   expect_refused(fit(), "no table")
   expect_refused(fit(hair = margins[[1]]), "put it in a list")
   expect_refused(fit(margins, weigth = "w"), "no option `weigth`")
-  expect_refused(fit(margins, norm = "l3"), "`norm` takes l1|l2")
+  expect_refused(fit(margins, norm = "l3"), "`norm` needs one of l1, l2")
   expect_refused(fit(margins, seed = NA), "no NA")
   expect_refused(check(margins, over = "Hair"), "no option of this function")
   expect_refused(fit(list(x = c(a = 1, b = Inf))), "beyond the limit")

@@ -122,7 +122,8 @@ test_that("every kind of result prints, sums up and plots", {
   zones <- data.frame(zone = c("n", "s"), sex = "f", count = 1:2)
   results <- list(
     Parameters = fit(margins), Inconsistent = check(votes), Consistent = check(margins), Largest = repair(votes),
-    Support = support(margins), Population = populate(margins), Bounds = bounds(hidden), Zones = check(zones, by = "zone"),
+    Support = support(margins), Population = populate(margins), Bounds = bounds(hidden),
+    Zones = check(zones, by = "zone"),
     Balance = fit(list(sex = c(f = 6, m = 4)), prior = data.frame(sex = c("f", "m")))
   )
   for (name in names(results)) {

@@ -9,6 +9,7 @@
 
 #include "base/context.h"
 #include "base/digits.h"
+#include "io/read/phrase.h"
 
 typedef struct keyword {
     margent_context *ctx;
@@ -78,13 +79,14 @@ static margent_error read_ends(const keyword *k, double *least, double *most)
 static margent_error read_choice(const keyword *k, const char *words, int *place)
 {
     const char *word = words;
+    mg_phrase known = {0};
     for (*place = 0; *word; ++*place) {
         size_t length = strcspn(word, "|");
         if (length == strlen(k->value) && !strncasecmp(word, k->value, length)) return MARGENT_OK;
+        mg_phrase_add(&known, "%s%.*s", *place ? ", " : "one of ", (int)length, word);
         word += length + (word[length] == '|');
     }
-    return mg_fail(k->ctx, MARGENT_ERROR_USAGE, "`%s=` takes %s, not \"%s\"", k->name, words,
-                   k->value);
+    return refuse(k, known.text);
 }
 
 /* Such as 512M, 1.5GiB or 4 GB, all in powers of 1024. */

@@ -96,9 +96,13 @@ bool mg_layout_starts_with(const mg_layout *layout, const mg_layout *prefix)
 
 static bool table_settles(const mg_layout *layout, int table, int variable)
 {
-    int leader = mg_leader(layout, variable);
-    return mg_table_covers(layout, table, &leader, 1) &&
-           !mg_table_covers(layout, table, &variable, 1);
+    if (mg_table_covers(layout, table, &variable, 1)) return false;
+    for (int i = layout->lookup_count - 1; i >= 0; i--) {
+        if (layout->lookups[i].to != variable) continue;
+        variable = layout->lookups[i].from;
+        if (mg_table_covers(layout, table, &variable, 1)) return true;
+    }
+    return false;
 }
 
 void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assignment)
@@ -174,5 +178,32 @@ void mg_cell_map(const int *states, const int *scope, int arity, const int *part
         for (int s = 1; s < states[scope[i]]; s++)
             for (size_t c = 0; c < filled; c++) map[(size_t)s * filled + c] = map[c] + s * stride;
         filled *= (size_t)states[scope[i]];
+    }
+}
+
+/* What a state of a known variable adds to a cell of `part`, with the states that it settles. */
+static int offset_of(const mg_layout *layout, int table, const int *part, int part_arity,
+                     int variable, int state)
+{
+    int offset = state * stride_of(layout->states, part, part_arity, variable);
+    for (int i = 0; i < layout->lookup_count; i++) {
+        const mg_lookup *lookup = &layout->lookups[i];
+        if (lookup->from == variable && table_settles(layout, table, lookup->to))
+            offset += offset_of(layout, table, part, part_arity, lookup->to, lookup->state[state]);
+    }
+    return offset;
+}
+
+void mg_known_cell_map(const mg_layout *layout, int table, const int *part, int part_arity, int *map)
+{
+    size_t filled = 1;
+    map[0] = 0;
+    for (int i = layout->tables[table].arity - 1; i >= 0; i--) {
+        int variable = mg_scope(layout, table)[i];
+        for (int s = layout->states[variable] - 1; s >= 0; s--) {
+            int offset = offset_of(layout, table, part, part_arity, variable, s);
+            for (size_t c = 0; c < filled; c++) map[(size_t)s * filled + c] = map[c] + offset;
+        }
+        filled *= (size_t)layout->states[variable];
     }
 }

@@ -76,8 +76,8 @@ static inline size_t mg_cell_of(const mg_layout *layout, int table, const int *a
 /* The inverse: sets the table's known variables in `assignment`. `cell` counts from its first. */
 void mg_cell_states(const mg_layout *layout, int table, size_t cell, int *assignment);
 
-/* Lists a table's known variables: its own, and then the others whose leaders it has. Returns how
- * many they are. */
+/* Lists a table's known variables: its own, and then the others that lookups settle from those.
+ * Returns how many they are. */
 int mg_known_variables(const mg_layout *layout, int table, int *variables);
 
 /* An order in which no lookups go round in a circle. */
@@ -129,6 +129,10 @@ double mg_scope_cells(const int *states, const int *scope, int arity);
  * `part` is a subset of `scope`, in any order. `map` has a place per cell of `scope`. */
 void mg_cell_map(const int *states, const int *scope, int arity, const int *part, int part_arity,
                  int *map);
+
+/* The same for a table of a layout, and a `part` of its known variables. */
+void mg_known_cell_map(const mg_layout *layout, int table, const int *part, int part_arity,
+                       int *map);
 
 /* Steps `cell`, a state for each variable of the table, to the next cell. After the last cell they
  * are all 0 again. */

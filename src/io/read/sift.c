@@ -163,6 +163,7 @@ static margent_error find_stack(sieve *s, int i)
     const int *labels = s->shape->labels;
     size_t groups = s->classes[i].count, levels = s->classes[i + 1].count;
     if (groups < 2 || levels < 4 || is_wanted(s, i) || is_zone(s, i + 1)) return MARGENT_OK;
+    if (4 * groups > 3 * levels) return MARGENT_OK; /* the pairs would be too few or too many */
     mg_classes pairs = {0};
     for (int j = i; j < i + 2; j++)
         MG_TRY(mg_split_classes(s->ctx, &s->draft->scratch, s->sheet, labels[j], &pairs));

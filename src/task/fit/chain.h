@@ -24,7 +24,7 @@ typedef struct mg_chain {
     const mg_targets *targets;
     mg_link *links; /* per table */
     bool decomposable;
-    double *scratch; /* three times the largest table */
+    double *scratch; /* three times the largest table or overlap */
 } mg_chain;
 
 margent_error mg_chain_build(margent_context *ctx, const mg_targets *targets, mg_pool *pool,

@@ -12,7 +12,9 @@
 enum { MOST_VARYING = 64, REMEMBERED = 32 };
 
 typedef struct ordering {
-    const mg_layout *layout;
+    const mg_layout *layout; /* with the space's lookups */
+    mg_layout known;         /* for its scopes alone: each table's known variables */
+    size_t largest;          /* the most cells of a table or an overlap */
     mg_chain *chain;
     mg_pool *pool; /* the chain's */
     mg_incidence incidence;
@@ -82,21 +84,35 @@ static void find_overlaps(ordering *s, const int *settled, int count)
         for (int k = start[0]; i != busiest && k < start[1] && s->sets[0] != all; k++) {
             int other = s->incidence.tables[k];
             uint64_t set = 0, placed = -(uint64_t)s->placed[other];
-            for (int j = 0; j < s->layout->tables[other].arity; j++)
-                set |= s->bit[mg_scope(s->layout, other)[j]] & placed;
+            for (int j = 0; j < s->known.tables[other].arity; j++)
+                set |= s->bit[mg_scope(&s->known, other)[j]] & placed;
             if (noted[set % REMEMBERED] != set) note_overlap(s, noted[set % REMEMBERED] = set);
         }
     }
     for (int i = 0; i < count; i++) s->bit[settled[i]] = 0;
 }
 
+/* A zone tells its region, so an overlap that has both goes by the zone alone. */
+static int drop_implied(const mg_layout *layout, int *part, int arity)
+{
+    for (int l = layout->lookup_count - 1; l >= 0; l--) {
+        int from = -1, to = -1;
+        for (int i = 0; i < arity; i++) {
+            if (part[i] == layout->lookups[l].from) from = i;
+            if (part[i] == layout->lookups[l].to) to = i;
+        }
+        if (from >= 0 && to >= 0) part[to] = part[--arity];
+    }
+    return arity;
+}
+
 static void link_table(ordering *s, int table)
 {
     const mg_layout *layout = s->layout;
     const mg_table *shape = &layout->tables[table];
-    const int *scope = mg_scope(layout, table);
+    const int *scope = mg_scope(&s->known, table);
     int settled[MOST_VARYING], part[MOST_VARYING], count = 0;
-    for (int i = 0; i < shape->arity; i++)
+    for (int i = 0; i < s->known.tables[table].arity; i++)
         if (s->settled[scope[i]]) settled[count++] = scope[i];
     find_overlaps(s, settled, count);
     /* One block holds the overlaps and then their maps. */
@@ -108,8 +124,10 @@ static void link_table(ordering *s, int table)
         int arity = 0;
         for (int i = 0; i < count; i++)
             if (s->sets[k] >> i & 1) part[arity++] = settled[i];
-        mg_cell_map(layout->states, scope, shape->arity, part, arity, map);
+        arity = drop_implied(layout, part, arity);
+        mg_known_cell_map(layout, table, part, arity, map);
         overlaps[k] = (mg_overlap){(size_t)mg_scope_cells(layout->states, part, arity), map};
+        if (overlaps[k].cell_count > s->largest) s->largest = overlaps[k].cell_count;
     }
     s->chain->links[table] = (mg_link){true, s->set_count, overlaps};
     s->chain->decomposable &= s->set_count == 1;
@@ -117,8 +135,8 @@ static void link_table(ordering *s, int table)
 
 static void settle_variables(ordering *s, int table)
 {
-    for (int i = 0; i < s->layout->tables[table].arity; i++) {
-        int variable = mg_scope(s->layout, table)[i];
+    for (int i = 0; i < s->known.tables[table].arity; i++) {
+        int variable = mg_scope(&s->known, table)[i];
         if (s->settled[variable] || s->layout->states[variable] == 1) continue;
         s->settled[variable] = true;
         for (int k = s->incidence.start[variable]; k < s->incidence.start[variable + 1]; k++) {
@@ -147,17 +165,30 @@ static void order_tables(ordering *s)
     }
 }
 
+static margent_error list_known(margent_context *ctx, ordering *s, int *scope)
+{
+    const mg_layout *layout = s->layout;
+    for (int v = 0; v < layout->variable_count; v++) scope[v] = 1 + (layout->states[v] > 1);
+    MG_TRY(mg_layout_init(ctx, &s->known, layout->variable_count, scope));
+    for (int t = 0; t < layout->table_count; t++)
+        MG_TRY(mg_layout_add(ctx, &s->known, scope, mg_known_variables(layout, t, scope)));
+    return MARGENT_OK;
+}
+
 margent_error mg_chain_build(margent_context *ctx, const mg_targets *targets, mg_pool *pool,
                              mg_chain *chain)
 {
-    const mg_layout *layout = targets->layout;
-    size_t tables = (size_t)layout->table_count, variables = (size_t)layout->variable_count;
-    size_t largest = mg_largest_table(layout);
-    *chain =
-        (mg_chain){targets, MG_NEW(pool, mg_link, tables), true, MG_NEW(pool, double, 3 * largest)};
+    mg_layout layout = *targets->layout;
+    if (targets->space.base) {
+        layout.lookups = targets->space.base->layout.lookups;
+        layout.lookup_count = targets->space.base->layout.lookup_count;
+    }
+    size_t tables = (size_t)layout.table_count, variables = (size_t)layout.variable_count;
+    *chain = (mg_chain){targets, MG_NEW(pool, mg_link, tables), true, NULL};
     mg_pool scratch = {0};
     ordering s = {
-        .layout = layout,
+        .layout = &layout,
+        .largest = mg_largest_table(&layout),
         .chain = chain,
         .pool = pool,
         .heap = {MG_NEW(&scratch, mg_heap_entry, tables), MG_NEW(&scratch, int, tables), 0},
@@ -166,12 +197,16 @@ margent_error mg_chain_build(margent_context *ctx, const mg_targets *targets, mg
         .settled = MG_NEW(&scratch, bool, variables),
         .sets = MG_NEW(&scratch, uint64_t, tables + 1)};
     margent_error err = MARGENT_OK;
-    MG_CHECK(mg_incidence_build(ctx, layout, &scratch, &s.incidence));
+    int *scope = MG_NEW(&scratch, int, variables);
     MG_CHECK(mg_pool_check(ctx, &scratch));
+    MG_CHECK(list_known(ctx, &s, scope));
+    MG_CHECK(mg_incidence_build(ctx, &s.known, &scratch, &s.incidence));
     MG_CHECK(mg_pool_check(ctx, pool));
     order_tables(&s);
+    chain->scratch = MG_NEW(pool, double, 3 * s.largest);
     err = mg_pool_check(ctx, pool);
 done:
+    mg_layout_free(&s.known);
     mg_pool_free(&scratch);
     return err;
 }

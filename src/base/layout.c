@@ -194,7 +194,8 @@ static int offset_of(const mg_layout *layout, int table, const int *part, int pa
     return offset;
 }
 
-void mg_known_cell_map(const mg_layout *layout, int table, const int *part, int part_arity, int *map)
+void mg_known_cell_map(const mg_layout *layout, int table, const int *part, int part_arity,
+                       int *map)
 {
     size_t filled = 1;
     map[0] = 0;

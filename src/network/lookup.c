@@ -7,6 +7,7 @@
 #include "base/vector.h"
 
 static const double LEAST_CELLS = 0x1p16;
+enum { TILE = 512 }; /* states of a last variable, whose outer cells stay in the cache */
 
 bool mg_may_look_up(const mg_layout *layout, int from, int to)
 {
@@ -37,39 +38,104 @@ margent_error mg_substitute_layout(margent_context *ctx, const mg_layout *rules,
     return err;
 }
 
-margent_error mg_trace_cells(margent_context *ctx, const mg_layout *rules, const mg_layout *outer,
-                             const mg_layout *inner, size_t *origin)
+static size_t row_length(const mg_layout *layout, int table)
 {
-    int *assignment = calloc((size_t)outer->variable_count + 1, sizeof *assignment);
-    if (!assignment) return mg_out_of_memory(ctx);
-    for (int t = 0; t < inner->table_count; t++) {
-        const int *scope = mg_scope(inner, t);
-        for (size_t c = 0; c < inner->tables[t].cell_count; c++) {
-            mg_complete(rules, assignment);
-            *origin++ = mg_cell_of(outer, t, assignment);
-            for (int i = inner->tables[t].arity - 1;
-                 i >= 0 && ++assignment[scope[i]] == inner->states[scope[i]]; i--)
-                assignment[scope[i]] = 0;
-        }
+    int arity = layout->tables[table].arity;
+    return arity ? (size_t)layout->states[mg_scope(layout, table)[arity - 1]] : 1;
+}
+
+/* Each outer variable has one leader, so the leaders' parts of an outer cell add up. */
+static size_t *trace_table(const mg_layout *rules, const mg_layout *outer, const mg_layout *inner,
+                           int table, int *assignment, size_t *offsets)
+{
+    size_t length = row_length(inner, table), first = 0;
+    for (size_t c = 0; c < length; c++) {
+        mg_cell_states(inner, table, c, assignment);
+        mg_complete(rules, assignment);
+        *offsets++ = mg_cell_of(outer, table, assignment);
+        if (!c) first = offsets[-1];
     }
+    for (size_t c = 0; c < inner->tables[table].cell_count; c += length) {
+        mg_cell_states(inner, table, c, assignment);
+        mg_complete(rules, assignment);
+        *offsets++ = mg_cell_of(outer, table, assignment) - first; /* may wrap, and wraps back */
+    }
+    return offsets;
+}
+
+margent_error mg_substitution_init(margent_context *ctx, const mg_layout *rules,
+                                   const mg_layout *outer, mg_substitution *substitution)
+{
+    const mg_layout *inner = &substitution->inner;
+    *substitution = (mg_substitution){0};
+    MG_TRY(mg_substitute_layout(ctx, rules, outer, &substitution->inner));
+    MG_TRY(mg_require_memory(ctx, 8 * (double)inner->cell_count, "the tables of a lookup"));
+    size_t count = 1;
+    for (int t = 0; t < inner->table_count; t++)
+        count += row_length(inner, t) + inner->tables[t].cell_count / row_length(inner, t);
+    size_t *offsets = substitution->offsets = calloc(count, sizeof *offsets);
+    int *assignment = calloc((size_t)outer->variable_count + 1, sizeof *assignment);
+    for (int t = 0; offsets && assignment && t < inner->table_count; t++)
+        offsets = trace_table(rules, outer, inner, t, assignment, offsets);
+    margent_error err = offsets && assignment ? MARGENT_OK : mg_out_of_memory(ctx);
     free(assignment);
-    return MARGENT_OK;
+    return err;
+}
+
+void mg_substitution_free(mg_substitution *substitution)
+{
+    mg_layout_free(&substitution->inner);
+    free(substitution->offsets);
+    *substitution = (mg_substitution){0};
+}
+
+typedef enum transfer { GATHER, ADD, MAXIMUM } transfer;
+
+static inline void move_cells(const mg_substitution *s, transfer how, const double *from,
+                              double *to)
+{
+    const size_t *columns = s->offsets;
+    for (int t = 0; t < s->inner.table_count; t++) {
+        size_t length = row_length(&s->inner, t), height = s->inner.tables[t].cell_count / length;
+        const size_t *rows = columns + length;
+        for (size_t tile = 0; tile < length; tile += TILE)
+            for (size_t r = 0; r < height; r++) {
+                size_t own = s->inner.tables[t].first_cell + r * length;
+                size_t end = tile + TILE < length ? tile + TILE : length;
+                for (size_t c = tile; c < end; c++) {
+                    size_t outer = rows[r] + columns[c];
+                    if (how == GATHER) to[own + c] = from[outer];
+                    if (how == ADD) to[outer] += from[own + c];
+                    if (how == MAXIMUM && from[own + c] > to[outer]) to[outer] = from[own + c];
+                }
+            }
+        columns = rows + height;
+    }
+}
+
+void mg_to_inner_cells(const mg_substitution *substitution, const double *outer, double *inner)
+{
+    move_cells(substitution, GATHER, outer, inner);
+}
+
+void mg_to_outer_cells(const mg_substitution *substitution, bool largest, const double *inner,
+                       double *outer)
+{
+    if (largest)
+        move_cells(substitution, MAXIMUM, inner, outer);
+    else
+        move_cells(substitution, ADD, inner, outer);
 }
 
 margent_error mg_substitute_network(margent_context *ctx, const mg_layout *rules,
                                     const mg_network *outer, mg_network *inner)
 {
+    mg_substitution substitution;
     *inner = (mg_network){0};
-    MG_TRY(mg_substitute_layout(ctx, rules, &outer->layout, &inner->layout));
-    size_t cells = inner->layout.cell_count;
-    MG_TRY(mg_require_memory(ctx, 16 * (double)cells, "the tables of a lookup"));
-    MG_TRY(mg_doubles(ctx, cells, &inner->log));
-    inner->capacity = cells;
-    size_t *origin = calloc(cells + 1, sizeof *origin);
-    if (!origin) return mg_out_of_memory(ctx);
-    margent_error err = mg_trace_cells(ctx, rules, &outer->layout, &inner->layout, origin);
-    for (size_t c = 0; !err && c < cells; c++) inner->log[c] = outer->log[origin[c]];
-    free(origin);
+    margent_error err = mg_substitution_init(ctx, rules, &outer->layout, &substitution);
+    if (!err) err = mg_network_init(ctx, inner, &substitution.inner, NULL);
+    if (!err) mg_to_inner_cells(&substitution, outer->log, inner->log);
+    mg_substitution_free(&substitution);
     return err;
 }
 

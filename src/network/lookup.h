@@ -13,9 +13,25 @@ bool mg_may_look_up(const mg_layout *layout, int from, int to);
  * lookups, and one state for each settled variable. The caller frees it, also after a failure. */
 margent_error mg_substitute_layout(margent_context *ctx, const mg_layout *rules,
                                    const mg_layout *outer, mg_layout *inner);
-/* For each cell of such an `inner`, writes the cell of `outer` that it falls in. */
-margent_error mg_trace_cells(margent_context *ctx, const mg_layout *rules, const mg_layout *outer,
-                             const mg_layout *inner, size_t *origin);
+
+/* Such an inner layout, and the outer cell that each of its own falls in. {0} may be freed. */
+typedef struct mg_substitution {
+    mg_layout inner;
+    /* Table after table: a number for each state of its last variable, and then one for each row,
+     * which is a run through those. The outer cell is their sum. */
+    size_t *offsets;
+} mg_substitution;
+
+margent_error mg_substitution_init(margent_context *ctx, const mg_layout *rules,
+                                   const mg_layout *outer, mg_substitution *substitution);
+void mg_substitution_free(mg_substitution *substitution);
+
+/* Gives each inner cell the value of its outer one. */
+void mg_to_inner_cells(const mg_substitution *substitution, const double *outer, double *inner);
+/* Adds each inner cell to its outer one, or with `largest` keeps the larger of the two. */
+void mg_to_outer_cells(const mg_substitution *substitution, bool largest, const double *inner,
+                       double *outer);
+
 /* As mg_substitute_layout(), with the values. */
 margent_error mg_substitute_network(margent_context *ctx, const mg_layout *rules,
                                     const mg_network *outer, mg_network *inner);

@@ -6,18 +6,17 @@
 
 typedef struct substituted {
     mg_oracle oracle;
-    mg_layout rules;  /* the lookups */
-    mg_layout layout; /* the inner oracle's, in which a settled variable has one state */
+    mg_layout rules; /* the lookups */
+    mg_substitution tables;
     mg_network base;
     mg_oracle *inner;
-    size_t *origin; /* per inner cell, the outer one */
     double *values; /* per inner cell: a tree has read its potentials before it writes there */
 } substituted;
 
 static substituted *at(mg_oracle *oracle, const double *theta)
 {
     substituted *self = (substituted *)oracle;
-    for (size_t c = 0; c < self->layout.cell_count; c++) self->values[c] = theta[self->origin[c]];
+    mg_to_inner_cells(&self->tables, theta, self->values);
     return self;
 }
 
@@ -29,8 +28,7 @@ static margent_error partition(margent_context *ctx, mg_oracle *oracle, const do
                                        marginals ? self->values : NULL));
     if (!marginals) return MARGENT_OK;
     mg_fill(marginals, oracle->layout->cell_count, 0);
-    for (size_t c = 0; c < self->layout.cell_count; c++)
-        marginals[self->origin[c]] += self->values[c];
+    mg_to_outer_cells(&self->tables, false, self->values, marginals);
     return MARGENT_OK;
 }
 
@@ -40,8 +38,7 @@ static margent_error max_marginals(margent_context *ctx, mg_oracle *oracle, cons
     substituted *self = at(oracle, theta);
     MG_TRY(self->inner->ops->max_marginals(ctx, self->inner, self->values, self->values));
     mg_fill(scores, oracle->layout->cell_count, -INFINITY);
-    for (size_t c = 0; c < self->layout.cell_count; c++)
-        scores[self->origin[c]] = fmax(scores[self->origin[c]], self->values[c]);
+    mg_to_outer_cells(&self->tables, true, self->values, scores);
     return MARGENT_OK;
 }
 
@@ -81,7 +78,7 @@ static void free_oracle(mg_oracle *oracle)
     substituted *self = (substituted *)oracle;
     mg_oracle_free(self->inner);
     mg_layout_free(&self->rules);
-    mg_layout_free(&self->layout);
+    mg_substitution_free(&self->tables);
     mg_network_free(&self->base);
 }
 
@@ -94,13 +91,9 @@ static margent_error substitute(margent_context *ctx, const mg_network *base, su
         MG_TRY(mg_layout_add_lookups(ctx, &self->rules, &base->layout));
         MG_TRY(mg_substitute_network(ctx, &self->rules, base, &self->base));
     }
-    MG_TRY(mg_substitute_layout(ctx, &self->rules, layout, &self->layout));
-    size_t cells = self->layout.cell_count;
-    MG_TRY(mg_require_memory(ctx, 16 * (double)cells, "the tables of a lookup"));
-    self->origin = MG_NEW(&self->oracle.pool, size_t, cells);
-    self->values = MG_NEW(&self->oracle.pool, double, cells);
-    MG_TRY(mg_pool_check(ctx, &self->oracle.pool));
-    return mg_trace_cells(ctx, &self->rules, layout, &self->layout, self->origin);
+    MG_TRY(mg_substitution_init(ctx, &self->rules, layout, &self->tables));
+    self->values = MG_NEW(&self->oracle.pool, double, self->tables.inner.cell_count);
+    return mg_pool_check(ctx, &self->oracle.pool);
 }
 
 margent_error mg_lookup_oracle_new(margent_context *ctx, const mg_layout *layout,
@@ -110,7 +103,8 @@ margent_error mg_lookup_oracle_new(margent_context *ctx, const mg_layout *layout
     substituted *self = mg_oracle_new(sizeof *self, layout, (mg_oracle_ops){.free = free_oracle});
     if (!self) return mg_out_of_memory(ctx);
     margent_error err = substitute(ctx, base, self);
-    if (!err) err = open(ctx, &self->layout, base ? &self->base : NULL, inference, &self->inner);
+    if (!err)
+        err = open(ctx, &self->tables.inner, base ? &self->base : NULL, inference, &self->inner);
     if (err) return mg_oracle_done(&self->oracle, err, oracle);
     const mg_oracle_ops *has = self->inner->ops;
     self->oracle.own = (mg_oracle_ops){.name = has->name,
@@ -120,6 +114,7 @@ margent_error mg_lookup_oracle_new(margent_context *ctx, const mg_layout *layout
                                        .max_marginals = has->max_marginals ? max_marginals : NULL,
                                        .sample = has->sample ? sample : NULL,
                                        .free = free_oracle};
-    self->oracle.cost = self->inner->cost + 2 * MG_SCATTER_COST * (double)self->layout.cell_count;
+    self->oracle.cost =
+        self->inner->cost + 2 * MG_SCATTER_COST * (double)self->tables.inner.cell_count;
     return mg_oracle_done(&self->oracle, MARGENT_OK, oracle);
 }

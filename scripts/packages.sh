@@ -1,12 +1,21 @@
 #!/usr/bin/env bash
 # Installs the Debian packages that are missing for each named purpose.
-# usage: scripts/packages.sh build|test|package|r|lint|benchmark...
+# usage: scripts/packages.sh build|test|arm|package|r|lint|benchmark...
+#        scripts/packages.sh --libraries    only names those that the C code and its tests link to
 set -euo pipefail
 
+libraries="libgsl-dev libglpk-dev libopenblas-serial-dev libcsv-dev libgmp-dev libltdl-dev
+           libsuitesparse-dev libutf8proc-dev libyajl-dev zlib1g-dev"
+test_libraries="libcmocka-dev libjansson-dev"
+if [[ ${1:-} == --libraries ]]; then
+    echo "$libraries $test_libraries"
+    exit
+fi
+
 declare -A needs=(
-    [build]="build-essential cmake libgsl-dev libglpk-dev libopenblas-serial-dev libcsv-dev
-             libgmp-dev libltdl-dev libsuitesparse-dev libutf8proc-dev libyajl-dev zlib1g-dev"
-    [test]="libcmocka-dev libjansson-dev locales python3-pytest python3-scipy python3-venv chromium strace"
+    [build]="build-essential cmake $libraries"
+    [arm]="cmake make gcc-aarch64-linux-gnu libc6-dev-arm64-cross locales qemu-user"
+    [test]="$test_libraries locales python3-pytest python3-scipy python3-venv chromium strace"
     [package]="dpkg-dev file git pkg-config python3-venv"
     [r]="r-base-dev r-cran-survey r-cran-testthat r-cran-tibble"
     [lint]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-venv"

@@ -88,6 +88,7 @@ static void a_forked_child_has_workers_of_its_own(void **state)
 {
     (void)state;
     assert_true(has_workers());
+    skip_if_emulated(); /* qemu-user aborts when such a child starts a thread */
     assert_true_in_a_child(has_workers);
 }
 
@@ -107,7 +108,8 @@ static bool works_without_workers(void)
     pthread_attr_init(&impossible);
     pthread_attr_setstacksize(&impossible, (size_t)1 << 60);
     pthread_setattr_default_np(&impossible);
-    return loop_is_sound(true) && threads_alive() == 1;
+    int before = threads_alive(); /* an emulator has one of its own */
+    return before > 0 && loop_is_sound(true) && threads_alive() == before;
 }
 
 static void the_caller_does_it_all_if_no_thread_starts(void **state)

@@ -33,6 +33,12 @@
         if (call) fail_test("%s failed: %s", #call, margent_context_message(ctx));                 \
     } while (0)
 
+/* For a case that would take too long in scripts/test_arm.sh, or cannot run there. */
+static inline void skip_if_emulated(void)
+{
+    if (getenv("MARGENT_EMULATED")) skip();
+}
+
 /* Runs the tests with a context as their state: `margent_context *ctx = *state;`. */
 #define run_tests_with_context(tests) cmocka_run_group_tests(tests, open_context, close_context)
 

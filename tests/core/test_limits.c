@@ -193,6 +193,7 @@ static void a_dense_factor_is_right_unless_it_is_stopped(void **state)
 
 static void a_long_pass_is_given_up_and_spoils_no_later_one(void **state)
 {
+    skip_if_emulated();
     enum { N = 29 };
     margent_context *ctx = *state;
     int states[N];

@@ -245,6 +245,7 @@ static double *sum_with(model *m, const mg_kernels *kernels, int threads)
 /* All pairs give products in tiles, and two long tables a message that is settled in parts. */
 static void steps_cut_into_uneven_parts_lose_no_cell(void **state)
 {
+    skip_if_emulated();
     static const int STATES[] = {3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 3, 2};
     static const int ORDER[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13};
     for (int pairs = 0; pairs < 2; pairs++) {

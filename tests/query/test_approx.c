@@ -111,6 +111,7 @@ static void bethe_converges_where_propagation_oscillates(void **state)
 
 static void an_unconverged_run_still_has_its_bound(void **state)
 {
+    skip_if_emulated();
     margent_context *ctx = *state;
     for (int seed = 0; seed < 200; seed++) {
         mg_random random = mg_random_new(8, (uint64_t)seed);

@@ -152,6 +152,7 @@ static margent_model complete_graph(margent_context *ctx, int n, double *ln_z, d
 
 static void a_wide_exact_sum_ends_with_bounds(void **state)
 {
+    skip_if_emulated();
     margent_context *ctx = *state;
     double ln_z, maximum;
     margent_model model = complete_graph(ctx, 50, &ln_z, &maximum);

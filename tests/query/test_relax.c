@@ -64,6 +64,7 @@ static margent_model repulsive_clique(margent_context *ctx, mg_random *random, i
 
 static void lazy_rows_reach_the_whole_programs_optimum(void **state)
 {
+    skip_if_emulated();
     margent_context *ctx = *state;
     int loose[5] = {0};
     for (int seed = 0; seed < 12; seed++) {

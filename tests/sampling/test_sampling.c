@@ -53,6 +53,7 @@ static void chains_in_separate_modes_disagree(void **state)
 
 static void a_sampled_fit_is_within_four_standard_errors_of_the_exact_one(void **state)
 {
+    skip_if_emulated();
     margent_context *ctx = *state;
     mg_random random = mg_random_new(32, 0);
     mg_layout layout = pairs_layout(ctx, 10, 2);
@@ -97,6 +98,7 @@ static double *bursting_neurons(const mg_layout *layout)
 /* Steps towards such tables raise a mode in which all fire, and which no draw comes near. */
 static void a_sampled_fit_keeps_out_of_a_second_mode(void **state)
 {
+    skip_if_emulated();
     margent_context *ctx = *state;
     mg_layout layout = pairs_layout(ctx, 32, 2);
     double *p = bursting_neurons(&layout);

@@ -194,6 +194,7 @@ static void planted_populations_are_found(void **state)
 
 static void sampled_fits_are_near_the_plain_fit(void **state)
 {
+    skip_if_emulated();
     (void)state;
     margent_context *ctx = margent_context_new();
     margent_options options = margent_options_default();

@@ -103,6 +103,7 @@ static void large_faces_keep_their_cells(void **state)
 /* No dense step follows here to make up for it. */
 static void pruning_alone_is_enough(void **state)
 {
+    skip_if_emulated();
     margent_context *ctx = *state;
     mg_random random = mg_random_new(1, 0);
     mg_layout layout = pairs_layout(ctx, 3, 16);

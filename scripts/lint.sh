@@ -9,7 +9,7 @@ tools=build/lint-tools
     /usr/bin/python3 -m venv "$tools"
     "$tools/bin/pip" install --quiet ruff mypy numpy pandas-stubs matplotlib distributed
 }
-cmake -S . -B build -DMARGENT_TESTS=ON >/dev/null
+cmake -S . -B build/lint -DMARGENT_TESTS=ON >/dev/null
 
 "$tools/bin/python" scripts/layers.py
 git ls-files -z '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
@@ -17,5 +17,5 @@ git ls-files -z '*.sh' '*.bash' .ci/run r/configure r/cleanup | xargs -0 shellch
 "$tools/bin/ruff" check --no-cache
 "$tools/bin/ruff" format --no-cache --check
 "$tools/bin/mypy" --cache-dir build/mypy python scripts
-git ls-files -z '*.c' ':!r' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet
+git ls-files -z '*.c' ':!r' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build/lint --quiet
 clang-tidy --quiet r/src/*.c -- -std=c11 -Iinclude -isystem "$(Rscript -e 'cat(R.home("include"))')"

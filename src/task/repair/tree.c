@@ -146,6 +146,21 @@ done:
     return err;
 }
 
+/* A separator's rows are taken to be dense. But a lookup leaves zones apart, save for the few rows
+ * of their regions, so a separator by zone has a block for each. */
+static double block_count(const mg_plan *plan, int separator)
+{
+    const mg_layout *cliques = &plan->cliques;
+    int most = 1;
+    for (int i = 0; i < cliques->lookup_count; i++) {
+        int finer = cliques->lookups[i].from;
+        if (mg_table_covers(&plan->separators, separator, &finer, 1) &&
+            cliques->states[finer] > most)
+            most = cliques->states[finer];
+    }
+    return most;
+}
+
 margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work)
 {
     mg_plan plan = {0};
@@ -154,7 +169,7 @@ margent_error mg_tree_work(const mg_bracket *bracket, double most, double *work)
     *work = planned ? 0 : INFINITY;
     for (int k = 0; *work <= most && k < plan.cliques.table_count; k++) {
         double separator = (double)plan.separators.tables[k].cell_count;
-        *work += separator * separator / 2 +
+        *work += separator * separator / 2 / block_count(&plan, k) +
                  MG_CLIQUE_CELL_COST * (double)plan.cliques.tables[k].cell_count;
     }
     double entries = 0;

@@ -59,7 +59,7 @@ typedef struct margent_answer {
     double ln_map;                   /* the score of `assignment`; -INFINITY if there is none */
     double lower_bound, upper_bound; /* on the true ln Z, or on the best score */
     double *marginals;               /* a probability per state, variable after variable */
-    double *factor_marginals;        /* a probability per cell, factor after factor */
+    double *factor_marginals;        /* per cell of each factor but a large lookup */
     int *assignment;                 /* a state per variable */
 } margent_answer;
 

@@ -127,15 +127,42 @@ void mg_to_outer_cells(const mg_substitution *substitution, bool largest, const 
         move_cells(substitution, ADD, inner, outer);
 }
 
+static margent_error substitute(margent_context *ctx, const mg_layout *rules,
+                                const mg_network *outer, mg_substitution *substitution,
+                                mg_network *inner)
+{
+    MG_TRY(mg_substitution_init(ctx, rules, &outer->layout, substitution));
+    MG_TRY(mg_network_init(ctx, inner, &substitution->inner, NULL));
+    mg_to_inner_cells(substitution, outer->log, inner->log);
+    return MARGENT_OK;
+}
+
 margent_error mg_substitute_network(margent_context *ctx, const mg_layout *rules,
                                     const mg_network *outer, mg_network *inner)
 {
     mg_substitution substitution;
-    *inner = (mg_network){0};
-    margent_error err = mg_substitution_init(ctx, rules, &outer->layout, &substitution);
-    if (!err) err = mg_network_init(ctx, inner, &substitution.inner, NULL);
-    if (!err) mg_to_inner_cells(&substitution, outer->log, inner->log);
+    margent_error err = substitute(ctx, rules, outer, &substitution, inner);
     mg_substitution_free(&substitution);
+    return err;
+}
+
+margent_error mg_substitute_given(margent_context *ctx, const mg_network *model, const int *given,
+                                  mg_substitution *substitution, mg_network *inner)
+{
+    const mg_layout *layout = &model->layout;
+    mg_network whole;
+    margent_error err;
+    MG_CHECK(mg_network_init(ctx, &whole, layout, model->log));
+    for (int v = 0; v < layout->variable_count; v++) {
+        size_t first = whole.layout.cell_count;
+        MG_CHECK(mg_network_add(ctx, &whole, &v, 1, NULL));
+        if (!given || given[v] < 0) continue;
+        mg_fill(whole.log + first, (size_t)layout->states[v], -INFINITY);
+        whole.log[first + (size_t)given[v]] = 0;
+    }
+    err = substitute(ctx, layout, &whole, substitution, inner);
+done:
+    mg_network_free(&whole);
     return err;
 }
 

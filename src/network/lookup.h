@@ -32,9 +32,13 @@ void mg_to_inner_cells(const mg_substitution *substitution, const double *outer,
 void mg_to_outer_cells(const mg_substitution *substitution, bool largest, const double *inner,
                        double *outer);
 
-/* As mg_substitute_layout(), with the values. */
+/* As mg_substitute_layout(), with the values. `inner` starts as {0}. */
 margent_error mg_substitute_network(margent_context *ctx, const mg_layout *rules,
                                     const mg_network *outer, mg_network *inner);
+/* The same for a model's own lookups, under conditions: a state or -1 per variable, or NULL. They
+ * are a further table for each variable, and so the outer cells end with one for each state. */
+margent_error mg_substitute_given(margent_context *ctx, const mg_network *model, const int *given,
+                                  mg_substitution *substitution, mg_network *inner);
 
 /* As mg_network_append(), but the lookups of `other` become further factors. */
 margent_error mg_append_as_tables(margent_context *ctx, mg_network *network,

@@ -57,6 +57,17 @@ static bool states_zero(const zero_source *source, const int *assignment)
     return false;
 }
 
+/* A sampled fit has the base's lookups as tables. */
+static bool breaks_lookup(const mg_layout *base, const int *scope, int arity, const int *assignment)
+{
+    for (int i = 0; arity == 2 && i < base->lookup_count; i++) {
+        const mg_lookup *lookup = &base->lookups[i];
+        if (lookup->from == scope[0] && lookup->to == scope[1])
+            return lookup->state[assignment[scope[0]]] != assignment[scope[1]];
+    }
+    return false;
+}
+
 static void count_in_factor(const mg_network *network, int factor, zero_source sources[static 2],
                             bool *member, int *scope, int *assignment, mg_forced_zeros *zeros)
 {
@@ -70,6 +81,7 @@ static void count_in_factor(const mg_network *network, int factor, zero_source s
         if (network->log[table->first_cell + cell] > -INFINITY) continue;
         mg_cell_states(&network->layout, factor, cell, assignment);
         if (states_zero(&sources[0], assignment) || states_zero(&sources[1], assignment)) continue;
+        if (breaks_lookup(sources[1].layout, scope, table->arity, assignment)) continue;
         if (!zeros->count++) *zeros = (mg_forced_zeros){1, factor, cell};
     }
 }

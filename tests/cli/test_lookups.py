@@ -65,9 +65,15 @@ def test_the_model_keeps_the_lookup_by_its_cells_and_answers_by_region():
     drawn = rows(margent("sample o/model.json -n 200 --seed 1").stdout)
     assert len(drawn) == 200
     assert all(REGION[int(row["zone"])] == int(row["region"]) for row in drawn)
-    best = json.loads(margent("infer o/model.json --task map --json").stdout)["ln_map"]
+    best = json.loads(margent("infer o/model.json --task map --json").stdout)
     ln_z = json.loads(margent("infer o/model.json --task pr --json").stdout)["ln_z"]
-    assert np.exp(best - ln_z) == pytest.approx(fit.max(), rel=1e-5)
+    assert np.exp(best["ln_map"] - ln_z) == pytest.approx(fit.max(), rel=1e-5)
+    variables = load("o/model.json")["variables"]
+    chosen = {v["name"]: int(v["states"][s]) for v, s in zip(variables, best["assignment"], strict=True)}
+    assert chosen["region"] == REGION[chosen["zone"]]
+    marginals = json.loads(margent("infer o/model.json --task mar --json").stdout)["marginals"]
+    assert variables[0]["name"] == "region"
+    assert marginals[0] == pytest.approx(np.bincount(REGION, fit.sum(axis=(1, 2))), abs=1e-8)
 
 
 def test_verify_takes_the_lookup_as_a_table_too_and_refuses_another():
@@ -122,6 +128,12 @@ def test_a_zone_that_the_lookup_lacks_is_impossible_and_one_in_two_regions_is_fr
     sheet("lookup.csv", "region,zone", [*zip(REGION, range(ZONES), strict=True), ((REGION[0] + 1) % REGIONS, 0)])
     margent(f"check {PROBLEM} -o o")
     assert all("cells" not in factor for factor in load("o/model.json")["factors"])
+
+
+def test_a_sampled_fit_does_not_take_the_lookup_for_forced_zeros():
+    write_problem(margins(draw() + 1))
+    report = json.loads(margent(f"fit {PROBLEM} --method sampling --json", None).stdout)
+    assert report["forced_zeros"] == 0
 
 
 def test_bounds_see_the_lookup():

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "network/approx/approx.h"
 #include "network/buckets/bounds.h"
@@ -220,6 +221,53 @@ static margent_error check_options(margent_context *ctx, const mg_layout *layout
     return mg_check_root(ctx, layout, options->root);
 }
 
+static margent_error answer_given(margent_context *ctx, const mg_network *network,
+                                  const int *evidence, const margent_infer_options *options,
+                                  margent_answer *answer)
+{
+    mg_reduction reduction;
+    mg_rooting rooting = {0};
+    margent_error err;
+    MG_CHECK(mg_reduce(ctx, network, evidence, &reduction));
+    if (!reduction.impossible) {
+        MG_CHECK(mg_plan_rooting(ctx, &reduction, options, &rooting, answer));
+        MG_CHECK(rooting.root == MARGENT_ROOT_NONE
+                     ? run_method(ctx, &reduction.network, options, answer)
+                     : run_rerooted(ctx, &rooting, options, answer));
+    }
+    err = restore(ctx, &reduction, answer);
+done:
+    mg_rooting_free(&rooting);
+    mg_reduction_free(&reduction);
+    return err;
+}
+
+static margent_error answer_with_lookups(margent_context *ctx, const mg_network *network,
+                                         const margent_infer_options *options,
+                                         margent_answer *answer)
+{
+    const mg_layout *layout = &network->layout;
+    size_t states = mg_state_count(layout);
+    mg_substitution substitution = {0};
+    mg_network inner = {0};
+    double *cells;
+    margent_error err;
+    MG_CHECK(mg_substitute_given(ctx, network, options->evidence, &substitution, &inner));
+    MG_CHECK(answer_given(ctx, &inner, NULL, options, answer));
+    if (answer->assignment) mg_complete(layout, answer->assignment);
+    if (!answer->factor_marginals) goto done;
+    MG_CHECK(mg_doubles(ctx, layout->cell_count + states, &cells));
+    mg_to_outer_cells(&substitution, false, answer->factor_marginals, cells);
+    free_arrays(answer);
+    answer->factor_marginals = cells;
+    MG_CHECK(mg_doubles(ctx, states, &answer->marginals));
+    memcpy(answer->marginals, cells + layout->cell_count, states * sizeof *cells);
+done:
+    mg_substitution_free(&substitution);
+    mg_network_free(&inner);
+    return err;
+}
+
 margent_error margent_infer(margent_context *ctx, const margent_model *model,
                             const margent_infer_options *options, margent_answer *answer)
 {
@@ -231,23 +279,7 @@ margent_error margent_infer(margent_context *ctx, const margent_model *model,
                                .lower_bound = NAN,
                                .upper_bound = NAN};
     MG_TRY(check_options(ctx, &model->network.layout, options));
-    const mg_network *network = &model->network;
-    mg_network plain = {0};
-    mg_reduction reduction = {0};
-    mg_rooting rooting = {0};
-    margent_error err;
-    MG_CHECK(mg_spell_out(ctx, &network, &plain));
-    MG_CHECK(mg_reduce(ctx, network, options->evidence, &reduction));
-    if (!reduction.impossible) {
-        MG_CHECK(mg_plan_rooting(ctx, &reduction, options, &rooting, answer));
-        MG_CHECK(rooting.root == MARGENT_ROOT_NONE
-                     ? run_method(ctx, &reduction.network, options, answer)
-                     : run_rerooted(ctx, &rooting, options, answer));
-    }
-    err = restore(ctx, &reduction, answer);
-done:
-    mg_rooting_free(&rooting);
-    mg_reduction_free(&reduction);
-    mg_network_free(&plain);
-    return err;
+    if (model->network.layout.lookup_count)
+        return answer_with_lookups(ctx, &model->network, options, answer);
+    return answer_given(ctx, &model->network, options->evidence, options, answer);
 }

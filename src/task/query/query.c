@@ -6,35 +6,17 @@
 #include "space/open.h"
 #include "task/query/query.h"
 
-/* A condition on a settled variable becomes a factor of its leader. */
-static margent_error substitute(margent_context *ctx, const mg_network *model, int *given,
-                                mg_network *substituted)
-{
-    const mg_layout *layout = &model->layout;
-    mg_network whole;
-    margent_error err;
-    MG_CHECK(mg_network_init(ctx, &whole, layout, model->log));
-    for (int i = 0; i < layout->lookup_count; i++) {
-        int v = layout->lookups[i].to;
-        if (given[v] < 0) continue;
-        size_t first = whole.layout.cell_count;
-        MG_CHECK(mg_network_add(ctx, &whole, &v, 1, NULL));
-        mg_fill(whole.log + first, (size_t)layout->states[v], -INFINITY);
-        whole.log[first + (size_t)given[v]] = 0;
-        given[v] = -1;
-    }
-    err = mg_substitute_network(ctx, layout, &whole, substituted);
-done:
-    mg_network_free(&whole);
-    return err;
-}
-
-margent_error mg_question_reduce(margent_context *ctx, mg_question *question, int *given)
+margent_error mg_question_reduce(margent_context *ctx, mg_question *question, const int *given)
 {
     const mg_network *network = &question->model->network;
     if (network->layout.lookup_count) {
-        MG_TRY(substitute(ctx, network, given, &question->substituted));
+        mg_substitution cells = {0};
+        margent_error err =
+            mg_substitute_given(ctx, network, given, &cells, &question->substituted);
+        mg_substitution_free(&cells);
+        MG_TRY(err);
         network = &question->substituted;
+        given = NULL;
     }
     MG_TRY(mg_reduce(ctx, network, given, &question->reduction));
     return question->reduction.impossible ? mg_question_impossible(ctx, question) : MARGENT_OK;

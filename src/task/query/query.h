@@ -18,8 +18,8 @@ typedef struct mg_question {
     mg_pool pool;
 } mg_question;
 
-/* Sets the reduction. `given` has a state for each variable of the model, or -1, and is used up. */
-margent_error mg_question_reduce(margent_context *ctx, mg_question *question, int *given);
+/* Sets the reduction. `given` has a state for each variable of the model, or -1. */
+margent_error mg_question_reduce(margent_context *ctx, mg_question *question, const int *given);
 void mg_question_free(mg_question *question);
 
 /* The error for a question that leaves no possible assignment. */

@@ -172,11 +172,10 @@ static margent_error renew_hessian(mg_descent *d)
 }
 
 /* While small cells still miss by a good share of themselves, their potentials move as in a drift.
- */
-static bool is_far(const mg_descent *d)
+ * So they do in the step that mends that. */
+static bool small_cells_miss(const mg_descent *d)
 {
     const mg_dual *dual = d->dual;
-    if (d->at.error > FAR * dual->tolerance) return true;
     for (size_t c = 0; d->at.error > dual->tolerance / 2 && c < dual->layout->cell_count; c++)
         if (fabs(d->at.gradient[c]) > STILL / 5 * dual->targets->p[c] && dual->targets->p[c] > 0)
             return true;
@@ -190,7 +189,10 @@ static void note_step(mg_descent *d)
     d->steps_on_hessian++;
     d->idle_steps++;
     if (d->at.error < d->fitted->point.error) mg_point_copy(dual, &d->at, &d->fitted->point);
-    if (is_far(d)) memcpy(d->earlier, d->at.theta, dual->layout->cell_count * sizeof *d->earlier);
+    bool missed = d->small_cells_missed;
+    d->small_cells_missed = small_cells_miss(d);
+    if (d->at.error > FAR * dual->tolerance || d->small_cells_missed || missed)
+        memcpy(d->earlier, d->at.theta, dual->layout->cell_count * sizeof *d->earlier);
     if (d->at.error > d->error_to_halve / 2) return;
     d->error_to_halve = d->at.error;
     d->idle_steps = d->idle_hessians = 0;

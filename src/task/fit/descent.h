@@ -31,18 +31,19 @@ typedef struct mg_descent {
     mg_point at, trial;
     mg_lbfgs lbfgs;
     double *direction;
-    double *earlier; /* the potentials when the error was last far above the tolerance */
+    double *earlier; /* the potentials when they last had good reason to move */
     double reach;    /* the most that a potential may change in the next step */
     double step_cost, hessian_cost; /* nanoseconds */
     int steps, hessians;
     int steps_on_hessian;          /* since it was last computed, or since the start */
     int idle_steps, idle_hessians; /* since the error last halved */
     double error_to_halve;
-    double first_error; /* the least so far, when `steps_on_hessian` was 0 */
-    double gain;        /* by which the chain's steps are multiplied */
-    double ridge;       /* of the latest Hessian */
-    double damping;     /* the next one's, per unit of error */
-    bool stuck;         /* the last step went nowhere, even without the history */
+    double first_error;      /* the least so far, when `steps_on_hessian` was 0 */
+    double gain;             /* by which the chain's steps are multiplied */
+    double ridge;            /* of the latest Hessian */
+    double damping;          /* the next one's, per unit of error */
+    bool stuck;              /* the last step went nowhere, even without the history */
+    bool small_cells_missed; /* at the latest point */
 } mg_descent;
 
 /* Starts from the evaluated point of `fitted`. Check the pool after. */

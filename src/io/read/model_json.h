@@ -19,7 +19,7 @@ margent_error mg_json_get_filled(const mg_json *json, const json_t *factor, doub
                                  mg_store *store, mg_filled *filled);
 
 /* Reads the `log` of a factor, with or without `cells`, for each cell of its scope. */
-margent_error mg_json_get_logs(const mg_json *json, const json_t *factor, double cell_count,
+margent_error mg_json_get_logs(const mg_json *json, const json_t *factor, double cells,
                                mg_store *store, double **log);
 
 /* Sets `lookup`, in the file's numbering, if the factor is one as margent writes it: `cells` has

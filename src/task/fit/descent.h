@@ -31,8 +31,8 @@ typedef struct mg_descent {
     mg_point at, trial;
     mg_lbfgs lbfgs;
     double *direction;
-    double *earlier; /* the potentials when they last had good reason to move */
-    double reach;    /* the most that a potential may change in the next step */
+    double *earlier;                /* the potentials when they last had good reason to move */
+    double reach;                   /* the most that a potential may change in the next step */
     double step_cost, hessian_cost; /* nanoseconds */
     int steps, hessians;
     int steps_on_hessian;          /* since it was last computed, or since the start */

@@ -10,7 +10,7 @@ enum { MOST_OPTIONS = 48, FIRST_LONG_CODE = 256, LONGEST_WORD = 32, AN_INPUT = 1
 const cli_option cli_common_options[] = {
     {"time-limit", "SECONDS", "Stop after this long, with the best bounds so far", 0, false},
     {"memory-limit", "SIZE", "Such as 512M or 4G (default: most of what is free)", 0, false},
-    {"threads", "N", "How many threads to use (default: one per core)", 0, false},
+    {"threads", "N", "How many to use (default: OMP_NUM_THREADS, or one per core)", 0, false},
     {"help", NULL, "Show this help", 'h', false},
     {0}};
 

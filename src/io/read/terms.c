@@ -137,7 +137,7 @@ margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, 
             if (!gaps || !mg_is_missing(field))
                 return mg_fail_at(ctx, sheet->path, sheet->lines[r],
                                   "\"%s\" in the column \"%s\" is not a number, which a mean or a "
-                                  "sum needs of every record",
+                                  "sum needs",
                                   field, mg_column_name(sheet, columns[i]));
         }
         if (any) ++*gaps;

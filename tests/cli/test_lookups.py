@@ -130,6 +130,16 @@ def test_a_zone_that_the_lookup_lacks_is_impossible_and_one_in_two_regions_is_fr
     assert all("cells" not in factor for factor in load("o/model.json")["factors"])
 
 
+def test_smoothing_moves_potentials_between_zones_and_regions():
+    write_problem(margins(draw() + 1))
+    for path in Path("t").iterdir():
+        header, *lines = path.read_text(encoding="utf-8").split()
+        sheet(str(path), header + ",sigma", ((line, 1) for line in lines))
+    margent(f"fit {PROBLEM} --smoothing 1 -o o")
+    margent(f"verify {PROBLEM} o")
+    assert load("o/report.json")["oracle_calls"] < 1000
+
+
 def test_a_sampled_fit_does_not_take_the_lookup_for_forced_zeros():
     write_problem(margins(draw() + 1))
     report = json.loads(margent(f"fit {PROBLEM} --method sampling --json", None).stdout)

@@ -198,6 +198,8 @@ static margent_error open_path(margent_context *ctx, path *p)
         }
     p->whole = ridge->targets;
     p->whole.p = cells;
+    /* The gauge knows no moves between a zone and its region, so the chain must leave them in. */
+    p->whole.space = mg_space_without_factors(p->whole.space);
     MG_TRY(mg_chain_build(ctx, &p->whole, pool, &p->chain));
     p->descent = mg_descent_new(&p->dual, &p->chain, &p->hessian, &p->fitted, pool);
     p->descent.gauge = &ridge->gauge;

@@ -101,3 +101,9 @@ def test_read_with_zones() -> None:
     assert margent("read - --by zone", input=done.stdout).stdout == done.stdout
     assert not margent("read t.csv --by zone -o out").stdout
     assert rows(read("out/t.csv"))[-1] == {"zone": "B", "sex": "m", "count": "47"}
+
+
+def test_one_of_many_states_may_equal_the_excess_by_chance() -> None:
+    zones = "zone,count\n" + "".join(f"z{z},{20 + z * 7 % 41}\n" for z in range(82))  # 3,280 in all
+    files = write_all(a="sex,count\nf,1600\nm,1643\n", b=zones)
+    assert advice(f"check {files}", 1)[0] == ["totals"]

@@ -4,6 +4,8 @@
 
 /* Two counts of one population differ by up to this ratio, or by what rounding and noise add. */
 static const double NEAR_RATIO = 1.1, NOISE = 5;
+/* Among many states, one may equal the excess by accident. That must be rarer than this. */
+static const double CHANCE = 0.05;
 
 /* Looks for a state whose cells add up to `excess`, a probability. */
 static bool find_subtotal(const margent_problem *problem, double excess, mg_misfit *misfit)
@@ -17,13 +19,20 @@ static bool find_subtotal(const margent_problem *problem, double excess, mg_misf
         int states = layout->states[misfit->variable];
         size_t period = stride;
         stride /= (size_t)states;
+        int found = -1, others = 0; /* from half the excess to twice */
         /* A subtotal needs two states to add up. */
-        for (misfit->state = 0; states > 2 && misfit->state < states; misfit->state++) {
+        for (int s = 0; states > 2 && s < states; s++) {
             double sum = 0;
-            for (size_t at = (size_t)misfit->state * stride; at < table->cell_count; at += period)
+            for (size_t at = (size_t)s * stride; at < table->cell_count; at += period)
                 for (size_t c = at; c < at + stride; c++) sum += p[c];
-            if (fabs(sum - excess) <= 1e-9 * excess) return true;
+            if (found < 0 && fabs(sum - excess) <= 1e-9 * excess)
+                found = s;
+            else
+                others += sum > excess / 2 && sum < 2 * excess;
         }
+        misfit->state = found;
+        if (found >= 0 && others <= CHANCE * 1.5 * excess * problem->scale[misfit->table])
+            return true;
     }
     return false;
 }

@@ -1,6 +1,12 @@
 # Calibrating a design of the survey package. The library finds the weights; this file says which columns they were
 # calibrated on, in the form from which survey works out standard errors.
 
+# With these options the weights still meet every total, which the standard errors assume.
+CALIBRATION_OPTIONS <- c(
+  "total", "proportions", "tol", "repair", "norm", "ties", "hold", "time_limit", "memory_limit", "threads",
+  "layout", "totals", "total_label", "value", "labels", "columns", "encoding", "separator", "decimal"
+)
+
 calibrate_design <- function(design, formula, population, calfun = c("linear", "raking", "logit"),
                              bounds = NULL, bounds.const = FALSE, ...) {
   replicated <- inherits(design, "svyrep.design")
@@ -8,10 +14,14 @@ calibrate_design <- function(design, formula, population, calfun = c("linear", "
     refuse("`design` must come from svydesign() or svrepdesign(), and hold its data in memory")
   }
   if (!requireNamespace("survey", quietly = TRUE)) refuse("calibrate_design() needs the survey package")
-  taken <- c("by", "prior", "weight", "replicates", "distance", "weight_bounds", "weight_limits", "output")
-  misplaced <- intersect(names(list(...)), taken)
-  if (length(misplaced)) refuse("`", misplaced[1], "` is no option of calibrate_design()")
-  if (!is.null(bounds) && !(is.numeric(bounds) && length(bounds) == 2)) refuse("`bounds` takes two numbers")
+  misplaced <- setdiff(names_of(list(...)), CALIBRATION_OPTIONS)
+  if (!all(nzchar(misplaced))) refuse("give several tables to `population` in a list")
+  if (length(misplaced)) refuse("`", misplaced[1], "` is no option of calibrate_design(); see ?calibrate_design")
+  if (!is.null(bounds) && !(is.numeric(bounds) && length(bounds) == 2 && isTRUE(bounds[1] <= bounds[2]))) {
+    refuse("`bounds` takes two numbers, the lower first")
+  }
+  if (!is.null(bounds) && bounds[1] <= 0 && bounds[2] == Inf) bounds <- NULL
+  if (!is.character(calfun)) refuse('`calfun` takes "linear", "raking" or "logit"')
   calfun <- match.arg(calfun)
   if (missing(formula)) formula <- NULL
   if (missing(population)) refuse("give the totals as `population`")
@@ -48,13 +58,13 @@ targets_of_totals <- function(data, formula, totals) {
   frame <- stats::model.frame(formula, data, na.action = stats::na.pass)
   refuse_missing(frame)
   x <- stats::model.matrix(formula, frame)
-  # As in survey, totals without the columns' names are taken in order.
   if (length(totals) != ncol(x) || !all(is.finite(totals))) {
     refuse("`population` needs a total for each of ", toString(colnames(x)))
   }
+  # Totals without the columns' names are taken in order. A level's name must be on its own column, not on the intercept.
   if (setequal(names(totals), colnames(x))) {
     totals <- totals[colnames(x)]
-  } else if (any(names_of(totals) %in% colnames(x) & names_of(totals) != colnames(x))) {
+  } else if (!all(endsWith(colnames(x), names_of(totals)))) {
     refuse("the names in `population` do not match the columns ", toString(colnames(x)))
   }
   totals <- unname(totals)

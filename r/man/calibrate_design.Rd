@@ -17,12 +17,18 @@ calibrate_design(design, formula, population, calfun = c("linear", "raking", "lo
   \item{calfun}{The distance from the design weights. \code{"logit"} needs \code{bounds}.}
   \item{bounds}{The least and the greatest multiple of a design weight.}
   \item{bounds.const}{Whether \code{bounds} limit the weights themselves.}
-  \item{...}{Options of \code{\link{fit}}, such as \code{total} for tables of shares, \code{tol} or \code{repair}.}
+  \item{...}{Of the options of \code{\link{fit}}: \code{total} for tables of shares, \code{proportions}, \code{tol},
+    \code{repair} with \code{norm}, \code{ties} and \code{hold}, the limits on time, memory and threads, and those on the
+    layout of files.}
 }
 \details{
   Unlike in \pkg{survey}, a linear weight is never negative: the answer is that for \code{bounds = c(0, Inf)}.
-  Bounds need the population's size, from an intercept or a table. There is no calibration within clusters, and no
-  \code{aggregate.stage}, \code{variance} or \code{trim}. Missing values in the calibration variables are refused.
+  Bounds need the population's size, from an intercept or a table. The other arguments of \code{survey::calibrate},
+  such as \code{stage}, \code{variance} and \code{trim}, are refused, and so are missing values in the calibration
+  variables.
+
+  Calibration gives a unit that was certain to be sampled another weight in each replicate, and that counts towards
+  the variance. \code{survey::calibrate} 4.1 goes on leaving such units out, so its standard errors of totals differ.
 }
 \value{The design with its new weights. Totals out of reach raise \code{margent_inconsistent}: see \code{\link{fit}}.}
 \examples{

@@ -58,6 +58,30 @@ test_that("a record that loses its weight leaves the standard errors defined", {
   expect_same_estimates(emptied, survey::calibrate(rest, ~ I(stype == "M"), c(5439, 1018)))
 })
 
+test_that("units that were certain to be sampled count in the replicates' totals", {
+  schools <- apistrat[c(1:20, which(apistrat$stype == "H")[31:50]), ]
+  schools$fpc[schools$stype == "H"] <- sum(schools$stype == "H")
+  design <- survey::as.svrepdesign(survey::svydesign(id = ~1, strata = ~stype, fpc = ~fpc, data = schools))
+  expect_true(any(design$selfrep))
+  ours <- calibrate_design(design, ~api99, totals[c(1, 4)])
+  expect_lt(survey::SE(survey::svytotal(~api99, ours)), 0.01)
+  theirs <- survey::calibrate(design, ~api99, totals[c(1, 4)])
+  theirs$selfrep <- NULL
+  expect_same_estimates(ours, theirs)
+})
+
+test_that("the names of levels must be those of their columns", {
+  counts <- c(E = 4421, H = 755, M = 1018)
+  expect_refused(calibrate_design(clusters, ~stype, counts), "do not match")
+  expect_refused(calibrate_design(clusters, ~ stype - 1, rev(counts)), "do not match")
+  expect_equal(c(tapply(weights(calibrate_design(clusters, ~ stype - 1, counts)), apiclus1$stype, sum)), counts)
+})
+
+test_that("survey's default bounds are none", {
+  call <- list(clusters, ~ api99 - 1, totals[4], bounds = c(-Inf, Inf))
+  expect_same_estimates(do.call(calibrate_design, call), do.call(survey::calibrate, call))
+})
+
 test_that("targets out of reach name the conflict, and the replicate", {
   condition <- tryCatch(calibrate_design(clusters, ~stype, totals[1:3], bounds = c(0.99, 1.01)), error = identity)
   expect_s3_class(condition, "margent_inconsistent")
@@ -75,6 +99,13 @@ test_that("what would give wrong standard errors is refused", {
   expect_refused(calibrate_design(clusters, population = prop.table(tables[[1]])), "total")
   expect_refused(calibrate_design(clusters, ~stype, totals), "a total for each")
   expect_refused(calibrate_design(clusters, ~stype, tables), "the formula has")
-  expect_refused(calibrate_design(clusters, ~stype, totals[1:3], aggregate.stage = 1), "no option")
+  by_type <- function(...) calibrate_design(clusters, ~stype, totals[1:3], ...)
+  others <- c(names(formals(survey:::calibrate.survey.design2)), names(formals(survey:::calibrate.svyrep.design)))
+  for (name in c(setdiff(others, names(formals(calibrate_design))), "rounded", "ignore", "persons")) {
+    expect_refused(do.call(by_type, structure(list(100), names = name)), paste0("`", name, "` is no option"))
+  }
+  expect_refused(by_type("linear", NULL, FALSE, tables[[1]]), "in a list")
+  expect_refused(by_type(bounds = c(NA, 2)), "two numbers")
+  expect_refused(by_type(calfun = survey::cal.raking), "`calfun` takes")
   expect_refused(calibrate_design(apiclus1, ~stype, totals[1:3]), "svydesign")
 })

@@ -61,7 +61,7 @@ targets_of_totals <- function(data, formula, totals) {
   if (length(totals) != ncol(x) || !all(is.finite(totals))) {
     refuse("`population` needs a total for each of ", toString(colnames(x)))
   }
-  # Totals without the columns' names are taken in order. A level's name must be on its own column, not on the intercept.
+  # Totals without the columns' names are taken in order. But a level's name must stand at its own column.
   if (setequal(names(totals), colnames(x))) {
     totals <- totals[colnames(x)]
   } else if (!all(endsWith(colnames(x), names_of(totals)))) {

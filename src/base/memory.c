@@ -14,7 +14,8 @@ void *mg_pool_take(mg_pool *pool, size_t count, size_t size)
 {
     const size_t slack = sizeof(struct mg_block) + CACHE_LINE;
     bool fits = size == 0 || count <= (PTRDIFF_MAX - slack) / size;
-    struct mg_block *block = fits ? calloc(1, count * size + slack) : NULL;
+    /* A later success would make the budget forget that it was the cause. */
+    struct mg_block *block = fits && !pool->failed ? calloc(1, count * size + slack) : NULL;
     if (!block) {
         pool->failed = true;
         return NULL;

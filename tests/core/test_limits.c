@@ -87,6 +87,27 @@ static void a_job_within_any_limit_fails_cleanly_or_is_right(void **state)
     }
 }
 
+static margent_error take_much_then_little(margent_context *ctx)
+{
+    MG_CHARGE_TO(ctx);
+    mg_pool pool = {0};
+    assert_null(MG_NEW(&pool, char, 8 * MIB));
+    (void)MG_NEW(&pool, char, 1);
+    margent_error err = mg_pool_check(ctx, &pool);
+    mg_pool_free(&pool);
+    return err;
+}
+
+static void a_pool_names_the_limit_whatever_it_took_last(void **state)
+{
+    (void)state;
+    margent_context *ctx = margent_context_new();
+    margent_context_set_memory_limit(ctx, 4 * MIB);
+    assert_int_equal(take_much_then_little(ctx), MARGENT_ERROR_MEMORY);
+    assert_non_null(strstr(margent_context_message(ctx), "memory limit of 4 MiB"));
+    margent_context_free(ctx);
+}
+
 static void glpk_counts_too(void **state)
 {
     (void)state;
@@ -224,6 +245,7 @@ int main(void)
         cmocka_unit_test(each_context_pays_for_the_sum_of_its_own_blocks),
         cmocka_unit_test(workers_charge_their_caller),
         cmocka_unit_test(a_job_within_any_limit_fails_cleanly_or_is_right),
+        cmocka_unit_test(a_pool_names_the_limit_whatever_it_took_last),
         cmocka_unit_test(glpk_counts_too),
         cmocka_unit_test(the_tightest_control_group_counts),
         cmocka_unit_test(a_dense_factor_is_right_unless_it_is_stopped),

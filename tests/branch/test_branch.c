@@ -2,6 +2,7 @@
 #include "common/networks.h"
 #include "common/testing.h"
 #include "network/reduce/reduce.h"
+#include "space/branch/search.h"
 #include "space/branch/searches.h"
 #include "space/open.h"
 
@@ -160,6 +161,55 @@ static void the_spectral_bound_holds_and_beats_the_crudest(void **state)
     }
 }
 
+static void the_spectral_bound_heeds_a_stop(void **state)
+{
+    margent_context *ctx = *state, stopped;
+    mg_context_fork(ctx, &stopped);
+    stopped.deadline = 0;
+    mg_random random = mg_random_new(15, 0);
+    margent_model model = random_ising(ctx, &random, 14, 1, 1, 4);
+    mg_ising ising;
+    mg_best full = {.bound = INFINITY}, hasty = full;
+    assert_ok(ctx, mg_ising_init(ctx, &model.network, false, &ising));
+    assert_ok(ctx, mg_bound_by_spectrum(ctx, &ising, &full));
+    assert_ok(ctx, mg_bound_by_spectrum(&stopped, &ising, &hasty));
+    assert_true(hasty.bound > full.bound && isfinite(hasty.bound));
+    mg_ising_free(&ising);
+    mg_network_free(&model.network);
+}
+
+/* Without fields the local polytope says nothing of a spin glass, and cycles say all. */
+static void a_strip_goes_to_cycles_only_if_its_tree_does_not_fit(void **state)
+{
+    enum { WIDTH = 15, COUNT = 40 * WIDTH };
+    margent_context *ctx = *state;
+    mg_random random = mg_random_new(16, 0);
+    margent_model model = blank_model(ctx, COUNT, 2);
+    for (int v = 0; v < COUNT; v++) {
+        if ((v + 1) % WIDTH) add_edge(ctx, &model, v, v + 1, 4 * mg_random_uniform(&random) - 2);
+        if (v >= WIDTH) add_edge(ctx, &model, v - WIDTH, v, 4 * mg_random_uniform(&random) - 2);
+    }
+    mg_reduction reduction;
+    assert_ok(ctx, mg_reduce(ctx, &model.network, NULL, &reduction));
+    double scores[2];
+    for (int cramped = 0; cramped < 2; cramped++) {
+        margent_context own;
+        mg_context_fork(ctx, &own);
+        if (cramped) own.memory_limit = 8 << 20;
+        int assignment[COUNT];
+        mg_best best = {.score = -INFINITY, .assignment = assignment};
+        mg_cut_program cuts = {0};
+        assert_ok(&own, mg_branch_and_cut(&own, &reduction.network, &cuts, &best));
+        assert_true(mg_is_tight(&best));
+        assert_int_equal(cuts.program.lp != NULL, cramped);
+        scores[cramped] = mg_score(&reduction.network.layout, reduction.network.log, assignment);
+        mg_cut_program_free(&cuts);
+    }
+    assert_close(scores[0], scores[1], 1e-9);
+    mg_reduction_free(&reduction);
+    mg_network_free(&model.network);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +218,8 @@ int main(void)
         cmocka_unit_test(a_stopped_search_gives_a_valid_bound),
         cmocka_unit_test(a_grid_agrees_with_the_junction_tree),
         cmocka_unit_test(the_spectral_bound_holds_and_beats_the_crudest),
+        cmocka_unit_test(the_spectral_bound_heeds_a_stop),
+        cmocka_unit_test(a_strip_goes_to_cycles_only_if_its_tree_does_not_fit),
     };
     return run_tests_with_context(tests);
 }

@@ -21,9 +21,8 @@ enum { SHAPE_COUNT = sizeof SHAPES / sizeof *SHAPES };
 
 /* Every other round of the shapes has whole scores, and so many ties. In every third, some of the
  * zeros are only tiny, which must not cost the other scores their digits. */
-static margent_model model_of(margent_context *ctx, int seed)
+static margent_model model_with(margent_context *ctx, shape s, int seed)
 {
-    shape s = SHAPES[seed % SHAPE_COUNT];
     mg_random random = mg_random_new(21, (uint64_t)seed);
     margent_model model = blank_model(ctx, 1 + s.blocks * (s.variables - 1), s.states);
     for (int t = 0; t < s.blocks * s.tables; t++) {
@@ -45,6 +44,11 @@ static margent_model model_of(margent_context *ctx, int seed)
         free(log);
     }
     return model;
+}
+
+static margent_model model_of(margent_context *ctx, int seed)
+{
+    return model_with(ctx, SHAPES[seed % SHAPE_COUNT], seed);
 }
 
 /* The best score by a junction tree, or for a few models by brute force. */
@@ -111,6 +115,29 @@ static void the_optimum_is_found_or_enclosed(void **state)
     assert_in_range(impossible, 1, 40);
 }
 
+static void progress_encloses_the_optimum(void **state)
+{
+    margent_context *ctx = *state;
+    int bounded = 0;
+    for (int seed = 0; seed < 6; seed++) {
+        margent_model model = model_with(ctx, (shape){20, 4, 130, 2, 1 + seed % 2, 0.02}, seed);
+        mg_reduction reduction;
+        assert_ok(ctx, mg_reduce(ctx, &model.network, NULL, &reduction));
+        mg_trace trace = {0};
+        margent_context traced;
+        mg_context_fork(ctx, &traced);
+        traced.trace = &trace;
+        double wanted = search_alone(&traced, &model.network, INFINITY).score - reduction.constant;
+        for (const margent_progress *p = trace.points; p < trace.points + trace.count; p++) {
+            assert_false(p->lower > wanted + 1e-9 || p->upper < wanted - 1e-9);
+            bounded += isfinite(p->lower) && isfinite(p->upper);
+        }
+        mg_reduction_free(&reduction);
+        mg_network_free(&model.network);
+    }
+    assert_true(bounded > 0);
+}
+
 static void evidence_is_kept(void **state)
 {
     margent_context *ctx = *state;
@@ -157,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_optimum_is_found_or_enclosed),
+        cmocka_unit_test(progress_encloses_the_optimum),
         cmocka_unit_test(evidence_is_kept),
         cmocka_unit_test(a_narrow_remainder_goes_to_the_junction_tree),
     };

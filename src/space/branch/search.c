@@ -5,7 +5,6 @@
 
 #include "base/stop.h"
 #include "network/chains/local_search.h"
-#include "network/elimination/order.h"
 #include "space/branch/searches.h"
 
 /* The most nanoseconds of annealing, and of branching on states before a cut is sought. Neither
@@ -75,23 +74,32 @@ done:
 
 static margent_error search_cut(margent_context *ctx, mg_cut_program *cuts, mg_incumbent *incumbent)
 {
-    const mg_layout *layout = &incumbent->network->layout;
-    if (!cuts->program.lp && cut_cost(layout) < INFINITY) {
-        mg_elimination order = {0};
-        margent_error err =
-            mg_find_order(ctx, layout, cut_cost(layout) / MG_TREE_CELL_COST, &order);
-        bool narrow = order.complete;
-        mg_elimination_free(&order);
-        if (err) return mg_unless_stopped(err);
-        if (narrow) return mg_branch_on_states(ctx, INFINITY, incumbent); /* which finds the tree */
-    }
     MG_TRY(mg_rounder_init(ctx, incumbent->network, &incumbent->rounder));
-    if (is_dense(layout)) return search_dense_cut(ctx, incumbent);
+    if (is_dense(&incumbent->network->layout)) return search_dense_cut(ctx, incumbent);
     double bound = incumbent->best->bound;
     MG_TRY(mg_cut_program_load(ctx, cuts, incumbent->network, false));
     margent_error err = mg_branch_on_edges(ctx, cuts, incumbent);
     /* If a linear program has to be given up, the bound from before the branching stands. */
     if (err == MARGENT_ERROR_STOPPED) incumbent->best->bound = bound;
+    return mg_unless_stopped(err);
+}
+
+/* Finishes by a junction tree, if one fits in memory and is cheaper than the cut. */
+static margent_error try_tree(margent_context *ctx, mg_incumbent *incumbent)
+{
+    const mg_network *network = incumbent->network;
+    mg_best *best = incumbent->best, found = {.assignment = incumbent->trial};
+    mg_oracle *tree = NULL;
+    margent_error err;
+    MG_CHECK(mg_open_tree_within(ctx, &network->layout, cut_cost(&network->layout), &tree));
+    if (!tree) goto done;
+    MG_CHECK(tree->ops->maximise(ctx, tree, network->log, &found));
+    best->bound = best->score = found.score;
+    memcpy(best->assignment, found.assignment,
+           (size_t)network->layout.variable_count * sizeof(int));
+done:
+    mg_oracle_free(tree);
+    incumbent->stopped = mg_should_stop(ctx);
     return mg_unless_stopped(err);
 }
 
@@ -104,6 +112,9 @@ static margent_error search(margent_context *ctx, mg_cut_program *cuts, mg_incum
     double spare = cut ? fmin(SHARE_OF_CUT * cut_cost(&network->layout), FIRST_TRY) : INFINITY;
     incumbent->best->bound = INFINITY;
     MG_TRY(mg_branch_on_states(ctx, cut && cuts->program.lp ? 0 : spare, incumbent));
+    bool may_be_narrow = cut && !cuts->program.lp && cut_cost(&network->layout) < INFINITY;
+    if (may_be_narrow && !mg_is_tight(incumbent->best) && !incumbent->stopped)
+        MG_TRY(try_tree(ctx, incumbent));
     if (mg_is_tight(incumbent->best)) return MARGENT_OK;
     MG_TRY(anneal(ctx, fmin(spare, ANNEALING), incumbent));
     return cut && !incumbent->stopped ? search_cut(ctx, cuts, incumbent) : MARGENT_OK;

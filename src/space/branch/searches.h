@@ -5,9 +5,12 @@
 
 #include "network/relax/cuts.h"
 #include "network/relax/relax.h"
+#include "space/oracle.h"
 
-/* Estimated nanoseconds for each cell of a junction tree that is built for one use. */
-static const double MG_TREE_CELL_COST = 4;
+/* Leaves *tree alone unless a junction tree fits in memory, and takes at most so many estimated
+ * nanoseconds to build and use once. */
+margent_error mg_open_tree_within(margent_context *ctx, const mg_layout *layout, double nanoseconds,
+                                  mg_oracle **tree);
 
 /* For any network: coordinate descent on the dual of the local polytope, elimination, and branching
  * on states or a junction tree. It gives up once it has branched for `allowance` estimated

@@ -44,7 +44,7 @@ margent_error mg_bound_by_spectrum(margent_context *ctx, const mg_ising *ising, 
         high = fmax(high, sqrt((double)n) * diagonal[v]); /* enough, by Gershgorin's theorem */
     }
     double slack = ROUNDING * (double)n * high;
-    for (int i = 0; i < BISECTIONS; i++) {
+    for (int i = 0; i < BISECTIONS && !mg_should_stop(ctx); i++) {
         double middle = (low + high) / 2;
         *(is_definite(ising, diagonal, middle, matrix) ? &high : &low) = middle;
     }

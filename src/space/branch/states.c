@@ -18,13 +18,16 @@
 static const double CLOSED = 1e-10, LAST_DIGITS = 1e-14;
 /* Sweeps go on while so many like the last would close the gap. */
 static const double HORIZON = 4, HORIZON_AT_TOP = 50;
-static const double POLL_COST = 1e6; /* nanoseconds between polls */
+static const double POLL_COST = 1e6;    /* nanoseconds between polls */
+static const double TREE_CELL_COST = 2; /* nanoseconds, for a junction tree that is used once */
+/* Nanoseconds of work before an order is sought, for each variable of each table. */
+static const double COST_BEFORE_ORDER = 1500;
 /* What a node holds while the search is below it. The least keeps the recursion shallow. */
 static const double BYTES_PER_COST = 8, LEAST_BYTES = 0x1p18, MOST_HELD = 0x1p28;
 /* The first floor that is aspired to lies this part of the gap below the bound; the next, further.
  */
 static const double FIRST_FALL = 12, GROWTH = 1.5;
-enum { SWEEPS_FOR_ASPIRATION = 1000, SWEEPS_BEFORE_ORDER = 100, MANY_STATES = 10 };
+enum { SWEEPS_FOR_ASPIRATION = 1000, MANY_STATES = 10 };
 
 typedef struct search {
     margent_context *ctx;
@@ -41,6 +44,10 @@ typedef struct search {
     double top_began, next_order;
     double aspiration_ends; /* the work at which a guess is given up; INFINITY if there is none */
     mg_oracle *tree;
+
+    /* For reports of progress: what the rest of the network adds to the top part's score and bound,
+     * and the whole network's bound. */
+    double rest_score, rest_bound, upper;
 } search;
 
 /* A variable, and the range of its states that is tried first. */
@@ -59,7 +66,9 @@ static void spend(search *s, double nanoseconds)
     if (s->top) s->allowance -= nanoseconds;
     if (s->work < s->next_poll || s->stopped) return;
     s->next_poll = s->work + POLL_COST;
-    s->stopped = mg_progress(s->ctx, "branch and cut", NAN, NAN, NAN);
+    double lower = s->top ? s->rest_score + s->top->score : NAN;
+    s->stopped =
+        mg_progress(s->ctx, "branch and cut", isfinite(lower) ? lower : NAN, s->upper, NAN);
 }
 
 static double gap_of(const mg_dual *dual, double floor)
@@ -92,6 +101,18 @@ static bool descend(search *s, mg_dual *dual, double floor, bool rounding)
     return true;
 }
 
+margent_error mg_open_tree_within(margent_context *ctx, const mg_layout *layout, double nanoseconds,
+                                  mg_oracle **tree)
+{
+    mg_elimination order = {0};
+    margent_error err = mg_find_order(ctx, layout, nanoseconds / TREE_CELL_COST, &order);
+    if (!err && order.complete)
+        err = mg_exact_oracle_new(ctx, layout, NULL, MARGENT_INFERENCE_JUNCTION_TREE, tree);
+    mg_elimination_free(&order);
+    bool too_large = err == MARGENT_ERROR_TOO_WIDE || err == MARGENT_ERROR_MEMORY;
+    return too_large ? MARGENT_OK : mg_unless_stopped(err);
+}
+
 /* Whenever the work on the top part has tripled, looks for a junction tree that costs about as
  * much again. */
 static margent_error consider_tree(search *s)
@@ -99,13 +120,7 @@ static margent_error consider_tree(search *s)
     double spent = s->work - s->top_began;
     if (spent < s->next_order || must_unwind(s)) return MARGENT_OK;
     s->next_order = 3 * spent;
-    const mg_layout *layout = &s->top->network.layout;
-    mg_elimination order = {0};
-    margent_error err = mg_find_order(s->ctx, layout, 2 * spent / MG_TREE_CELL_COST, &order);
-    if (!err && order.complete)
-        err = mg_exact_oracle_new(s->ctx, layout, NULL, MARGENT_INFERENCE_JUNCTION_TREE, &s->tree);
-    mg_elimination_free(&order);
-    return err == MARGENT_ERROR_TOO_WIDE ? MARGENT_OK : mg_unless_stopped(err);
+    return mg_open_tree_within(s->ctx, &s->top->network.layout, 2 * spent, &s->tree);
 }
 
 static margent_error use_tree(search *s, mg_dual *dual, double *bound)
@@ -218,8 +233,8 @@ static margent_error branch_at_top(search *s, mg_part *part, double floor, doubl
     mg_dual *dual = &part->dual;
     double gap = gap_of(dual, floor), fall = gap < INFINITY ? gap / FIRST_FALL : 1;
     s->top = dual;
-    s->top_began = s->work;
-    s->next_order = SWEEPS_BEFORE_ORDER * dual->cost;
+    s->upper = fmin(s->upper, s->rest_bound + *bound);
+    s->next_order = COST_BEFORE_ORDER * (double)dual->network.layout.scope_length;
     s->aspiration_ends = s->work + SWEEPS_FOR_ASPIRATION * dual->cost;
     double below = INFINITY;
     margent_error err;
@@ -246,6 +261,7 @@ done:
 static margent_error solve(search *s, mg_part *part, double floor, double *bound)
 {
     mg_dual *dual = &part->dual;
+    if (!s->top) s->top_began = s->work;
     bool open = descend(s, dual, floor, true);
     *bound = dual->bound;
     if (!open || must_unwind(s)) return MARGENT_OK;
@@ -274,10 +290,15 @@ static margent_error solve_parts(search *s, mg_part *whole, double floor, double
 
     floor = fmax(floor, dual->score);
     double earlier = split.constant, score = split.constant;
+    double rest_score = s->rest_score, rest_bound = s->rest_bound;
     int p = 0;
     for (bool hopeful = true; p < split.part_count && hopeful; p++) {
         mg_part *part = &split.parts[p];
         double own_floor = floor - (earlier + later[p]), own_bound = -INFINITY;
+        if (!s->top) {
+            s->rest_score = p == split.part_count - 1 ? rest_score + score : -INFINITY;
+            s->rest_bound = rest_bound + earlier + later[p];
+        }
         if (earlier + later[p] > -INFINITY)
             MG_CHECK(solve(s, part, own_floor, &own_bound));
         else
@@ -305,7 +326,8 @@ margent_error mg_branch_on_states(margent_context *ctx, double allowance, mg_inc
                 .room = fmin(MOST_HELD, ctx->memory_limit / 4),
                 .next_poll = POLL_COST,
                 .allowance = allowance,
-                .aspiration_ends = INFINITY};
+                .aspiration_ends = INFINITY,
+                .upper = NAN};
     mg_part whole = {{*incumbent->network, .score = best->score, .best = best->assignment},
                      .origin = MG_NEW(&pool, int, n)};
     margent_error err;

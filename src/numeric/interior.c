@@ -9,7 +9,8 @@ static const double DUAL_NOISE = 5e-16; /* in a reduced cost, per unit of the la
 static const double MOST_WEIGHT = 1e12, WEIGHT_FALL = 1e3, WEIGHT_RISE = 10;
 static const double SHORT_STEP = 0.1; /* after one, the predictor's second-order term is unsure */
 static const double LEAST_MARGIN = 1e-3, MOST_MARGIN = 0.05; /* of the way to the boundary */
-enum { MOST_CENTRINGS = 2, MOST_REFINEMENTS = 3, MOST_TRIES = 9 };
+static const double CLIMB = 1.5;                             /* of the objective in a step */
+enum { MOST_CENTRINGS = 2, MOST_REFINEMENTS = 3, MOST_TRIES = 9, MOST_CLIMBING_STEPS = 100 };
 
 void mg_qp_close_column(mg_qp *qp, mg_amount amount)
 {
@@ -351,12 +352,16 @@ void mg_interior_step(mg_interior *s, double least_gap)
     double keep = 1 - fmax(LEAST_MARGIN, fmin(MOST_MARGIN, target * s->signed_count / s->gap));
     double primal = fmin(1, keep * s->direction.primal), dual = fmin(1, keep * s->direction.dual);
     if (s->qp->curved) primal = dual = fmin(primal, dual);
-    double before = s->suboptimality;
+    double before = s->suboptimality, objective = s->objective;
     advance(s, primal, dual);
     measure(s);
     s->steps++;
     s->idle_steps++;
-    if (s->suboptimality <= s->suboptimality_to_halve / 2) {
+    /* A point that spent its gap before it met the equations climbs back, and the suboptimality
+     * that it had below the optimum is no mark to beat. */
+    bool climbing = s->miss > 3 * s->qp->grain && s->steps < MOST_CLIMBING_STEPS && objective > 0 &&
+                    s->objective > CLIMB * objective;
+    if (climbing || s->suboptimality <= s->suboptimality_to_halve / 2) {
         s->suboptimality_to_halve = s->suboptimality;
         s->idle_steps = 0;
     }

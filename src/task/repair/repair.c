@@ -181,8 +181,10 @@ static margent_error find_distance(repair *r, bool *conflict)
         }
         bool capped = mg_penalise_distance(b, steepness);
         MG_TRY(minimise(r));
-        if (!capped || mg_bracket_is_closed(b, CLOSED)) break;
-        steepness *= RISE;
+        if (mg_bracket_is_closed(b, CLOSED) || (!capped && paid <= mg_least_steepness(b))) break;
+        /* A witness that stalled may have paid for steep cells that the closest leaves alone. */
+        if (!capped) paid = mg_least_steepness(b);
+        steepness = capped ? RISE * steepness : FIRST_RISE * paid;
     }
     return MARGENT_OK;
 }

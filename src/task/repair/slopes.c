@@ -29,11 +29,16 @@ double mg_ample_steepness(const mg_bracket *bracket)
     return bracket->norm == MARGENT_NORM_L1 ? 100 * range : range * range;
 }
 
+double mg_least_steepness(const mg_bracket *bracket)
+{
+    return bracket->norm == MARGENT_NORM_L1 ? 1 : fmin(1, bracket->error);
+}
+
 double mg_paid_steepness(const mg_bracket *bracket)
 {
     const mg_targets *targets = bracket->targets;
     bool l1 = bracket->norm == MARGENT_NORM_L1;
-    double largest = largest_sigma(targets), steepest = l1 ? 1 : fmin(1, bracket->error);
+    double largest = largest_sigma(targets), steepest = mg_least_steepness(bracket);
     for (size_t c = 0; c < targets->layout->cell_count; c++) {
         double change = fabs(mg_miss(targets, c, bracket->cells[c]));
         if (!may_change(targets, c) || change < LARGE_CHANGE * bracket->error) continue;

@@ -14,6 +14,8 @@ double mg_ample_steepness(const mg_bracket *bracket);
 
 /* The steepest slope among the witness's large changes, which is the least that can be enough. */
 double mg_paid_steepness(const mg_bracket *bracket);
+/* What any witness with its largest error pays. */
+double mg_least_steepness(const mg_bracket *bracket);
 
 /* Any steepness above this has the same closest l1 repairs, as the bracket's certificate shows. */
 double mg_proved_steepness(const mg_bracket *bracket);

@@ -413,7 +413,7 @@ static void compare_totals(margent_context *ctx, int seed)
 
 static void the_distance_in_counts_is_the_same_at_any_total(void **state)
 {
-    static const int hard[] = {423, 467, 878, 933, 7119};
+    static const int hard[] = {249, 423, 467, 878, 933, 7119};
     for (size_t i = 0; i < sizeof hard / sizeof *hard; i++) compare_totals(*state, hard[i]);
     for (int seed = first_seed(); seed < last_seed(40); seed++) compare_totals(*state, seed);
 }
@@ -569,36 +569,45 @@ static mg_proof repair_by_passes(margent_context *ctx, const mg_targets *targets
     assert_ok(ctx,
               mg_oracle_open(ctx, targets->layout, &targets->space, options->inference, &oracle));
     assert_ok(ctx, mg_bracket_init(ctx, targets, oracle, options, &pool, &proof, &b));
-    mg_penalise_distance(&b, mg_ample_steepness(&b));
-    assert_ok(ctx, mg_repair_by_passes(&b, 1e5 * mg_pass_work(&b), &solved));
-    assert_true(solved && mg_bracket_is_closed(&b, 1e-7));
+    /* Held cells may need more than is ample, and then mg_repair() climbs too. */
+    for (int rise = 0; rise < 3 && !mg_keeps_held_cells(&b); rise++) {
+        mg_penalise_distance(&b, mg_ample_steepness(&b) * pow(10, rise));
+        assert_ok(ctx, mg_repair_by_passes(&b, 1e5 * mg_pass_work(&b), &solved));
+        assert_true(solved);
+    }
+    assert_true(mg_bracket_is_closed(&b, 1e-7));
     mg_pool_free(&pool);
     mg_oracle_free(oracle);
     return proof;
 }
 
+static void compare_passes(margent_context *ctx, int seed)
+{
+    margent_options options = usual_options();
+    example e;
+    make_example(ctx, seed, 5, 3, 2 + seed % 5, &e);
+    /* Beside held cells and uneven sigmas, passes may hand over to the other routes. */
+    for (size_t c = 0; seed & 2 && c < e.layout.cell_count; c++) e.sigma[c] = e.sigma[c] > 0;
+    double least = full_lp_distance(ctx, &e.targets);
+    for (int l2 = 0; l2 < 2 && isfinite(least) && least > 1e-9; l2++) {
+        options.norm = l2 ? MARGENT_NORM_L2 : MARGENT_NORM_L1;
+        mg_targets targets = e.targets;
+        mg_rows records = listed_space(ctx, &targets);
+        if (l2 || seed % 5 < 2) targets.space = (mg_space){.records = &records};
+        mg_proof proof = repair_by_passes(ctx, &targets, &options);
+        mg_rows_free(&records);
+        free(assert_optimal(ctx, &e, &proof, options.norm));
+        mg_proof_free(&proof);
+    }
+    free_example(&e);
+}
+
 static void passes_give_the_full_programs_distance(void **state)
 {
-    margent_context *ctx = *state;
-    margent_options options = usual_options();
-    for (int seed = first_seed(); seed < last_seed(64); seed++) {
-        example e;
-        make_example(ctx, seed, 5, 3, 2 + seed % 5, &e);
-        /* Beside held cells and uneven sigmas, passes may hand over to the other routes. */
-        for (size_t c = 0; seed & 2 && c < e.layout.cell_count; c++) e.sigma[c] = e.sigma[c] > 0;
-        double least = full_lp_distance(ctx, &e.targets);
-        for (int l2 = 0; l2 < 2 && isfinite(least) && least > 1e-9; l2++) {
-            options.norm = l2 ? MARGENT_NORM_L2 : MARGENT_NORM_L1;
-            mg_targets targets = e.targets;
-            mg_rows records = listed_space(ctx, &targets);
-            if (l2 || seed % 5 < 2) targets.space = (mg_space){.records = &records};
-            mg_proof proof = repair_by_passes(ctx, &targets, &options);
-            mg_rows_free(&records);
-            free(assert_optimal(ctx, &e, &proof, options.norm));
-            mg_proof_free(&proof);
-        }
-        free_example(&e);
-    }
+    static const int hard[] = {113, 134, 170, 182, 224,  260,  323, 329,
+                               568, 815, 926, 954, 2774, 2849, 3824};
+    for (size_t i = 0; i < sizeof hard / sizeof *hard; i++) compare_passes(*state, hard[i]);
+    for (int seed = first_seed(); seed < last_seed(64); seed++) compare_passes(*state, seed);
 }
 
 static void passes_repair_ranges_moments_and_free_totals(void **state)

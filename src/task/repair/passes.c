@@ -14,7 +14,7 @@
 #include "space/witness.h"
 #include "task/repair/routes.h"
 
-static const double GROWTH = 4, MOST_GROWTH = 1e6; /* of the rate: in a round, and in all */
+static const double GROWTH = 4, MOST_GROWTH = 1e10; /* of the rate: in a round, and in all */
 static const double MOST_LEAP = 0.5; /* the divergence of a round's start from the last witness */
 static const double GIVE = 3;        /* of a repaired cell, over that of the witness's */
 static const double SMALL_CELL = 1e-3, SIGNED_SIZE = 0.2, DAMPING = 0.01;
@@ -26,6 +26,8 @@ static const double HELD_ERROR = 5e-13;
 enum { REMEMBERED_STEPS = 10, MOST_TRIALS = 40, MOST_HALVINGS = 14 };
 /* Steps that do not halve the error, near its rounding and far from it; and such rounds. */
 enum { LAST_STEPS = 12, PATIENCE = 500, IDLE_ROUNDS = 25 };
+/* After so many such rounds, their own errors may be what holds them up. */
+enum { SLOW_ROUNDS = 5, MOST_EFFORT = 16 };
 
 typedef struct point {
     double *shift;    /* of the potentials, from the round's start */
@@ -35,6 +37,15 @@ typedef struct point {
     double value, noise;
     double error, moved; /* sums over the cells: of the gradient, and of their moves in the round */
 } point;
+
+typedef struct outcome {
+    double cost, changes; /* of the repaired cells: their penalties, and how far they miss */
+    double lagrangian;    /* the cost, corrected to first order for the round's error */
+    double witness_cost;  /* the penalties of the witness's own cells */
+    double bound, noise;  /* what the weights prove of the least cost, and its rounding */
+    double rounding;      /* of the cells */
+    bool sharp;           /* the witness is near enough to keep the cells that are held */
+} outcome;
 
 typedef struct passes {
     mg_bracket *bracket;
@@ -46,12 +57,14 @@ typedef struct passes {
     double *weights;       /* the last round's, which are 0 on unknown cells */
     double *start, *theta; /* potentials: the round's first, and scratch */
     double *direction;
-    point last, at, trial;
-    double *last_theta, *folded; /* its potentials, and those that refine() put in the measure */
-    double ln_z;                 /* of the last witness, with the constants that `start` has lost */
+    point at, trial;
+    point last, kept; /* witnesses, the last and the best, whose shifts are their potentials */
+    double *folded;   /* the potentials that refine() put in the measure */
+    double ln_z;      /* of the last witness, with the constants that `start` has lost */
     double rate, first_rate, last_rate;
     double rounding; /* of the error */
     double work_left;
+    int effort; /* multiplies a round's patience, and divides its error */
     mg_lbfgs lbfgs;
     mg_pool pool;
 } passes;
@@ -171,19 +184,27 @@ static margent_error search_line(passes *s, double *reach, bool *moved)
     return MARGENT_OK;
 }
 
+/* Whether the value is below half the mark, which it then becomes. */
+static bool halves(double value, double *mark)
+{
+    if (!(value < *mark / 2)) return false;
+    *mark = value;
+    return true;
+}
+
 static margent_error descend(passes *s, double inexact)
 {
     double reach = FIRST_REACH, to_halve = s->at.error;
     for (int idle = 0; s->at.error > fmax(s->rounding, inexact * s->at.moved); idle++) {
-        if (idle >= (to_halve <= NEAR_ROUNDING * s->rounding ? LAST_STEPS : PATIENCE)) break;
+        /* The error does not fall with every step, and the round must not end on a peak. */
+        bool rounded = s->at.error <= fmin(2 * to_halve, NEAR_ROUNDING * s->rounding);
+        if (idle >= s->effort * (rounded ? LAST_STEPS : PATIENCE)) break;
         bool moved = false;
         find_direction(s);
         MG_TRY(search_line(s, &reach, &moved));
         if (!moved && !s->lbfgs.count) break;
         if (!moved) s->lbfgs.count = 0;
-        if (s->at.error > to_halve / 2) continue;
-        to_halve = s->at.error;
-        idle = 0;
+        if (halves(s->at.error, &to_halve)) idle = 0;
     }
     return MARGENT_OK;
 }
@@ -199,7 +220,7 @@ static margent_error start_round(passes *s, double *leap)
     for (int t = 0; t < layout->table_count; t++) {
         size_t first = layout->tables[t].first_cell, cells = layout->tables[t].cell_count;
         for (size_t c = first; c < first + cells; c++)
-            s->start[c] = s->last_theta[c] + s->rate * s->weights[c];
+            s->start[c] = s->last.shift[c] + s->rate * s->weights[c];
         double mean = mg_is_derived(layout, t)
                           ? 0
                           : mg_dot(cells, s->start + first, last->cells + first) / last->total;
@@ -233,34 +254,41 @@ static margent_error solve_round(passes *s, double cost)
     }
     if (s->rate != s->last_rate) s->lbfgs.count = 0;
     s->last_rate = s->rate;
-    return descend(s, INEXACT);
+    return descend(s, INEXACT / s->effort);
 }
-
-typedef struct outcome {
-    double cost, changes; /* of the repaired cells: their penalties, and how far they miss */
-    double bound, noise;  /* what the weights prove of the least cost, and its rounding */
-} outcome;
 
 /* Moves the pull to the repaired cells, and takes their penalties' slopes for the weights. */
 static margent_error end_round(passes *s, outcome *o)
 {
     mg_bracket *b = s->bracket;
-    *o = (outcome){0};
+    *o = (outcome){.rounding = s->rounding, .sharp = true};
+    double heaviest = 0;
     for (size_t c = 0; c < s->count; c++) {
-        s->last_theta[c] = s->start[c] + s->at.shift[c];
+        s->last.shift[c] = s->start[c] + s->at.shift[c];
         s->last.cells[c] = s->at.cells[c];
         if (!mg_is_known(b->targets, c)) continue;
         mg_penalty *penalty = &s->penalties[c];
         double z = conjugate_at(s, &s->at, c).z, miss = z - mg_nearest(penalty->ends, z);
         double weight =
             s->weights[c] + s->at.shift[c] / s->rate + penalty->pull * (z - penalty->centre);
-        if (miss != 0) weight = -copysign(penalty->slope, miss) - penalty->curvature * miss;
+        /* A curvature would magnify the rounding of the miss. */
+        if (miss != 0 && penalty->curvature == 0) weight = -copysign(penalty->slope, miss);
         s->weights[c] = mg_usable_weight(penalty->ends, weight);
+        heaviest = fmax(heaviest, fabs(weight));
         penalty->centre = z;
         o->cost += cost_at(penalty, z);
+        o->lagrangian += cost_at(penalty, z) - s->weights[c] * s->at.gradient[c];
         o->changes += fabs(miss);
+        /* A held cell's slope is far above what its error is worth. */
+        double cell = s->at.cells[c];
+        double error = fmin(fabs(cell - z), fabs(cell - mg_nearest(penalty->ends, cell)));
+        bool held = b->targets->sigma[c] == 0, kept = held && error <= HELD_ERROR;
+        o->witness_cost +=
+            kept ? cost_at(penalty, z) + fabs(weight) * error : cost_at(penalty, cell);
+        o->sharp &= kept || !held;
         o->bound += s->weights[c] * z;
     }
+    o->witness_cost += heaviest * s->rounding; /* so that none wins by its rounding */
     s->last.ln_z = s->at.ln_z;
     s->last.total = s->at.total;
     mg_best best = {0};
@@ -270,70 +298,81 @@ static margent_error end_round(passes *s, outcome *o)
     return mg_offer_weights(b, s->weights, best.bound);
 }
 
-/* Whether the witness is near enough to the repaired cells to keep those that are held. */
-static bool is_sharp(const passes *s)
+static void copy_witness(const passes *s, const point *from, point *to)
 {
-    for (size_t c = 0; c < s->count; c++)
-        if (s->bracket->targets->sigma[c] == 0 && fabs(s->at.gradient[c]) > HELD_ERROR)
-            return false;
-    return true;
+    memcpy(to->shift, from->shift, s->count * sizeof *to->shift);
+    memcpy(to->cells, from->cells, s->count * sizeof *to->cells);
+    to->total = from->total;
 }
 
-static margent_error iterate(passes *s, bool *solved)
+/* A higher rate hastens the rounds, but makes each harder and costs the potentials digits. */
+static void adapt_rate(passes *s, bool slow)
+{
+    if (s->at.error > fmax(INEXACT * s->at.moved, NEAR_ROUNDING * s->rounding))
+        s->rate = fmax(s->first_rate, s->rate / 2);
+    else if (slow)
+        s->rate = fmin(GROWTH * s->rate, MOST_GROWTH * s->first_rate);
+}
+
+/* The weights may need a far higher rate than the witness, which its rounding then spoils. So the
+ * best witness and the best bound are taken from different rounds. */
+static margent_error iterate(passes *s, outcome *best, bool *solved)
 {
     mg_bracket *b = s->bracket;
     outcome o = {0};
-    double bound = 0, to_halve = INFINITY, last_unrest = INFINITY;
+    double bound = 0, to_halve = INFINITY, cost_to_halve = INFINITY, last_unrest = INFINITY;
+    bool rested = false;
     for (int idle = 0; idle < IDLE_ROUNDS && !must_end(s); idle++) {
         MG_TRY(solve_round(s, o.cost));
         MG_TRY(end_round(s, &o));
+        bool rising = o.bound > bound + SOLVED * o.cost;
         bound = fmax(bound, o.bound);
-        double gap = fmax(0, o.cost - bound - o.noise), rounding = NEAR_ROUNDING * s->rounding;
+        double rounding = NEAR_ROUNDING * s->rounding;
         bool still = s->at.error <= rounding && s->at.moved <= fmax(STILL * o.changes, rounding);
-        if (mg_max_error(b->targets, s->last.cells) <= b->grain ||
-            (still && o.cost <= b->negligible)) {
-            b->shortfall = 0;
-            *solved = true;
-            break;
+        bool met = mg_max_error(b->targets, s->last.cells) <= b->grain ||
+                   (still && o.cost <= b->negligible);
+        if (met || !rested || o.witness_cost < best->witness_cost) {
+            copy_witness(s, &s->last, &s->kept);
+            *best = o;
+            rested = still;
         }
-        b->shortfall = gap > 0 ? gap / o.cost : 0;
-        *solved = still && b->shortfall <= NEARLY_SOLVED;
+        double gap = best->lagrangian - bound - best->noise;
+        b->shortfall = gap > 0 && !met ? fmin(1, gap / best->cost) : 0;
+        *solved = met || (rested && b->shortfall <= NEARLY_SOLVED);
         bool polished = s->at.error <= s->rounding || s->at.error > INEXACT * s->at.moved;
-        /* Rounding makes some rounds worse than others, so the last of them is not waited for. */
-        bool enough =
-            idle >= IDLE_ROUNDS / 2 || (polished && b->shortfall <= SOLVED && is_sharp(s));
-        if ((*solved && enough) || mg_bracket_progress(b)) break;
-        /* Large potentials cost digits, so the rate grows only while progress is slow. */
+        bool enough = idle >= IDLE_ROUNDS / 2 ||
+                      (polished && !rising && b->shortfall <= SOLVED && best->sharp);
+        if (met || (*solved && enough) || mg_bracket_progress(b)) break;
         double unrest = b->shortfall + s->at.moved / fmax(o.changes, rounding);
-        if (unrest > last_unrest / 10)
-            s->rate = fmin(GROWTH * s->rate, MOST_GROWTH * s->first_rate);
+        adapt_rate(s, !*solved && unrest > last_unrest / 10);
         last_unrest = unrest;
-        if (unrest > to_halve / 2) continue;
-        to_halve = unrest;
-        idle = 0;
+        if (!*solved && idle >= SLOW_ROUNDS && s->effort < MOST_EFFORT) s->effort *= 2;
+        if (halves(unrest, &to_halve)) idle = 0;
+        if (halves(o.cost, &cost_to_halve)) idle = 0;
     }
+    if (rested) copy_witness(s, &s->kept, &s->last);
     return MARGENT_OK;
 }
 
 /* Large potentials leave the cells a few digits short. A listed space can take the witness for its
  * measure, and the optimum is then found again from potentials of 0, at the gentlest rate. */
-static margent_error refine(passes *s)
+static margent_error refine(passes *s, outcome *o)
 {
     mg_bracket *b = s->bracket;
     double leap = 0;
-    outcome o;
-    MG_TRY(mg_space_witness(b->ctx, &s->space, s->oracle, s->last_theta, NULL, &s->refined));
+    MG_TRY(mg_space_witness(b->ctx, &s->space, s->oracle, s->last.shift, NULL, &s->refined));
     mg_rows_drop_empty(&s->refined);
     s->space = (mg_space){.records = &s->refined};
     MG_TRY(mg_oracle_open(b->ctx, b->layout, &s->space, MARGENT_INFERENCE_AUTO, &s->oracle));
-    memcpy(s->folded, s->last_theta, s->count * sizeof *s->folded);
-    memset(s->last_theta, 0, s->count * sizeof *s->last_theta);
+    memcpy(s->folded, s->last.shift, s->count * sizeof *s->folded);
+    memset(s->last.shift, 0, s->count * sizeof *s->last.shift);
+    for (size_t c = 0; c < s->count; c++) s->penalties[c].centre = s->last.cells[c];
     s->last.ln_z = 0;
     s->rate = s->first_rate;
     s->lbfgs.count = 0;
     MG_TRY(start_round(s, &leap));
     MG_TRY(descend(s, 0));
-    return end_round(s, &o);
+    return end_round(s, o);
 }
 
 /* Takes a constant from each plain table: the value of its unknown cells, or else the mean. */
@@ -359,7 +398,7 @@ static margent_error leave_potentials(passes *s)
     const mg_bracket *b = s->bracket;
     MG_TRY(mg_doubles(b->ctx, s->count, &b->proof->multipliers));
     double *theta = b->proof->multipliers, *face = s->direction, along = 0, squares = 0, ln_z;
-    for (size_t c = 0; c < s->count; c++) theta[c] = s->folded[c] + s->last_theta[c];
+    for (size_t c = 0; c < s->count; c++) theta[c] = s->folded[c] + s->last.shift[c];
     level_tables(s, theta);
     if (!b->proof->certificate) return MARGENT_OK;
     memcpy(face, b->proof->certificate, s->count * sizeof *face);
@@ -384,7 +423,7 @@ static margent_error offer(passes *s)
 {
     mg_bracket *b = s->bracket;
     mg_proof witness = {.total = s->last.total};
-    margent_error err = mg_space_witness(b->ctx, &s->space, s->oracle, s->last_theta,
+    margent_error err = mg_space_witness(b->ctx, &s->space, s->oracle, s->last.shift,
                                          &witness.network, &witness.rows);
     mg_rows_drop_empty(&witness.rows);
     if (!err) mg_offer_witness(b, &witness, s->last.cells);
@@ -404,15 +443,15 @@ static margent_error run(passes *s, bool *solved)
     s->weights = new_cells(s);
     s->start = new_cells(s);
     s->theta = new_cells(s);
-    s->last_theta = new_cells(s);
     s->folded = new_cells(s);
     s->direction = new_cells(s);
-    s->last = (point){.cells = new_cells(s), .total = 1};
+    s->last = (point){.shift = new_cells(s), .cells = new_cells(s), .total = 1};
+    s->kept = (point){.shift = new_cells(s), .cells = new_cells(s)};
     s->at = (point){.shift = new_cells(s), .cells = new_cells(s), .gradient = new_cells(s)};
     s->trial = (point){.shift = new_cells(s), .cells = new_cells(s), .gradient = new_cells(s)};
     s->lbfgs = mg_lbfgs_new(s->count, REMEMBERED_STEPS, &s->pool);
     MG_TRY(mg_pool_check(b->ctx, &s->pool));
-    MG_TRY(mg_partition(b->ctx, s->oracle, s->last_theta, &s->last.ln_z, s->last.cells));
+    MG_TRY(mg_partition(b->ctx, s->oracle, s->last.shift, &s->last.ln_z, s->last.cells));
     if (!isfinite(s->last.ln_z)) return MARGENT_OK;
     for (size_t c = 0; c < s->count; c++) {
         s->penalties[c] = b->penalties[c];
@@ -421,11 +460,13 @@ static margent_error run(passes *s, bool *solved)
     /* At this rate, a change as large as a usual cell has a potential of 1. */
     s->rate = s->first_rate =
         b->norm == MARGENT_NORM_L1 ? 1 : (double)s->count / b->layout->table_count;
-    MG_TRY(iterate(s, solved));
-    if (*solved && mg_space_is_listed(&s->space) && (s->rounding > b->grain || !is_sharp(s)))
-        MG_TRY(refine(s));
-    *solved = *solved && is_sharp(s);
-    return offer(s);
+    outcome best = {0};
+    MG_TRY(iterate(s, &best, solved));
+    if (*solved && mg_space_is_listed(&s->space) && (best.rounding > b->grain || !best.sharp))
+        MG_TRY(refine(s, &best));
+    MG_TRY(offer(s));
+    *solved = *solved && (best.sharp || (b->took_latest && mg_keeps_held_cells(b)));
+    return MARGENT_OK;
 }
 
 margent_error mg_repair_by_passes(mg_bracket *bracket, double most_work, bool *solved)
@@ -434,7 +475,8 @@ margent_error mg_repair_by_passes(mg_bracket *bracket, double most_work, bool *s
                 .space = bracket->targets->space,
                 .oracle = bracket->oracle,
                 .count = bracket->layout->cell_count,
-                .work_left = most_work};
+                .work_left = most_work,
+                .effort = 1};
     *solved = false;
     margent_error err = mg_unless_stopped(run(&s, solved));
     if (s.oracle != bracket->oracle) mg_oracle_free(s.oracle);

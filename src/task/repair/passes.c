@@ -27,7 +27,7 @@ enum { REMEMBERED_STEPS = 10, MOST_TRIALS = 40, MOST_HALVINGS = 14 };
 /* Steps that do not halve the error, near its rounding and far from it; and such rounds. */
 enum { LAST_STEPS = 12, PATIENCE = 500, IDLE_ROUNDS = 25 };
 /* After so many such rounds, their own errors may be what holds them up. */
-enum { SLOW_ROUNDS = 5, MOST_EFFORT = 16 };
+enum { SLOW_ROUNDS = 10, MOST_EFFORT = 16 };
 
 typedef struct point {
     double *shift;    /* of the potentials, from the round's start */

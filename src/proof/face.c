@@ -76,7 +76,7 @@ margent_error mg_zeros_are_forced(margent_context *ctx, const mg_targets *target
         goto done;
     }
     MG_CHECK(mg_max_marginals(ctx, s.oracle, s.ruled_out, s.scores));
-    *holds = zeros_are_among(&proof->network, s.scores + cells);
+    *holds = zeros_are_among(&proof->network, s.scores + mg_sources(targets->layout)->cell_count);
 done:
     mg_oracle_free(s.oracle);
     mg_layout_free(&layout);

@@ -11,7 +11,10 @@ enum {
     NARROW = 8,          /* so many columns are factored without BLAS */
     SMALL_PRODUCT = 512, /* ... and so many products are not worth a call to it */
     LONG_RUN = 12,       /* rows in a run that repay a loop of their own */
-    STRIP = 256          /* columns of each operand in one call to it, between which it polls */
+    STRIP = 256,         /* columns of each operand in one call to it, between which it polls */
+    TILE = 192,          /* rows and columns of the part of a block that one thread takes */
+    BAND = 32,           /* columns of a front that one thread clears or adds */
+    SHARED = 512         /* the height from which a front is worth sharing among threads */
 };
 
 static size_t border_of(const mg_front *front)
@@ -106,12 +109,30 @@ static double *from_diagonal(const mg_normal *normal, int f, int index)
     return normal->updates[f] + (size_t)(index - front->width) * (border_of(front) + 1);
 }
 
-/* Zeroes a front if `child` is the first thing to go into it. */
-static void clear_front(const mg_normal *normal, int f)
+/* One front, for tasks that each take a band of its columns. */
+typedef struct bands {
+    const mg_normal *normal;
+    int f;
+    bool in_runs;
+} bands;
+
+static void in_bands(const margent_context *ctx, int columns, mg_task *task, bands *b)
 {
-    int height = normal->shape.fronts[f].height;
-    for (int i = 0; i < height; i++)
-        memset(from_diagonal(normal, f, i), 0, (size_t)(height - i) * sizeof(double));
+    mg_parallel(columns < SHARED ? 1 : ctx->threads, (size_t)(columns + BAND - 1) / BAND, task, b);
+}
+
+static void clear_band(void *data, size_t band, int seat)
+{
+    (void)seat;
+    const bands *b = data;
+    int height = b->normal->shape.fronts[b->f].height;
+    for (int i = (int)band * BAND; i < height && i < ((int)band + 1) * BAND; i++)
+        memset(from_diagonal(b->normal, b->f, i), 0, (size_t)(height - i) * sizeof(double));
+}
+
+static void clear_front(const margent_context *ctx, const mg_normal *normal, int f)
+{
+    in_bands(ctx, normal->shape.fronts[f].height, clear_band, &(bands){normal, f, false});
 }
 
 static margent_error add_columns(mg_pacer *pacer, const mg_normal *normal, int f,
@@ -134,20 +155,18 @@ static margent_error add_columns(mg_pacer *pacer, const mg_normal *normal, int f
     return MARGENT_OK;
 }
 
-/* A border often lies in its parent as a few runs of consecutive rows. */
-MG_VECTORISED static void add_to_parent(const mg_normal *normal, int f)
+MG_VECTORISED static void add_band(void *data, size_t band, int seat)
 {
-    const mg_front *front = &normal->shape.fronts[f];
-    const int *places = front->in_parent;
-    int border = (int)border_of(front), *run_end = normal->run_end, runs = 0;
-    for (int k = border - 1; k >= 0; k--) {
-        run_end[k] = k + 1 < border && places[k + 1] == places[k] + 1 ? run_end[k + 1] : k + 1;
-        runs += run_end[k] == k + 1;
-    }
-    for (int i = 0; i < border; i++) {
+    (void)seat;
+    const bands *b = data;
+    const mg_normal *normal = b->normal;
+    const mg_front *front = &normal->shape.fronts[b->f];
+    const int *places = front->in_parent, *run_end = normal->run_end;
+    int border = (int)border_of(front);
+    for (int i = (int)band * BAND; i < border && i < ((int)band + 1) * BAND; i++) {
         double *column = from_diagonal(normal, front->parent, places[i]);
-        const double *update = normal->updates[f] + (size_t)i * (size_t)border;
-        if (border < LONG_RUN * runs) {
+        const double *update = normal->updates[b->f] + (size_t)i * (size_t)border;
+        if (!b->in_runs) {
             for (int k = i; k < border; k++) column[places[k] - places[i]] += update[k];
             continue;
         }
@@ -158,6 +177,18 @@ MG_VECTORISED static void add_to_parent(const mg_normal *normal, int f)
             for (int j = 0; j < length; j++) to[j] += update[k + j];
         }
     }
+}
+
+/* A border often lies in its parent as a few runs of consecutive rows. */
+static void add_to_parent(const margent_context *ctx, const mg_normal *normal, int f)
+{
+    const int *places = normal->shape.fronts[f].in_parent;
+    int border = (int)border_of(&normal->shape.fronts[f]), *run_end = normal->run_end, runs = 0;
+    for (int k = border - 1; k >= 0; k--) {
+        run_end[k] = k + 1 < border && places[k + 1] == places[k] + 1 ? run_end[k + 1] : k + 1;
+        runs += run_end[k] == k + 1;
+    }
+    in_bands(ctx, border, add_band, &(bands){normal, f, border >= LONG_RUN * runs});
 }
 
 /* A column-major block, of which only the entries on and below the diagonal count. */
@@ -185,33 +216,41 @@ MG_VECTORISED static void subtract_products(block target, const double *l, int d
         }
 }
 
-/* The arguments of subtract_products(), for the target's columns from `first` on. */
-typedef struct strips {
+/* The arguments of subtract_products(), for some of the target's columns from `first` on. */
+typedef struct tiles {
     block target;
     const double *l;
-    int depth, stride, first;
-} strips;
+    int depth, stride, first, across;
+} tiles;
 
-static void subtract_strip(void *data, size_t index, int seat)
+static void subtract_tile(void *data, size_t index, int seat)
 {
     (void)seat;
-    const strips *s = data;
-    int j = s->first + (int)index * STRIP, left = s->target.width - j;
-    block strip = {s->target.values + (size_t)j * (size_t)(s->target.stride + 1),
-                   s->target.height - j, left < STRIP ? left : STRIP, s->target.stride};
-    subtract_products(strip, s->l + j, s->depth, s->stride);
+    const tiles *s = data;
+    block all = s->target;
+    int j = s->first + (int)index % s->across * TILE, i = j + (int)index / s->across * TILE;
+    if (i >= all.height) return;
+    block tile = {all.values + (size_t)j * (size_t)all.stride + i,
+                  all.height - i < TILE ? all.height - i : TILE,
+                  all.width - j < TILE ? all.width - j : TILE, all.stride};
+    if (i == j)
+        subtract_products(tile, s->l + j, s->depth, s->stride);
+    else
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, tile.height, tile.width, s->depth, -1,
+                    s->l + i, s->stride, s->l + j, s->stride, 1, tile.values, tile.stride);
 }
 
-static margent_error subtract_in_strips(mg_pacer *pacer, block target, const double *l, int depth,
-                                        int stride)
+static margent_error subtract_in_tiles(mg_pacer *pacer, block target, const double *l, int depth,
+                                       int stride)
 {
-    int threads = pacer->ctx->threads, per_poll = 2 * threads * STRIP;
+    int threads = pacer->ctx->threads, per_poll = 2 * threads * TILE;
     for (int j = 0; j < target.width; j += per_poll) {
         int width = target.width - j < per_poll ? target.width - j : per_poll;
+        int across = (width + TILE - 1) / TILE, down = (target.height - j + TILE - 1) / TILE;
         for (int k = 0; k < depth; k += STRIP) {
             int part = depth - k < STRIP ? depth - k : STRIP;
-            mg_parallel(threads, (size_t)(width + STRIP - 1) / STRIP, subtract_strip,
-                        &(strips){target, l + (size_t)k * (size_t)stride, part, stride, j});
+            mg_parallel(threads, (size_t)across * (size_t)down, subtract_tile,
+                        &(tiles){target, l + (size_t)k * (size_t)stride, part, stride, j, across});
             MG_TRY(mg_pace(pacer, (1 + MG_PRODUCT_COST * part) * (target.height - j) * width));
         }
     }
@@ -245,7 +284,7 @@ static margent_error factor_panel(mg_pacer *pacer, block panel, const double *di
     block rest = {panel.values + (size_t)half * (size_t)(panel.stride + 1), panel.height - half,
                   panel.width - half, panel.stride};
     MG_TRY(factor_panel(pacer, (block){panel.values, panel.height, half, panel.stride}, diagonal));
-    MG_TRY(subtract_in_strips(pacer, rest, panel.values + half, half, panel.stride));
+    MG_TRY(subtract_in_tiles(pacer, rest, panel.values + half, half, panel.stride));
     return factor_panel(pacer, rest, diagonal + half);
 }
 
@@ -260,18 +299,18 @@ bool mg_normal_factor(margent_context *ctx, mg_normal *normal, const double *wei
     for (int f = 0; f < shape->count; f++) {
         const mg_front *front = &shape->fronts[f];
         int border = front->height - front->width;
-        if (started[f] == 0) clear_front(normal, f);
+        if (started[f] == 0) clear_front(ctx, normal, f);
         block panel = {normal->panels[f], front->height, front->width, front->height};
         block update = {normal->updates[f], border, border, border};
         if (add_columns(&pacer, normal, f, weights) ||
             factor_panel(&pacer, panel, normal->diagonal + front->first) ||
-            subtract_in_strips(&pacer, update, panel.values + panel.width, panel.width,
-                               panel.height))
+            subtract_in_tiles(&pacer, update, panel.values + panel.width, panel.width,
+                              panel.height))
             return false;
         if (front->parent < 0) continue;
-        if (started[front->parent] == 0) clear_front(normal, front->parent);
+        if (started[front->parent] == 0) clear_front(ctx, normal, front->parent);
         started[front->parent] = 1;
-        add_to_parent(normal, f);
+        add_to_parent(ctx, normal, f);
     }
     return true;
 }

@@ -32,9 +32,11 @@ static double *product(const mg_sparse *matrix, int rows, const double *weights,
 static void solutions_satisfy_the_equations(void **state)
 {
     margent_context *ctx = *state;
-    for (int seed = 0; seed < 120; seed++) {
+    for (int seed = 0; seed < 125; seed++) {
         mg_random random = mg_random_new((uint64_t)seed, 0);
-        int rows = 1 + 3 * seed, columns = seed % 4 ? 4 * rows : 1 + rows / 3;
+        ctx->threads = 1 + seed % 3;
+        int rows = seed < 120 ? 1 + 3 * seed : 13 * seed; /* the last have fronts of many tiles */
+        int columns = seed % 4 ? 4 * rows : 1 + rows / 3;
         mg_sparse matrix = random_matrix(ctx, &random, rows, columns, 1 + seed % 5 * rows / 8);
         double *weights = random_normals(&random, (size_t)columns, 1);
         for (int j = 0; j < columns; j++) weights[j] = exp(weights[j]);

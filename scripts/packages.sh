@@ -17,7 +17,7 @@ declare -A needs=(
     [arm]="cmake make gcc-aarch64-linux-gnu libc6-dev-arm64-cross locales qemu-user"
     [test]="$test_libraries locales python3-pytest python3-scipy python3-venv chromium strace"
     [package]="dpkg-dev file git pkg-config python3-venv"
-    [r]="r-base-dev r-cran-survey r-cran-testthat r-cran-tibble"
+    [r]="r-base-dev r-cran-mass r-cran-survey r-cran-testthat r-cran-tibble"
     [lint]="clang clang-format clang-tidy libclang-rt-dev shellcheck python3-venv"
     [benchmark]="python3-venv r-base-core r-cran-mass r-cran-survey toulbar2 time"
 )

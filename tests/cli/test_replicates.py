@@ -132,3 +132,16 @@ def test_bad_weights(values: list[object], words: str) -> None:
 def test_a_pattern_that_matches_nothing() -> None:
     write_sample(10)
     assert "matches no column" in margent(f"fit {PROBLEM} --replicates jk*", 2).stderr
+
+
+def test_a_long_file_is_read_and_written_alike_on_any_threads() -> None:
+    size = 17_001
+    write_sample(size)
+    for threads in (1, 3):
+        margent(f"fit {WITH_REPLICATES} --threads {threads} -o out{threads}", 0)
+    assert read("out1/weights.csv") == read("out3/weights.csv")
+    for name in ("fitted_weight", "fitted_rep1", "fitted_rep3"):
+        pairs = zip(column(name, "out3"), column("x", "out3"), strict=True)
+        assert sum(float(weight) * int(x) for weight, x in pairs) == pytest.approx(115 * size, rel=1e-8)
+    write_sample(size, rep_bad=[*[1] * (size - 2), "1e200", "one"])
+    assert f"line {size}: 1e200 is beyond the limit" in margent(f"fit {WITH_REPLICATES} --threads 3", 2).stderr

@@ -9,7 +9,7 @@
 #include "io/read/number.h"
 #include "io/read/words.h"
 
-enum { RECENT = 1024, BLOCK_ROWS = 1 << 14, NUMERIC_SAMPLE = 10000 };
+enum { RECENT = 1024, BLOCK_ROWS = 1 << 14, FIELDS_PER_PART = 1 << 13, NUMERIC_SAMPLE = 10000 };
 
 /* A column has few spellings, so most fields are found here without being folded. */
 typedef struct recent {
@@ -277,6 +277,43 @@ margent_error mg_find_notation(margent_context *ctx, const mg_sheet *sheet, cons
     *notation =
         (mg_notation){sheet->decimal, s.percent.field || (s.percent_range && !s.bare.field)};
     return sheet->decimal ? MARGENT_OK : choose_decimal(ctx, sheet, &s, shares, &notation->decimal);
+}
+
+/* Rows `first` to `first` + `height` - 1 of some columns. */
+typedef struct stretch {
+    const mg_sheet *sheet;
+    const int *columns;
+    size_t width, first, height, parts;
+    char decimal;
+    double *numbers;
+} stretch;
+
+static void parse_part(void *data, size_t part, int seat)
+{
+    (void)seat;
+    const stretch *s = data;
+    size_t end = s->first + mg_part_start(s->height, part + 1, s->parts);
+    for (size_t r = s->first + mg_part_start(s->height, part, s->parts); r < end; r++)
+        for (size_t i = 0; i < s->width; i++) {
+            double *number = s->numbers + r * s->width + i;
+            if (!mg_parse_number(mg_field(s->sheet, r, s->columns[i]), s->decimal, number))
+                *number = NAN;
+        }
+}
+
+margent_error mg_parse_columns(margent_context *ctx, const mg_sheet *sheet, const int *columns,
+                               int count, char decimal, double *numbers)
+{
+    mg_pacer pacer = {.ctx = ctx};
+    stretch s = {sheet, columns, (size_t)count, .decimal = decimal};
+    s.numbers = numbers;
+    for (; s.first < sheet->height; s.first += BLOCK_ROWS) {
+        s.height = sheet->height - s.first < BLOCK_ROWS ? sheet->height - s.first : BLOCK_ROWS;
+        s.parts = mg_part_count((double)(s.height * s.width) / FIELDS_PER_PART);
+        MG_TRY(mg_pace(&pacer, MG_PARSE_COST * (double)(s.height * s.width)));
+        mg_parallel(ctx->threads, s.parts, parse_part, &s);
+    }
+    return MARGENT_OK;
 }
 
 margent_error mg_read_value(margent_context *ctx, const mg_sheet *sheet, size_t row, int column,

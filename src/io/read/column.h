@@ -47,6 +47,10 @@ typedef struct mg_notation {
 margent_error mg_find_notation(margent_context *ctx, const mg_sheet *sheet, const int *columns,
                                int count, bool shares, mg_notation *notation);
 
+/* Fills `numbers`, height x count, with NaN for any field that is no number. */
+margent_error mg_parse_columns(margent_context *ctx, const mg_sheet *sheet, const int *columns,
+                               int count, char decimal, double *numbers);
+
 /* NaN for an unknown cell. */
 margent_error mg_read_value(margent_context *ctx, const mg_sheet *sheet, size_t row, int column,
                             char decimal, double *value);

@@ -1,8 +1,6 @@
 /* Files whose rows are assignments: a prior, and allowed or forbidden combinations. */
 #include <fnmatch.h>
 
-#include "base/cost.h"
-#include "base/stop.h"
 #include "io/read/answers.h"
 #include "io/read/column.h"
 #include "io/read/controls.h"
@@ -126,13 +124,14 @@ static margent_error read_replicate_weights(margent_context *ctx, const mg_sheet
                                             const int *columns, mg_records *records)
 {
     mg_notation notation;
-    mg_pacer pacer = {.ctx = ctx};
     double *weight = records->replicates;
     MG_TRY(mg_find_notation(ctx, sheet, columns, records->replicate_count, false, &notation));
+    MG_TRY(
+        mg_parse_columns(ctx, sheet, columns, records->replicate_count, notation.decimal, weight));
     for (size_t r = 0; r < sheet->height; r++) {
-        MG_TRY(mg_pace(&pacer, MG_PARSE_COST * records->replicate_count));
         for (int k = 0; k < records->replicate_count; k++, weight++) {
-            MG_TRY(mg_read_value(ctx, sheet, r, columns[k], notation.decimal, weight));
+            if (!(fabs(*weight) <= MG_MOST_MAGNITUDE)) /* for its message */
+                MG_TRY(mg_read_value(ctx, sheet, r, columns[k], notation.decimal, weight));
             if (*weight == 0 || (*weight > 0 && records->design_weight[r] > 0)) continue;
             return mg_fail_at(ctx, sheet->path, sheet->lines[r],
                               "the weight in the column \"%s\" is \"%s\", but it must be %s",

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/cost.h"
-#include "base/stop.h"
 #include "io/read/answers.h"
 #include "io/read/column.h"
 #include "io/read/match.h"
@@ -124,15 +122,13 @@ margent_error mg_read_measurements(margent_context *ctx, const mg_sheet *sheet, 
                                    int count, double *numbers, size_t *gaps)
 {
     mg_notation notation;
-    mg_pacer pacer = {.ctx = ctx};
     MG_TRY(mg_find_notation(ctx, sheet, columns, count, false, &notation));
+    MG_TRY(mg_parse_columns(ctx, sheet, columns, count, notation.decimal, numbers));
     for (size_t r = 0; r < sheet->height; r++) {
-        MG_TRY(mg_pace(&pacer, MG_PARSE_COST * count));
         bool any = false;
         for (int i = 0; i < count; i++, numbers++) {
+            if (!isnan(*numbers)) continue;
             const char *field = mg_field(sheet, r, columns[i]);
-            if (mg_parse_number(field, notation.decimal, numbers)) continue;
-            *numbers = NAN;
             any = true;
             if (!gaps || !mg_is_missing(field))
                 return mg_fail_at(ctx, sheet->path, sheet->lines[r],

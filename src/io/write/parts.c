@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/threads.h"
 #include "io/write/balanced.h"
 #include "io/write/parameters.h"
 #include "io/write/ranges.h"
@@ -12,6 +13,7 @@
 #include "task/seed.h"
 
 static const double MOST_JOINT_CELLS = 1e5, MOST_JOINT_CELLS_OF_ALL_ZONES = 2e7;
+static const double WEIGHTS_PER_PART = 1e4;
 
 /* How a frame is made. `has` and `fill` are asked of each zone. */
 typedef struct part_kind {
@@ -208,16 +210,34 @@ static void weights_columns(margent_frame *frame, const margent_result *result)
     add_weight_columns(frame, records);
 }
 
+/* The rows of a frame from `first` on, one for each of a zone's records. */
+typedef struct weight_rows {
+    const margent_result *zone;
+    margent_frame *frame;
+    size_t first, parts;
+} weight_rows;
+
+static void fill_weight_part(void *data, size_t part, int seat)
+{
+    (void)seat;
+    const weight_rows *w = data;
+    const mg_records *records = &w->zone->problem->records;
+    size_t end = mg_part_start(records->count, part + 1, w->parts);
+    for (size_t r = mg_part_start(records->count, part, w->parts); r < end; r++) {
+        for (int c = 1; c < w->frame->code_width; c++)
+            mg_frame_codes(w->frame, w->first + r)[c] = (int)mg_record_number(records, r);
+        put_weights(w->zone, r, mg_frame_numbers(w->frame, w->first + r));
+    }
+}
+
 static margent_error fill_weights(margent_context *ctx, margent_frame *frame,
                                   const margent_result *zone)
 {
-    size_t first = frame->row_count, count = zone->problem->records.count;
+    size_t count = zone->problem->records.count;
+    weight_rows w = {zone, frame, frame->row_count,
+                     mg_part_count((double)count * frame->number_width / WEIGHTS_PER_PART)};
     MG_TRY(mg_frame_grow(ctx, frame, count));
-    for (size_t r = 0; r < count; r++) {
-        for (int c = 1; c < frame->code_width; c++)
-            mg_frame_codes(frame, first + r)[c] = (int)mg_record_number(&zone->problem->records, r);
-        put_weights(zone, r, mg_frame_numbers(frame, first + r));
-    }
+    mg_parallel(ctx->threads, w.parts, fill_weight_part, &w);
     return MARGENT_OK;
 }
 

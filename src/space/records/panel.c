@@ -45,11 +45,18 @@ bool mg_panel_takes(const mg_panel *panel, const double *theta)
     return panel->values != NULL;
 }
 
-/* Adds a block, or its transpose, times x to y. */
-static void multiply(mg_panel block, enum CBLAS_TRANSPOSE transpose, const double *x, double *y)
+/* Column by column, because memory serves one long stream faster than dgemv's several short ones.
+ */
+static void add_scores(mg_panel block, const double *theta, double *scores)
 {
-    cblas_dgemv(CblasColMajor, transpose, (int)block.rows, (int)block.cells, 1, block.values,
-                (int)block.rows, x, 1, 1, y, 1);
+    for (size_t c = 0; c < block.cells; c++)
+        cblas_daxpy((int)block.rows, theta[c], block.values + c * block.rows, 1, scores, 1);
+}
+
+static void add_sums(mg_panel block, const double *weights, double *cells)
+{
+    cblas_dgemv(CblasColMajor, CblasTrans, (int)block.rows, (int)block.cells, 1, block.values,
+                (int)block.rows, weights, 1, 1, cells, 1);
 }
 
 double mg_panel_scores(const mg_panel *panel, const double *theta, const double *offsets,
@@ -57,7 +64,7 @@ double mg_panel_scores(const mg_panel *panel, const double *theta, const double 
 {
     for (size_t r = 0; r < panel->rows; r++) scores[r] = offsets ? offsets[r] : 0;
     for (size_t first = 0; first < panel->rows; first += BLOCK)
-        multiply(block_at(panel, first), CblasNoTrans, theta, scores + first);
+        add_scores(block_at(panel, first), theta, scores + first);
     return mg_largest(scores, panel->rows);
 }
 
@@ -65,7 +72,7 @@ void mg_panel_sums(const mg_panel *panel, const double *weights, double *cells)
 {
     mg_fill(cells, panel->cells, 0);
     for (size_t first = 0; first < panel->rows; first += BLOCK)
-        multiply(block_at(panel, first), CblasTrans, weights + first, cells);
+        add_sums(block_at(panel, first), weights + first, cells);
 }
 
 /* The sums are relative to the largest score so far, and are rescaled when it rises. */
@@ -88,7 +95,7 @@ double mg_panel_partition(const mg_panel *panel, const double *theta, const doub
 #pragma omp simd reduction(+ : sum) simdlen(8)
         for (size_t r = 0; r < block.rows; r++) sum += weights[r];
         total += sum;
-        multiply(block, CblasTrans, weights, marginals);
+        add_sums(block, weights, marginals);
     }
     if (total > 0) mg_scale(marginals, panel->cells, 1 / total);
     return largest + log(total);

@@ -76,14 +76,16 @@ def ipfn(problem: Problem) -> Answer:
     return Answer(margins_of(joint, problem), seconds)
 
 
-def mbi(problem: Problem) -> Answer:
-    """Its default: 1,000 steps of mirror descent, compilation included."""
+def mbi(problem: Problem, *, compiled: bool = False) -> Answer:
+    """Its default: 1,000 steps of mirror descent. It compiles them first, unless it may reuse an earlier call's."""
     with warnings.catch_warnings(action="ignore"):
         import jax
 
         jax.config.update("jax_enable_x64", True)
         from mbi import Domain, LinearMeasurement, estimation
 
+    if not compiled:
+        jax.clear_caches()
     names = [f"x{v}" for v in range(len(problem.states))]
     cliques = [tuple(names[v] for v in scope) for scope in problem.scopes]
     measured = [

@@ -37,10 +37,10 @@ def compare(margent: Path, truth: problems.Problem, sigma: float, seed: int) -> 
         counts = [
             np.array(table["count"]) for table in json.loads(Path(scratch, "out/marginals.json").read_text())["tables"]
         ]
-    theirs = peers.mbi(noisy)
+    theirs, again = peers.mbi(noisy), peers.mbi(noisy, compiled=True)
     ours = [total_variation([table / table.sum() for table in counts], truth), timing.seconds(run.seconds)]
-    others = [total_variation(theirs.tables, truth), timing.seconds(theirs.seconds)]
-    timing.print_row([truth.name, f"{sigma:g}", *ours, *others, timing.ratio(theirs.seconds / run.seconds)])
+    times = [f"{timing.seconds(t)} ({timing.ratio(t / run.seconds)})" for t in (theirs.seconds, again.seconds)]
+    timing.print_row([truth.name, f"{sigma:g}", *ours, total_variation(theirs.tables, truth), *times])
 
 
 def main() -> None:
@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--command", type=Path, default=timing.DEFAULT_COMMAND)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
-    timing.print_header(["Problem", "Sigma", "From the truth", "margent", "mbi's", "mbi", "Ratio"])
+    timing.print_header(["Problem", "Sigma", "From the truth", "margent", "mbi's", "mbi", "mbi, compiled"])
     for name in args.problems:
         for sigma in args.sigmas:
             compare(args.command, problems.load(name, args.seed), sigma, args.seed)

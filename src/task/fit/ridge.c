@@ -7,8 +7,9 @@
 #include "task/fit/descent.h"
 
 static const double NO_END = 1e6;
-static const double STRIDE = 3;       /* between the strengths that are tried */
-static const double TRIAL_GAP = 0.01; /* in units of chi-square */
+static const double STRIDE = 3; /* between the strengths that are tried */
+/* In units of chi-square. Among many cells, the risks of two strengths lie far further apart. */
+static const double TRIAL_GAP = 0.01, TRIAL_GAP_PER_CELL = 1e-4;
 static const double LEAST_GAIN = 0.1; /* in the same, for which another strength is tried */
 static const double LOYALTY = 0.5; /* in the same, the price of a factor e from the first guess */
 static const double INSTANT = 1e7; /* nanoseconds in which a fit goes on to the tolerance */
@@ -139,7 +140,8 @@ static margent_error estimate_risk(path *p, double strength, double *risk)
 {
     const mg_smoothing *smoothing = p->ridge->smoothing;
     set_strength(p->ridge, strength);
-    MG_TRY(solve(p, TRIAL_GAP / (strength * smoothing->people), false));
+    double gap = fmax(TRIAL_GAP, TRIAL_GAP_PER_CELL * (double)p->dual.layout->cell_count);
+    MG_TRY(solve(p, gap / (strength * smoothing->people), false));
     *risk = pow(mg_distance(&smoothing->targets, p->fitted.point.marginals, MARGENT_NORM_L2), 2);
     *risk += LOYALTY * pow(log(strength / first_guess(smoothing)), 2);
     for (int t = 0; t < p->dual.layout->table_count; t++) *risk += 2 * freedom_of(p, t);

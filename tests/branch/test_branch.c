@@ -115,6 +115,27 @@ static void a_stopped_search_gives_a_valid_bound(void **state)
     assert_true(open >= 2);
 }
 
+static void a_stopped_oracle_keeps_the_bound_of_the_same_potentials(void **state)
+{
+    margent_context *ctx = *state, hasty;
+    mg_random random = mg_random_new(17, 0);
+    margent_model model = random_ising(ctx, &random, 100, 1, 0.5, 4);
+    double *theta = model.network.log;
+    mg_oracle *oracle =
+        open_oracle(ctx, &model.network.layout, NULL, MARGENT_INFERENCE_BRANCH_AND_CUT);
+    mg_best first = {0}, again = {0}, other = {0};
+    mg_context_fork(ctx, &hasty);
+    hasty.deadline = mg_now() + 0.5;
+    assert_ok(&hasty, mg_maximise(&hasty, oracle, theta, &first));
+    assert_ok(&hasty, mg_maximise(&hasty, oracle, theta, &again));
+    assert_true(again.score <= again.bound && again.bound <= first.bound);
+    for (size_t c = 0; c < model.network.layout.tables[0].cell_count; c++) theta[c] += 1e6;
+    assert_ok(&hasty, mg_maximise(&hasty, oracle, theta, &other));
+    assert_true(other.bound >= first.score + 1e6 && other.bound > other.score);
+    mg_oracle_free(oracle);
+    mg_network_free(&model.network);
+}
+
 static void a_grid_agrees_with_the_junction_tree(void **state)
 {
     enum { SIDE = 11 };
@@ -216,6 +237,7 @@ int main(void)
         cmocka_unit_test(any_network_gets_its_best_assignment),
         cmocka_unit_test(every_search_finds_the_maximum_cut),
         cmocka_unit_test(a_stopped_search_gives_a_valid_bound),
+        cmocka_unit_test(a_stopped_oracle_keeps_the_bound_of_the_same_potentials),
         cmocka_unit_test(a_grid_agrees_with_the_junction_tree),
         cmocka_unit_test(the_spectral_bound_holds_and_beats_the_crudest),
         cmocka_unit_test(the_spectral_bound_heeds_a_stop),

@@ -9,7 +9,14 @@
 #include "space/branch/search.h"
 
 static const double SHARE_FOR_PROOFS = 0.2; /* of the time since the first call to `improving` */
-enum { WALKS = 32, SWEEPS = 8, WALKS_PER_ROW = 2 };
+static const double LONG_SEARCH = 0.1;      /* seconds */
+enum { WALKS = 32, SWEEPS = 8, WALKS_PER_ROW = 2, MOST_FINDINGS = 16 };
+
+/* What a long search proved. */
+typedef struct finding {
+    double *theta;
+    double bound;
+} finding;
 
 typedef struct brancher {
     mg_oracle oracle;
@@ -18,8 +25,10 @@ typedef struct brancher {
     mg_rows recent; /* good assignments of earlier calls, where walks start */
     mg_cut_program cuts;
     int *assignment, *reduced;
-    double began, proving; /* seconds */
-    double next_proof;     /* the seconds that must be free for one to be tried */
+    double began, proving;           /* seconds */
+    double next_proof;               /* the seconds that must be free for one to be tried */
+    finding findings[MOST_FINDINGS]; /* the latest, in a ring */
+    int next_finding;
 } brancher;
 
 static size_t row_bytes(const brancher *b)
@@ -40,6 +49,24 @@ static margent_error anneal(margent_context *ctx, brancher *b, const double *the
     return MARGENT_OK;
 }
 
+/* A certificate is checked again after a stop, with no time to repeat a long search. So the same
+ * potentials keep the bound that they had. */
+static margent_error recall_bound(margent_context *ctx, brancher *b, const double *theta,
+                                  double seconds, mg_best *best)
+{
+    size_t cells = b->oracle.layout->cell_count;
+    for (const finding *f = b->findings; f < b->findings + MOST_FINDINGS && f->theta; f++)
+        if (!memcmp(f->theta, theta, cells * sizeof *theta))
+            best->bound = fmax(best->score, fmin(best->bound, f->bound));
+    if (seconds < LONG_SEARCH) return MARGENT_OK;
+    finding *own = &b->findings[b->next_finding];
+    if (!own->theta) MG_TRY(mg_doubles(ctx, cells, &own->theta));
+    memcpy(own->theta, theta, cells * sizeof *theta);
+    own->bound = best->bound;
+    b->next_finding = (b->next_finding + 1) % MOST_FINDINGS;
+    return MARGENT_OK;
+}
+
 /* `best` has the score of the oracle's assignment, before and after, or -INFINITY if there is none.
  */
 static margent_error search(margent_context *ctx, brancher *b, const double *theta, mg_best *best)
@@ -47,6 +74,7 @@ static margent_error search(margent_context *ctx, brancher *b, const double *the
     mg_reduction reduction;
     const mg_network *network = &reduction.network;
     mg_best found = {.score = -INFINITY, .assignment = b->reduced};
+    double began = mg_now();
     memcpy(b->network.log, theta, b->oracle.layout->cell_count * sizeof *theta);
     margent_error err;
     MG_CHECK(mg_reduce(ctx, &b->network, NULL, &reduction));
@@ -64,7 +92,7 @@ static margent_error search(margent_context *ctx, brancher *b, const double *the
     best->bound = best->score + (found.bound - found.score);
 done:
     mg_reduction_free(&reduction);
-    return err;
+    return err ? err : recall_bound(ctx, b, theta, mg_now() - began, best);
 }
 
 static void hand_over(const brancher *b, mg_best *best)
@@ -143,6 +171,7 @@ static void free_brancher(mg_oracle *oracle)
     mg_annealer_free(&b->annealer);
     mg_rows_free(&b->recent);
     mg_cut_program_free(&b->cuts);
+    for (int i = 0; i < MOST_FINDINGS; i++) free(b->findings[i].theta);
 }
 
 static margent_error open_brancher(margent_context *ctx, const mg_network *base, brancher *b)

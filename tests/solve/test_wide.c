@@ -92,12 +92,56 @@ static void a_wide_graph_gets_a_small_support_but_no_exact_fit(void **state)
     margent_problem_free(problem);
 }
 
+typedef struct countdown {
+    margent_context *ctx;
+    int polls;
+} countdown;
+
+static bool count_down(const margent_progress *progress, void *user)
+{
+    countdown *c = user;
+    c->ctx->progress_due = 0; /* so that it hears of every poll */
+    return progress->stage && !strcmp(progress->stage, "repair") && c->polls-- <= 0;
+}
+
+/* The relaxation's rounds each start afresh, so one that is cut short has poor weights. */
+static void a_later_stop_keeps_the_bound_of_an_earlier_round(void **state)
+{
+    margent_context *ctx = *state;
+    mg_random random = mg_random_new(22, 0);
+    mg_layout layout = pairs_layout(ctx, 12, 2);
+    double *p = filled(layout.cell_count, 0), best = 0;
+    for (double *cells = p; cells < p + layout.cell_count; cells += 4) {
+        cells[0] = cells[3] = mg_random_uniform(&random) / 2;
+        cells[1] = cells[2] = 0.5 - cells[0];
+    }
+    margent_problem *problem = problem_of(ctx, &layout, p, NULL);
+    margent_result *result, *full = answer(ctx, problem, MARGENT_REPAIR, NULL, MARGENT_REPAIRED);
+    for (int polls = 0; polls < 60; polls++) {
+        countdown c = {margent_context_new(), polls};
+        margent_context_set_progress(c.ctx, count_down, &c);
+        c.ctx->progress_due = 0;
+        assert_ok(c.ctx, margent_solve(c.ctx, problem, MARGENT_REPAIR, NULL, &result));
+        best = fmax(best, result->lower_bound);
+        assert_true(best <= full->distance * (1 + 1e-6));
+        if (best > full->distance / 2) assert_true(result->lower_bound >= best / 2);
+        margent_result_free(result);
+        margent_context_free(c.ctx);
+    }
+    assert_true(best > full->distance / 2);
+    margent_result_free(full);
+    margent_problem_free(problem);
+    mg_layout_free(&layout);
+    free(p);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forced_branch_and_cut_agrees_with_the_full_program),
         cmocka_unit_test(local_conflicts_are_found_on_a_wide_graph),
         cmocka_unit_test(a_wide_graph_gets_a_small_support_but_no_exact_fit),
+        cmocka_unit_test(a_later_stop_keeps_the_bound_of_an_earlier_round),
     };
     return run_tests_with_context(tests);
 }

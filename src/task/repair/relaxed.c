@@ -30,6 +30,7 @@ typedef struct relaxation {
     mg_equations equations;
     mg_interior solver;
     double *cells, *prices; /* the last program's solution and its dual */
+    double promise;         /* about the bound that those prices give */
     double *weights;        /* scratch; 0 between uses */
     double work_left;       /* nanoseconds */
     mg_pool pool;
@@ -140,6 +141,10 @@ static margent_error solve_round(relaxation *r, bool *settled)
     if (!added) MG_TRY(add_broken_cuts(r, BROKEN, &added));
     r->work_left -= solver->steps * (solver->normal.shape.work +
                                      MG_ENTRY_COST * (double)r->equations.qp.matrix.entry_count);
+    /* A round that is cut short may have come less far than the one before. */
+    double promise = solver->objective - solver->suboptimality;
+    if (mg_should_stop(b->ctx) && r->promise > fmax(0, promise)) return MARGENT_OK;
+    r->promise = promise;
     *settled = !added;
     mg_equations_weigh(&r->equations);
     memcpy(r->prices, r->equations.weights, cell_count(r) * sizeof *r->prices);

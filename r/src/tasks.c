@@ -33,21 +33,13 @@ static SEXP states_of(const margent_problem *problem)
     return close_list(variables);
 }
 
-static SEXP given_tables(session *s)
+/* As they were given, or as a result has them. */
+static SEXP tables_of(session *s, const margent_result *result)
 {
     SEXP tables = open_list(margent_problem_table_count(s->problem));
     for (int t = 0; t < LENGTH(tables); t++) {
-        require(s, margent_problem_table(s->ctx, s->problem, t, &s->frame));
-        put(tables, t, margent_problem_table_name(s->problem, t), take_frame(s, false));
-    }
-    return close_list(tables);
-}
-
-static SEXP repaired_tables(session *s)
-{
-    SEXP tables = open_list(margent_problem_table_count(s->problem));
-    for (int t = 0; t < LENGTH(tables); t++) {
-        require(s, margent_result_table(s->ctx, s->result, t, &s->frame));
+        require(s, result ? margent_result_table(s->ctx, result, t, &s->frame)
+                          : margent_problem_table(s->ctx, s->problem, t, &s->frame));
         put(tables, t, margent_problem_table_name(s->problem, t), take_frame(s, false));
     }
     return close_list(tables);
@@ -124,8 +116,8 @@ SEXP solve(session *s)
     require(s, margent_result_text(s->ctx, s->result, MARGENT_DOCUMENT_REPORT, &s->text));
     put(answer, 1, "report", take_json(s));
     put(answer, 2, "states", states_of(s->problem));
-    put(answer, 3, "given", is_wanted(s, "given") ? given_tables(s) : R_NilValue);
-    put(answer, 4, "tables", is_wanted(s, "tables") ? repaired_tables(s) : R_NilValue);
+    put(answer, 3, "given", is_wanted(s, "given") ? tables_of(s, NULL) : R_NilValue);
+    put(answer, 4, "tables", is_wanted(s, "tables") ? tables_of(s, s->result) : R_NilValue);
     put(answer, 5, "verdict", verdict_of(s, s->result));
     put(answer, 6, "by_zone", zones_of(s));
     put(answer, 7, "parts", parts_of(s));
@@ -137,7 +129,7 @@ static SEXP deliver_tables(session *s)
     const char *folder = path_in(s->arguments, "output");
     if (folder) require(s, margent_problem_write(s->ctx, s->problem, folder));
     SEXP answer = open_list(3);
-    put(answer, 0, "tables", given_tables(s));
+    put(answer, 0, "tables", tables_of(s, NULL));
     put(answer, 1, "total", Rf_ScalarReal(margent_problem_total(s->problem)));
     put(answer, 2, "notes", Rf_allocVector(STRSXP, margent_problem_note_count(s->problem)));
     SEXP notes = VECTOR_ELT(answer, 2);

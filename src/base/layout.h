@@ -122,6 +122,14 @@ double mg_score(const mg_layout *layout, const double *values, const int *assign
 /* Whether the table has every variable of the scope. */
 bool mg_table_covers(const mg_layout *layout, int table, const int *scope, int arity);
 
+/* The number of assignments to all the variables. */
+static inline double mg_assignment_count(const mg_layout *layout)
+{
+    double count = 1;
+    for (int v = 0; v < layout->variable_count; v++) count *= layout->states[v];
+    return count;
+}
+
 /* The number of assignments to a scope, as a double so that it cannot overflow. */
 double mg_scope_cells(const int *states, const int *scope, int arity);
 

@@ -1,5 +1,6 @@
 #include "network/network.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,4 +50,11 @@ void mg_network_free(mg_network *network)
     mg_layout_free(&network->layout);
     free(network->log);
     *network = (mg_network){0};
+}
+
+bool mg_has_zeros(const mg_network *network)
+{
+    for (size_t c = 0; c < network->layout.cell_count; c++)
+        if (network->log[c] == -INFINITY) return true;
+    return network->layout.lookup_count;
 }

@@ -26,6 +26,9 @@ static inline bool mg_network_exists(const mg_network *network)
     return network->log != NULL;
 }
 
+/* Whether the network rules out any assignment. */
+bool mg_has_zeros(const mg_network *network);
+
 /* The outcome of a search for the assignment with the highest score. */
 typedef struct mg_best {
     double score; /* theta(assignment); -INFINITY if no assignment is possible or none was found */

@@ -49,16 +49,6 @@ void mg_json_string(mg_writer *writer, const char *text)
     mg_put(writer, "\"");
 }
 
-void mg_json_strings(mg_writer *writer, const char *const *texts, size_t count)
-{
-    mg_put(writer, "[");
-    for (size_t i = 0; i < count; i++) {
-        if (i) mg_put(writer, ", ");
-        mg_json_string(writer, texts[i]);
-    }
-    mg_put(writer, "]");
-}
-
 void mg_json_number(mg_writer *writer, double x)
 {
     if (isfinite(x))

@@ -18,7 +18,6 @@ void mg_json_field(mg_writer *writer, const char *key);
 void mg_json_line(mg_writer *writer, size_t index);
 
 void mg_json_string(mg_writer *writer, const char *text);
-void mg_json_strings(mg_writer *writer, const char *const *texts, size_t count);
 /* What is not finite is null. */
 void mg_json_number(mg_writer *writer, double x);
 void mg_json_numbers(mg_writer *writer, const double *values, size_t count);

@@ -52,11 +52,8 @@ static margent_error add_rows(margent_context *ctx, margent_frame *frame, const 
 
 static double joint_cells(const margent_result *zone)
 {
-    const mg_layout *layout = &zone->problem->layout;
     if (zone->proof.rows.count) return (double)zone->proof.rows.count;
-    double cells = 1;
-    for (int v = 0; v < layout->variable_count; v++) cells *= layout->states[v];
-    return cells;
+    return mg_assignment_count(&zone->problem->layout);
 }
 
 static bool has_support(const margent_result *zone)

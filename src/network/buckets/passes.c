@@ -134,6 +134,12 @@ static view gather(mg_passes *p, int r)
     return clique;
 }
 
+/* So that a difference or a product with the logarithm of 0 is no NaN. */
+static inline double made_finite(double log)
+{
+    return log > -DBL_MAX ? log : -DBL_MAX;
+}
+
 /* Takes `levels`, over the separator, from the scores, and divides them by the weight. Where a
  * level is -INFINITY, so are the scores, and they stay so. */
 static void level_off(view clique, view levels, double weight)
@@ -141,7 +147,7 @@ static void level_off(view clique, view levels, double weight)
     double factor = 1 / weight;
     for (double *row = clique.cells; row < clique.cells + clique.count; row += levels.count)
         for (size_t c = 0; c < levels.count; c++)
-            row[c] = (row[c] - (levels.cells[c] > -DBL_MAX ? levels.cells[c] : -DBL_MAX)) * factor;
+            row[c] = (row[c] - made_finite(levels.cells[c])) * factor;
 }
 
 static void send_power_sum(mg_passes *p, int r, double weight)
@@ -290,13 +296,11 @@ static view believe(mg_passes *p, int r, mg_side side, bool split)
     spread(p, MG_MULTIPLY, clique, reply);
     if (!split || side == MG_FROM_BELOW) return clique;
 
-    for (size_t c = 0; c < clique.count; c++)
-        entropy -= clique.cells[c] * (p->spare[c] > -DBL_MAX ? p->spare[c] : -DBL_MAX);
+    for (size_t c = 0; c < clique.count; c++) entropy -= clique.cells[c] * made_finite(p->spare[c]);
     p->entropies[r] = entropy;
     KERNELS->log(reply.cells, reply.count);
     mg_scale(reply.cells, reply.count, weight);
-    for (size_t c = 0; c < reply.count; c++)
-        reply.cells[c] -= message.cells[c] > -DBL_MAX ? message.cells[c] : -DBL_MAX;
+    for (size_t c = 0; c < reply.count; c++) reply.cells[c] -= made_finite(message.cells[c]);
     return clique;
 }
 

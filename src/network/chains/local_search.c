@@ -117,3 +117,12 @@ margent_error mg_anneal(margent_context *ctx, mg_annealer *s, const double *thet
         found->weight[r] = mg_score(s->layout, theta, mg_row(found, r));
     return MARGENT_OK;
 }
+
+void mg_keep_best_found(const mg_annealer *s, double *score, int *assignment)
+{
+    for (size_t r = 0; r < s->found.count; r++) {
+        if (!(s->found.weight[r] > *score)) continue;
+        *score = s->found.weight[r];
+        memcpy(assignment, mg_row(&s->found, r), (size_t)s->found.width * sizeof *assignment);
+    }
+}

@@ -29,4 +29,7 @@ void mg_annealer_free(mg_annealer *annealer);
 margent_error mg_anneal(margent_context *ctx, mg_annealer *s, const double *theta, double threshold,
                         const mg_rows *starts, size_t count);
 
+/* Where the best of `found` beats *score, it takes the place of that and of `assignment`. */
+void mg_keep_best_found(const mg_annealer *s, double *score, int *assignment);
+
 #endif

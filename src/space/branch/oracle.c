@@ -36,19 +36,6 @@ static size_t row_bytes(const brancher *b)
     return (size_t)b->recent.width * sizeof(int);
 }
 
-static margent_error anneal(margent_context *ctx, brancher *b, const double *theta,
-                            double threshold, size_t walks, mg_best *best)
-{
-    const mg_rows *found = &b->annealer.found;
-    MG_TRY(mg_anneal(ctx, &b->annealer, theta, threshold, &b->recent, walks));
-    for (size_t r = 0; r < found->count; r++) {
-        if (!(found->weight[r] > best->score)) continue;
-        best->score = found->weight[r];
-        memcpy(b->assignment, mg_row(found, r), row_bytes(b));
-    }
-    return MARGENT_OK;
-}
-
 /* A certificate is checked again after a stop, with no time to repeat a long search. So the same
  * potentials keep the bound that they had. */
 static margent_error recall_bound(margent_context *ctx, brancher *b, const double *theta,
@@ -146,7 +133,9 @@ static margent_error improving(margent_context *ctx, mg_oracle *oracle, const do
     brancher *b = (brancher *)oracle;
     if (b->began == 0) b->began = mg_now();
     *best = (mg_best){-INFINITY, INFINITY, best->assignment};
-    MG_TRY(anneal(ctx, b, theta, threshold, WALKS + WALKS_PER_ROW * limit, best));
+    MG_TRY(
+        mg_anneal(ctx, &b->annealer, theta, threshold, &b->recent, WALKS + WALKS_PER_ROW * limit));
+    mg_keep_best_found(&b->annealer, &best->score, b->assignment);
     mg_rows found = b->annealer.found;
     b->annealer.found = (mg_rows){.width = found.width};
     size_t first = rows->count;

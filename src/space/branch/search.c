@@ -14,14 +14,6 @@ static const double DENSE = 0.35;       /* the share of all pairs that are edges
 static const double SMALL_UNIT = 0.125; /* smaller scores are scaled up, to suit the tolerances */
 enum { WALKS = 32, MOST_SWEEPS = 256, MOST_FOR_SPECTRUM = 2000 };
 
-static bool is_cut(const mg_network *network)
-{
-    if (!mg_is_binary_pairwise(&network->layout)) return false;
-    for (size_t c = 0; c < network->layout.cell_count; c++)
-        if (network->log[c] == -INFINITY) return false;
-    return true;
-}
-
 /* Each table is an edge of the uprooted graph. */
 static bool is_dense(const mg_layout *layout)
 {
@@ -48,11 +40,7 @@ static margent_error anneal(margent_context *ctx, double nanoseconds, mg_incumbe
     double sweeps = nanoseconds / WALKS / (annealer.gibbs.sweep_cost + 1);
     annealer.sweeps = (int)fmin(sweeps, fmin(MOST_SWEEPS, n));
     MG_CHECK(mg_anneal(ctx, &annealer, network->log, incumbent->best->score, &(mg_rows){0}, WALKS));
-    for (size_t r = 0; r < annealer.found.count; r++) {
-        if (!(annealer.found.weight[r] > incumbent->best->score)) continue;
-        incumbent->best->score = annealer.found.weight[r];
-        memcpy(incumbent->best->assignment, mg_row(&annealer.found, r), (size_t)n * sizeof(int));
-    }
+    mg_keep_best_found(&annealer, &incumbent->best->score, incumbent->best->assignment);
 done:
     mg_annealer_free(&annealer);
     return err;
@@ -108,7 +96,7 @@ done:
 static margent_error search(margent_context *ctx, mg_cut_program *cuts, mg_incumbent *incumbent)
 {
     const mg_network *network = incumbent->network;
-    bool cut = is_cut(network);
+    bool cut = mg_is_binary_pairwise(&network->layout) && !mg_has_zeros(network);
     double spare = cut ? fmin(SHARE_OF_CUT * cut_cost(&network->layout), FIRST_TRY) : INFINITY;
     incumbent->best->bound = INFINITY;
     MG_TRY(mg_branch_on_states(ctx, cut && cuts->program.lp ? 0 : spare, incumbent));

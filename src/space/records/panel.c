@@ -45,8 +45,7 @@ bool mg_panel_takes(const mg_panel *panel, const double *theta)
     return panel->values != NULL;
 }
 
-/* Column by column, because memory serves one long stream faster than dgemv's several short ones.
- */
+/* Column by column, as memory serves one long stream faster than dgemv's short ones. */
 static void add_scores(mg_panel block, const double *theta, double *scores)
 {
     for (size_t c = 0; c < block.cells; c++)

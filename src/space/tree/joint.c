@@ -10,16 +10,9 @@ static const double MOST_ASSIGNMENTS =
     0x1p32 - 1; /* a cell's index has 32 bits, and one is CLASH */
 static const uint32_t CLASH = UINT32_MAX;
 
-static double assignment_count(const mg_layout *layout)
-{
-    double count = 1;
-    for (int v = 0; v < layout->variable_count; v++) count *= layout->states[v];
-    return count;
-}
-
 double mg_joint_cost(const mg_program *tree, int event_count)
 {
-    double count = assignment_count(tree->layout);
+    double count = mg_assignment_count(tree->layout);
     if (count > MOST_ASSIGNMENTS) return INFINITY;
     return MG_JOINT_CELL_COST * count + MG_JOINT_PAIR_COST * event_count * event_count / 2;
 }

@@ -29,13 +29,6 @@ static inline mg_range mg_whole_ends(mg_range ends, double people)
     return (mg_range){ceil(ends.low * people - noise), floor(ends.high * people + noise)};
 }
 
-static inline double mg_assignment_count(const mg_layout *layout)
-{
-    double count = 1;
-    for (int v = 0; v < layout->variable_count; v++) count *= layout->states[v];
-    return count;
-}
-
 /* Steps through all assignments from that of zeros. False after the last. */
 static inline bool mg_next_assignment(const mg_layout *layout, int *assignment)
 {

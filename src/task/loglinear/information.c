@@ -9,13 +9,6 @@
 static const double LEAST_VARIANCE = 1e-11;
 static const double OPENING_COST = 5e4;
 
-bool mg_has_zeros(const mg_network *network)
-{
-    for (size_t c = 0; c < network->layout.cell_count; c++)
-        if (network->log[c] == -INFINITY) return true;
-    return network->layout.lookup_count;
-}
-
 double mg_information_size(const mg_targets *given)
 {
     return given->layout->features ? (double)mg_known_cells(given) : mg_basis_estimate(given);

@@ -12,9 +12,6 @@ typedef struct mg_information {
     mg_pool pool;
 } mg_information;
 
-/* Whether the network rules out any assignment. */
-bool mg_has_zeros(const mg_network *network);
-
 /* About how many rows it has. */
 double mg_information_size(const mg_targets *given);
 

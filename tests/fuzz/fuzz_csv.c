@@ -1,23 +1,29 @@
-/* CSV in every role. Form feeds separate the parts of the input, and each part's first byte says
- * what the rest is. */
+/* CSV in every role, under any settings. Form feeds separate the parts of the input. A part's first
+ * byte gives its role, or it is a setting such as "=by=zone". */
 #include "fuzz.h"
 
-static margent_error add_part(margent_context *ctx, margent_input *input, const char *part,
-                              size_t length)
+static margent_error set(margent_context *ctx, margent_input *input, const char *text,
+                         size_t length)
 {
-    static const char roles[] = "TPAFR", *const names[] = {"t.csv", "u.csv", "v.csv"};
-    static const char *const settings[][3] = {
-        {"b", "by", "zone"},        {"w", "weight", "w"},         {"h", "hold", "t"},
-        {"n", "total", "100"},      {"o", "proportions", "true"}, {"d", "decimal", ","},
-        {"p", "layout", "plain"},   {"c", "layout", "crosstab"},  {"s", "layout", "stacked"},
-        {"m", "totals", "margins"}, {"x", "totals", "states"},    {" ", "separator", "space"}};
-    for (size_t i = 0; length && i < sizeof settings / sizeof *settings; i++)
-        if (*part == *settings[i][0])
-            return margent_input_set(ctx, input, settings[i][1], settings[i][2]);
-    const char *role = length ? memchr(roles, *part, sizeof roles - 1) : NULL;
+    char name[80];
+    snprintf(name, sizeof name, "%.*s", (int)length, text);
+    char *value = strchr(name, '=');
+    if (!value) return MARGENT_OK;
+    *value++ = '\0';
+    return margent_input_set(ctx, input, name, value);
+}
+
+static margent_error add_part(margent_context *ctx, margent_input *input, const char *part,
+                              size_t length, int number)
+{
+    static const char roles[] = "TPAFRCMLK"; /* in the order of margent_role */
+    if (*part == '=') return set(ctx, input, part + 1, length - 1);
+    const char *role = memchr(roles, *part, sizeof roles - 1);
     if (!role) return MARGENT_OK;
-    return margent_input_add_text(ctx, input, (margent_role)(role - roles), names[length % 3],
-                                  part + 1, length - 1);
+    char name[] = "t.csv";
+    name[0] = "tuvwxyz"[number % 7];
+    return margent_input_add_text(ctx, input, (margent_role)(role - roles), name, part + 1,
+                                  length - 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -26,9 +32,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     margent_input *input;
     margent_problem *problem = NULL;
     margent_error err = margent_input_new(ctx, &input);
+    int parts = 0;
     for (size_t at = 0, end; at < size && !err; at = end + 1) {
         for (end = at; end < size && data[end] != '\f';) end++;
-        err = add_part(ctx, input, (const char *)data + at, end - at);
+        if (end > at) err = add_part(ctx, input, (const char *)data + at, end - at, parts++);
     }
     if (!err && size && *data == 'R')
         (void)margent_tabulate(ctx, input, (const char *[]){"a,b"}, (int)(size % 2),

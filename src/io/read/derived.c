@@ -119,9 +119,11 @@ static const int *assignment_in(const builder *b, int t, size_t source_cell)
 static double product(const mg_derived *derived, const mg_centres *centres, const int *assignment)
 {
     double value = 1;
-    for (const mg_term *term = derived->terms; term < derived->terms + derived->term_count; term++)
+    for (int k = 0; k < derived->term_count; k++) {
+        const mg_term *term = &derived->terms[k];
         for (int i = 0; i < term->power; i++)
             value *= term->numbers[assignment[term->variable]] - mg_centre_of(term, centres);
+    }
     return derived->whole.power ? pow(value - mg_centre_of(&derived->whole, centres), 2) : value;
 }
 

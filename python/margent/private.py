@@ -147,9 +147,7 @@ def estimator(
     tables = [Table(figures, [f"v{v}" for v in scope], sigma=sigma) for scope, figures, sigma in measured]
     unmeasured = set(range(len(domain.shape))).difference(*(scope for scope, _, _ in measured))
     tables += [Table(np.full(domain.shape[v], np.nan), [f"v{v}"], sigma=0) for v in sorted(unmeasured)]
-    sigmas = np.concatenate([[0], *(sigma.ravel() for _, _, sigma in measured)])
-    if sigmas.any() and np.isin(sigmas, (0, total)).all():
-        smoothing = smoothing or 1 / total  # the library takes a sigma that equals the total for none
+    noisy = any(sigma.any() for _, _, sigma in measured)
     zeros = list(_structural_zeros(domain, potentials))
-    result = fit(tables, total=total, forbidden=zeros, smooth=bool(sigmas.any()), smoothing=smoothing, **limits)
+    result = fit(tables, total=total, forbidden=zeros, smooth=noisy, smoothing=smoothing, **limits)
     return _random_field(domain, result.model, total, limits)

@@ -80,6 +80,7 @@ static margent_error cut_out(margent_context *ctx, const margent_problem *proble
     *batch = (margent_problem){.layout = problem->layout,
                                .variables = problem->variables,
                                .tables = problem->tables,
+                               .noisy = problem->noisy,
                                .has_prior = problem->has_prior,
                                .zone_column = problem->zone_column,
                                .zone_count = s->count,

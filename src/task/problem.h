@@ -56,7 +56,7 @@ static inline const char *mg_centre_name(int slot)
 typedef struct mg_table_info {
     const char *name; /* unique within the problem */
     mg_unit unit;
-    bool has_sigma; /* the input gave sigmas */
+    bool has_sigma; /* the input gave sigmas, if only zeros */
     bool held;
     bool spreads;      /* it is derived only because records with gaps are spread over its cells */
     double last_digit; /* of shares: what their last printed digit stands for, in their unit */
@@ -126,6 +126,7 @@ struct margent_problem {
     mg_features features; /* the layout points to them if it has any */
     double *scale;        /* per table: p times this is the value in the input's unit */
     double total;         /* NaN if unknown */
+    bool noisy;           /* the cells that are not held have sigmas of their own */
     bool total_inferred;  /* from the tables' own totals, as the user stated none */
     bool own_scale;       /* as in mg_space; `totals` is then wide, and only certificates feel it */
 

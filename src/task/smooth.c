@@ -10,20 +10,6 @@ static const margent_problem *zone_of(const margent_problem *problem, size_t zon
     return problem->zone_count ? &problem->zones[zone] : problem;
 }
 
-bool mg_is_noisy(const margent_problem *problem)
-{
-    for (size_t z = 0; !z || z < problem->zone_count; z++) {
-        const margent_problem *zone = zone_of(problem, z);
-        mg_targets targets = mg_problem_targets(zone);
-        for (size_t c = 0; c < problem->layout.cell_count; c++) {
-            double sigma = targets.sigma[c];
-            double none = mg_is_ratio(zone, c) ? zone->ratios[c].share : 1;
-            if (mg_is_known(&targets, c) && sigma != 0 && sigma != none) return true;
-        }
-    }
-    return false;
-}
-
 const char *mg_smoothing_obstacle(const margent_problem *problem, margent_task task,
                                   const margent_options *options)
 {
@@ -51,7 +37,7 @@ margent_error mg_check_smoothing(margent_context *ctx, const margent_problem *pr
     const char *obstacle = mg_smoothing_obstacle(problem, task, options);
     if (obstacle)
         return mg_fail(ctx, MARGENT_ERROR_USAGE, "smoothing does not go with %s", obstacle);
-    if (options->smoothing == 0 && !mg_is_noisy(problem))
+    if (options->smoothing == 0 && !problem->noisy)
         return mg_fail(
             ctx, MARGENT_ERROR_USAGE,
             "`smooth=true` chooses its strength from sigmas, and these tables have none. "
@@ -67,7 +53,7 @@ static margent_error fit_exactly(mg_inquiry *inquiry, mg_ridge *ridge, margent_r
     mg_verdict *verdict = &inquiry->verdict;
     mg_oracle *oracle = NULL;
     margent_error err = MARGENT_OK;
-    bool choose = options->smoothing == 0 && mg_is_noisy(result->problem), holds;
+    bool choose = options->smoothing == 0 && result->problem->noisy, holds;
     double *cells = MG_NEW(&result->pool, double, inquiry->targets.layout->cell_count);
     MG_CHECK(mg_pool_check(ctx, &result->pool));
     MG_CHECK(mg_oracle_open(ctx, smoothing->targets.layout, &smoothing->targets.space,
@@ -100,7 +86,7 @@ margent_error mg_smooth(mg_inquiry *inquiry, margent_result *result)
     mg_ridge ridge = {0};
     mg_proof_free(&inquiry->proof);
     inquiry->verdict = (mg_verdict){MARGENT_UNDECIDED, NAN, NAN, NAN, {.bound = NAN}};
-    MG_CHECK(mg_smoothing_open(ctx, &inquiry->targets, mg_is_noisy(result->problem),
+    MG_CHECK(mg_smoothing_open(ctx, &inquiry->targets, result->problem->noisy,
                                result->problem->has_prior, &smoothing));
     MG_CHECK(mg_ridge_open(ctx, &smoothing, inquiry->options.smoothing, &ridge));
     MG_CHECK(inquiry->options.method == MARGENT_METHOD_SAMPLING

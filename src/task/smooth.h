@@ -5,9 +5,6 @@
 #include "task/inquiry.h"
 #include "task/result.h"
 
-/* Whether some cell, in any zone, has a sigma to choose a strength from. */
-bool mg_is_noisy(const margent_problem *problem);
-
 /* What in the request does not go with smoothing, as words for a message; or NULL. */
 const char *mg_smoothing_obstacle(const margent_problem *problem, margent_task task,
                                   const margent_options *options);

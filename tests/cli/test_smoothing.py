@@ -143,6 +143,23 @@ def test_tables_without_sigmas_need_a_strength() -> None:
     assert fitted() == pytest.approx(optimum(tables, 3, independence(tables)), abs=1e-3)
 
 
+def test_a_sigma_that_equals_the_total_is_a_sigma() -> None:
+    save(tables := release(dict.fromkeys(LOOP, TOTAL)))
+    strength = smooth()
+    assert fitted() == pytest.approx(optimum(tables, strength, independence(tables)), abs=1e-3)
+
+
+def test_held_cells_give_the_others_no_sigmas() -> None:
+    write("t/a.csv", "a,count,sigma\nx,30,0\ny,40,\nz,30,\n")
+    write("t/ab.csv", "a,b,count\nx,u,30\ny,u,45\nz,u,25\n")
+    assert "(10 in counts)" in margent("repair t -o out").stdout
+    assert [row["sigma"] for row in rows(read("out/tables/a.csv"))] == ["0", "", ""]
+    assert read("out/tables/ab.csv").startswith("a,b,count\n")
+    write("p.json", margent("read t").stdout)
+    for again in ("out/tables", "p.json"):
+        assert "--smoothing" in margent(f"fit {again} --smooth", 2).stderr
+
+
 def test_sampling_finds_the_same_fit() -> None:
     save(tables := release(LOOP))
     assert "Approximate" in margent(f"fit t --total {TOTAL} --smoothing 0.1 --method sampling -o out").stdout

@@ -210,7 +210,7 @@ static margent_error check_smoothed(audit *a)
     mg_smoothing smoothing;
     double entropy;
     bool holds;
-    margent_error err = mg_smoothing_open(a->ctx, &a->given, mg_is_noisy(claim->problem),
+    margent_error err = mg_smoothing_open(a->ctx, &a->given, claim->problem->noisy,
                                           claim->problem->has_prior, &smoothing);
     if (!err)
         err = mg_is_smoothed(a->ctx, &smoothing, NULL, claim->smoothing, options.tolerance,
@@ -237,7 +237,7 @@ static margent_error check_followed(audit *a)
     }
     MG_TRY(margent_solve(a->ctx, claim->problem, MARGENT_FIT, &options, &fit));
     bool stopped = fit->status == MARGENT_UNDECIDED, near = fit->status == MARGENT_SMOOTHED;
-    double unit = mg_is_noisy(claim->problem) ? 1 : 1 / claim->problem->total;
+    double unit = claim->problem->noisy ? 1 : 1 / claim->problem->total;
     for (size_t c = 0; near && c < a->given.layout->cell_count; c++) {
         if (isnan(a->given.p[c])) continue;
         double sigma = a->given.sigma[c] * unit;

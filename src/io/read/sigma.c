@@ -70,7 +70,6 @@ margent_error mg_settle_sigmas(margent_context *ctx, mg_draft *draft)
         MG_TRY(apply_hold(ctx, draft, hold->name));
     mg_table_info *tables = draft->problem->tables;
     int count = draft->problem->layout.table_count, with = -1, without = -1;
-    bool some_cells_held = false;
     for (int t = count - 1; t >= 0; t--) {
         tally n = count_sigmas(&draft->tables[t]);
         tables[t].has_sigma = n.zero || n.positive;
@@ -81,10 +80,8 @@ margent_error mg_settle_sigmas(margent_context *ctx, mg_draft *draft)
         }
         if (n.positive) with = t;
         if (n.missing) without = t;
-        some_cells_held |= n.zero > 0;
     }
-    /* The free cells of such a table are written out with a sigma, so all others must be too. */
-    for (int t = 0; t < count; t++) tables[t].has_sigma |= some_cells_held;
+    draft->problem->noisy = with >= 0;
     if (with < 0 || without < 0) return MARGENT_OK;
     const mg_plain *lacking = &draft->tables[without];
     return mg_fail_at(ctx, lacking->origin->path, count_sigmas(lacking).missing_line,

@@ -4,8 +4,8 @@
 
 #include "io/read/draft.h"
 
-/* Sets each table's `held` and `has_sigma`, and sigma 0 throughout the held ones. Fails unless
- * either all the other known cells have a sigma, or none has a positive one. */
+/* Sets `noisy`, each table's `held` and `has_sigma`, and sigma 0 throughout the held ones. Fails
+ * unless either all the other known cells have a sigma, or none has a positive one. */
 margent_error mg_settle_sigmas(margent_context *ctx, mg_draft *draft);
 
 #endif

@@ -87,7 +87,7 @@ static bool could_smooth(const margent_result *result)
 {
     margent_task task = result->task == MARGENT_CHECK ? MARGENT_FIT : result->task;
     return !mg_smoothing_obstacle(result->problem, task, &result->options) &&
-           mg_is_noisy(result->problem);
+           result->problem->noisy;
 }
 
 static void on_conflict(const adviser *a, mg_misfit misfit)

@@ -4,7 +4,6 @@
 #include "io/write/view.h"
 #include "task/loglinear/estimates.h"
 #include "task/seed.h"
-#include "task/smooth.h"
 
 bool mg_has_parameters(const margent_result *zone)
 {
@@ -74,7 +73,7 @@ static double records_behind(const margent_result *zone)
 {
     bool moved = zone->status == MARGENT_REPAIRED || zone->status == MARGENT_SMOOTHED ||
                  mg_smooths(&zone->options);
-    return moved || mg_is_noisy(zone->problem) ? NAN : mg_answer_total(zone);
+    return moved || zone->problem->noisy ? NAN : mg_answer_total(zone);
 }
 
 margent_error mg_parameters_frame(margent_context *ctx, const margent_result *result,

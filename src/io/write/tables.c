@@ -42,6 +42,7 @@ static mg_range cell_ends(const mg_table_source *source, size_t cell, double sca
 
 static double sigma_of(const margent_problem *problem, size_t cell, double scale)
 {
+    if (!problem->noisy && problem->sigma[cell] != 0) return NAN;
     double share = mg_is_ratio(problem, cell) ? problem->ratios[cell].share : 1;
     return mg_denoise(problem->sigma[cell] / share * scale);
 }

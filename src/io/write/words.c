@@ -141,17 +141,15 @@ static void put_consistent(mg_writer *writer, const margent_result *result)
 static void put_repaired(mg_writer *writer, const margent_result *result)
 {
     const margent_problem *problem = result->problem;
-    bool counts = true, sigmas = false;
-    for (int t = 0; t < problem->layout.table_count; t++) {
+    bool counts = true;
+    for (int t = 0; t < problem->layout.table_count; t++)
         counts &= problem->scale[t] == problem->total;
-        sigmas |= problem->tables[t].has_sigma && !problem->tables[t].held;
-    }
     mg_putf(writer, "Repaired: the closest %s at %s distance %s",
             result->task == MARGENT_POPULATE ? "population is"
             : result->within_rounding        ? "consistent tables within the rounding are"
                                              : "consistent tables are",
             mg_norm_name(result->options.norm), mg_figure(result->distance).text);
-    if (sigmas)
+    if (problem->noisy)
         mg_put(writer, " (in standard errors)");
     else if (counts)
         mg_putf(writer, " (%s in counts)", mg_figure(result->distance * problem->total).text);

@@ -453,7 +453,8 @@ margent_error mg_join(margent_context *ctx, const margent_problem *whole, const 
     int level = mg_tying_level(whole);
     *joint =
         (mg_group){whole, mg_bucket(&groups->zones, group), mg_bucket_size(&groups->zones, group),
-                   .problem = {.has_prior = whole->has_prior,
+                   .problem = {.noisy = whole->noisy,
+                               .has_prior = whole->has_prior,
                                .zone_column = whole->levels[level].column,
                                .zone_label = whole->levels[level].labels[group],
                                .level_count = whole->level_count,

@@ -1,5 +1,5 @@
 # scripts/fuzz.sh links and runs these. Other builds only compile them, so that they keep up.
-foreach(name csv problem model uai)
+foreach(name csv problem model uai solve)
   if(MARGENT_FUZZ)
     add_executable(fuzz_${name} fuzz_${name}.c)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -56,17 +56,32 @@ static inline margent_error read_json(margent_context *ctx, const char *text, si
     return err;
 }
 
+static inline bool is_same(double x, double y, double scale)
+{
+    return x == y || fabs(x - y) <= 1e-9 * (scale + fabs(x));
+}
+
+/* A JSON problem has no records, so a mean or sum of one of their columns cannot be read alone. */
 static inline void check_round_trip(margent_context *ctx, const margent_problem *problem)
 {
     char *text;
     margent_problem *again;
     if (problem->layout.cell_count > 10000 || margent_problem_json(ctx, problem, &text)) return;
     margent_error err = read_json(ctx, text, strlen(text), &again);
-    REQUIRE(ctx,
-            !err || err == MARGENT_ERROR_MEMORY || strstr(margent_context_message(ctx), "1e+100"));
-    for (size_t c = 0; again && c < problem->layout.cell_count; c++) {
-        double p = problem->p[c], q = again->p[c];
-        REQUIRE(ctx, isnan(p) ? isnan(q) : fabs(p - q) <= 1e-9 * (1 + fabs(p)));
+    const char *message = margent_context_message(ctx);
+    REQUIRE(ctx, !err || err == MARGENT_ERROR_MEMORY || strstr(message, "1e+100") ||
+                     strstr(message, "no table lists the states"));
+    for (int t = 0; again && t < problem->layout.table_count; t++) {
+        /* Percentages, and counts with a total of their own, come back as probabilities. */
+        double scale = problem->scale[t];
+        double unit = again->tables[t].unit == MG_UNIT_PROBABILITY ? scale : 1;
+        for (size_t c = 0; c < margent_problem_cell_count(problem, t); c++) {
+            mg_range was, is;
+            margent_problem_cell_range(problem, t, c, &was.low, &was.high);
+            margent_problem_cell_range(again, t, c, &is.low, &is.high);
+            REQUIRE(ctx, is_same(was.low, is.low * unit, scale));
+            REQUIRE(ctx, is_same(was.high, is.high * unit, scale));
+        }
     }
     margent_problem_free(again);
     margent_text_free(text);

@@ -94,6 +94,100 @@ def test_doubt_in_a_foreign_table(text: str, message: str) -> None:
     test_refusal(text, "", message)
 
 
+AGES = ("young,5120,29.21", "mid,8433,48.11", "old,3977,22.69")
+OUTLINE = rows(
+    "Label,Estimate", "Total:,1000", "  Male:,470", "    young,120", "    old,350", "  Female:,530", "    young,110", "    old,420"
+)  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("text", "counts"),
+    [
+        (rows("Age,Number,Percent", *AGES), [5120, 8433, 3977]),
+        (rows("Age,Anzahl,%", *AGES, "Total,17530,100"), [5120, 8433, 3977]),
+        (rows("Age,Freq.,prop", "young,512,0.29", "mid,843,0.48", "old,398,0.23"), [512, 843, 398]),
+        (rows("sex,age,Nombre,%", "f,y,120,25", "f,o,360,75", "m,y,130,32.5", "m,o,270,67.5"), [120, 360, 130, 270]),
+        (rows("age,sex,Nombre,%", "y,f,120,25", "y,m,130,32.5", "o,f,360,75", "o,m,270,67.5"), [120, 130, 360, 270]),
+        (rows("Age,Men,%,Women,%", "young,130,52,120,48", "old,270,43,360,57"), [130, 120, 270, 360]),
+        (rows("age,population,year", "young,5120,2021", "old,3977,2021"), [5120, 3977]),
+        (
+            rows("Area,Male,Female,Persons", "a,312,298,610", "b,x,x,401", "c,1022,1104,2126"),
+            [312, 298, None, None, 1022, 1104],
+        ),
+        (OUTLINE, [120, 350, 110, 420]),
+    ],
+)
+def test_the_counts_are_found(text: str, counts: list[int]) -> None:
+    write("t.csv", text)
+    assert json.loads(margent("read t.csv").stdout)["tables"][0]["count"] == counts
+    margent("check t.csv")
+
+
+def test_an_outline_shares_its_variables_and_has_its_totals_checked() -> None:
+    write("t.csv", OUTLINE)
+    write("u.csv", rows("sex,age,count", "Male,young,120", "Male,old,350", "Female,young,110", "Female,old,420"))
+    assert [v["name"] for v in json.loads(margent("read t.csv u.csv").stdout)["variables"]] == ["sex", "age"]
+    write("t.csv", OUTLINE.replace("470", "480"))
+    margent("check t.csv", 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rows(",x,p", "0,10,0.1", "1,20,0.2", "2,30,0.3", "3,40,0.4"),
+        rows("name,x,percent", "a,1,10", "b,2,20", "c,3,30", "d,4,40"),
+        rows("g,x,percent", "a,10,12.5", "a,30,37.5", "b,10,12.5", "b,30,37.5"),
+        rows("band,x,percent", "young,10,29", "mid,40,48", "old,75,23"),
+    ],
+)
+def test_a_variable_before_shares_stays_one(text: str) -> None:
+    write("t.csv", text)
+    assert "x" in json.loads(margent("read t.csv").stdout)["tables"][0]["scope"]
+
+
+@pytest.mark.parametrize(
+    ("text", "odd", "members"),
+    [
+        (rows("Place,Population,km2", "a,275,1512.3", "b,1020,1042.7", "c,525,1095.4"), "km2", 1820),
+        (rows("age,n,n_se", "young,512,14.2", "mid,843,18.9", "old,397,12.4"), "n_se", 1752),
+        (rows("Place,Men,Women,Change %", "a,275,260,3", "b,120,131,7"), "'Change %'", 786),
+        (rows("NAME,B01,state", "a,275,39", "b,1020,39", "c,525,39"), "state", 1820),
+        (rows("Size,Households", "one,512", "two,843", "three,397", "more,286", "Average,2.3"), "Average", 2038),
+        (rows("Age,Measure,Value", "y,Number,300", "y,Percent,30", "o,Number,700", "o,Percent,70"), "Percent", 1000),
+        (
+            rows("unit,age,OBS_VALUE", "NR,y,105", "NR,m,458", "NR,o,97", "PC,y,15.9", "PC,m,69.4", "PC,o,14.7"),
+            "PC",
+            660,
+        ),
+    ],
+)
+def test_other_measures_are_not_counted(text: str, odd: str, members: int) -> None:
+    test_refusal(text, "", f"--ignore {odd},")
+    test_population(text, f"--ignore {odd}", members)
+    margent("read t.csv --totals margins")
+
+
+@pytest.mark.parametrize("figures", [(50, 50, 50), (2, 2, 2, 2), (39, 0, 39, 39)])
+def test_a_last_state_may_be_constant_by_chance(figures: tuple[int, ...]) -> None:
+    lines = (f"z{i},{120 + 17 * i},{n}" for i, n in enumerate(figures))
+    test_population(rows("zone,own,rent", *lines), "", sum(120 + 17 * i + n for i, n in enumerate(figures)))
+
+
+def test_weighted_figures_are_of_one_kind() -> None:
+    draw = random.Random(5)
+    for _ in range(150):
+        height, width, step = draw.choice([2, 3, 8, 200]), draw.choice([2, 3, 20]), draw.choice([2, 10, 100])
+        lines = [[f"{draw.randrange(3000 * step) / step:g}" for _ in range(width)] for _ in range(height)]
+        header = ",".join(["zone", *(f"c{j}" for j in range(width))])
+        write("t.csv", rows(header, *(",".join([f"z{i}", *line]) for i, line in enumerate(lines))))
+        assert "count nobody" not in margent("read t.csv", None).stderr
+
+
+def test_a_name_in_an_option_must_be_utf8() -> None:
+    write("t.csv", "age,f,m\nyoung,1,2\n")
+    assert "not UTF-8" in margent("read t.csv --columns g\udce9nero=f,m", 2).stderr
+
+
 def tidy_counts() -> list[list[int]]:
     draw = random.Random(13)
     half = [draw.randrange(1, 10**5) for _ in range(5000)]

@@ -61,11 +61,12 @@ static inline bool is_same(double x, double y, double scale)
     return x == y || fabs(x - y) <= 1e-9 * (scale + fabs(x));
 }
 
-/* A JSON problem has no records, so a mean or sum of one of their columns cannot be read alone. */
+/* A JSON problem has no records, so it cannot stand for tables that need their columns or gaps. */
 static inline void check_round_trip(margent_context *ctx, const margent_problem *problem)
 {
     char *text;
     margent_problem *again;
+    if (problem->records.count && (problem->layout.features || problem->has_gaps)) return;
     if (problem->layout.cell_count > 10000 || margent_problem_json(ctx, problem, &text)) return;
     margent_error err = read_json(ctx, text, strlen(text), &again);
     const char *message = margent_context_message(ctx);

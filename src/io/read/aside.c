@@ -6,7 +6,7 @@
 #include "io/read/number.h"
 #include "io/read/words.h"
 
-enum { FIRST_YEAR = 1800, LAST_YEAR = 2200 };
+enum { FIRST_YEAR = 1800, LAST_YEAR = 2200, SAMPLE = 64 };
 
 static bool has_stem(const char *text, const char *stem)
 {
@@ -19,6 +19,20 @@ bool mg_is_margin_of_error(const char *name)
 {
     return mg_has_word(name, "moe|\u00b1|fehlermarge|foutmarge|") || !strcmp(name, "+/-") ||
            (has_stem(name, "marg") && has_stem(name, "err"));
+}
+
+static bool number_at(const mg_sheet *sheet, size_t row, int column, double *value)
+{
+    const char *field = mg_field(sheet, row, column);
+    return mg_parse_number(field, '.', value) || mg_parse_number(field, ',', value);
+}
+
+/* With one decimal mark or the other, as 1.234 is. */
+static bool is_whole(const char *field)
+{
+    double value;
+    return (mg_parse_number(field, '.', &value) && value == floor(value)) ||
+           (mg_parse_number(field, ',', &value) && value == floor(value));
 }
 
 /* Whether a column has words, and is mostly empty. */
@@ -40,11 +54,24 @@ static bool read_year(const char *field, double *year)
 }
 
 /* Under any name, years recur as counts of that size would not. */
-bool mg_holds_years_or_ends(const mg_sheet *sheet, int column)
+bool mg_holds_years(const mg_sheet *sheet, int column)
 {
-    bool years = true, named = mg_has_word(sheet->names[column], "year|date|time|jahr|");
     bool seen[LAST_YEAR - FIRST_YEAR + 1] = {0}, beside_figures = false;
     size_t distinct = 0;
+    for (size_t r = 0; r < sheet->height; r++) {
+        double year;
+        if (!read_year(mg_field(sheet, r, column), &year)) return false;
+        distinct += !seen[(int)year - FIRST_YEAR];
+        seen[(int)year - FIRST_YEAR] = true;
+        beside_figures |=
+            column + 1 < sheet->width && !read_year(mg_field(sheet, r, column + 1), &year);
+    }
+    return mg_has_word(sheet->names[column], "year|date|time|jahr|") ||
+           (beside_figures && 3 * distinct <= sheet->height);
+}
+
+bool mg_holds_ends(const mg_sheet *sheet, int column)
+{
     bool ends = column > 0 && sheet->height > 2;
     double low, high = 0;
     for (size_t r = 0; r < sheet->height && ends; r++) {
@@ -55,53 +82,130 @@ bool mg_holds_years_or_ends(const mg_sheet *sheet, int column)
         else
             ends &= r + 1 == sheet->height;
     }
-    for (size_t r = 0; r < sheet->height && years; r++) {
-        years = read_year(mg_field(sheet, r, column), &low);
-        if (!years) break;
-        distinct += !seen[(int)low - FIRST_YEAR];
-        seen[(int)low - FIRST_YEAR] = true;
-        beside_figures |= !read_year(mg_field(sheet, r, column + 1), &low);
-    }
-    return ends || (years && (named || (beside_figures && 3 * distinct <= sheet->height)));
+    return ends;
 }
 
-/* Whether a column gives the one before it as percentages of its sum, or of a total in it. */
-static bool restates_as_shares(const mg_sheet *sheet, int column, char decimal)
+/* Two columns that may be counts and their shares. */
+typedef struct restating {
+    const mg_sheet *sheet;
+    int counts, shares;
+    bool named;          /* the shares are headed by a unit */
+    double whole;        /* what all shares of a group add up to */
+    double *sums, *most; /* scratch, a place per row */
+} restating;
+
+/* Whether each share is that of its group's sum, or each that of a total in its group. */
+static bool restates(const restating *x, const mg_classes *groups, char decimal)
 {
-    double sum = 0, most = 0, count, share;
-    bool marked = strchr(sheet->names[column], '%');
-    if (sheet->height < 2 || sheet->tiers || mg_is_value_name(sheet->names[column])) return false;
+    const mg_sheet *sheet = x->sheet;
+    double count, share;
+    for (size_t g = 0; !g || g < groups->count; g++) x->sums[g] = x->most[g] = 0;
     for (size_t r = 0; r < sheet->height; r++) {
-        if (!mg_parse_number(mg_field(sheet, r, column - 1), decimal, &count) ||
-            count != floor(count))
-            return false;
-        sum += count;
-        most = fmax(most, count);
+        const char *field = mg_field(sheet, r, x->counts);
+        int g = groups->count ? groups->of_row[r] : 0;
+        if (mg_is_unknown(field)) continue;
+        if (!mg_parse_number(field, decimal, &count)) return false;
+        x->sums[g] += count;
+        x->most[g] = fmax(x->most[g], count);
     }
-    bool of_sum = sum > 0, of_most = sum > 0;
+    bool of_sum = true, of_most = true, telling = false;
     for (size_t r = 0; r < sheet->height && (of_sum || of_most); r++) {
-        const char *field = mg_field(sheet, r, column);
-        if (!mg_parse_number(mg_field(sheet, r, column - 1), decimal, &count) ||
-            !mg_parse_number(field, decimal, &share))
-            return false;
-        double reach = 0.51 * mg_last_digit(field, decimal);
-        of_sum &= fabs(100 * count / sum - share) <= reach;
-        of_most &= fabs(100 * count / most - share) <= reach;
+        const char *field = mg_field(sheet, r, x->shares);
+        int g = groups->count ? groups->of_row[r] : 0;
+        if (!mg_parse_number(mg_field(sheet, r, x->counts), decimal, &count) || !count) continue;
+        if (!mg_parse_number(field, decimal, &share)) return false;
+        double reach = 0.51 * mg_last_digit(field, decimal) + 1e-9;
+        of_sum &= fabs(x->whole * count / x->sums[g] - share) <= reach;
+        of_most &= fabs(x->whole * count / x->most[g] - share) <= reach;
+        /* Codes run up to the number of rows. */
+        telling |= count < x->most[g] && x->most[g] > (double)sheet->height;
+    }
+    return telling && (of_sum || of_most);
+}
+
+static bool restates_in_groups(const restating *x, const mg_classes *groups)
+{
+    return restates(x, groups, '.') || restates(x, groups, ',');
+}
+
+/* The groups may be those of the first few columns of labels, or of any one. Numbers that the rows
+ * need to differ are a variable. */
+static margent_error find_shares(margent_context *ctx, mg_store *store, restating *x,
+                                 const int *labels, int count, bool *found)
+{
+    mg_classes leading = {0};
+    MG_TRY(MG_TAKE(ctx, store, x->sums, x->sheet->height));
+    MG_TRY(MG_TAKE(ctx, store, x->most, x->sheet->height));
+    for (int i = 0; i < count && i < MG_MOST_ARITY && leading.count < x->sheet->height; i++) {
+        mg_classes alone = {0};
+        if (x->named && labels[i] < x->sheet->numbering) continue;
+        if (leading.count) MG_TRY(mg_split_classes(ctx, store, x->sheet, labels[i], &alone));
+        *found = *found || restates_in_groups(x, &leading) ||
+                 (alone.count && restates_in_groups(x, &alone));
+        MG_TRY(mg_split_classes(ctx, store, x->sheet, labels[i], &leading));
+    }
+    *found &= leading.count == x->sheet->height;
+    return MARGENT_OK;
+}
+
+/* By the first rows, since every column of a wide table is asked. Unless its name says so, a column
+ * of shares has fractions, and their counts have none. */
+static bool may_be_shares(const restating *x)
+{
+    const mg_sheet *sheet = x->sheet;
+    bool marked = x->named || strchr(sheet->names[x->shares], '%');
+    for (size_t r = 0; r < sheet->height && r < SAMPLE; r++) {
+        double count, share;
+        if (!number_at(sheet, r, x->counts, &count) || !number_at(sheet, r, x->shares, &share))
+            continue;
+        if (share < 0 || share > x->whole) return false;
+        if (!x->named && !is_whole(mg_field(sheet, r, x->counts))) return false;
         marked |= share != floor(share);
     }
-    return marked && (of_sum || of_most);
+    return marked;
 }
 
-bool mg_is_spare(const mg_sheet *sheet, int column)
+/* No two states have one name. */
+static bool has_namesake(const mg_sheet *sheet, int column)
 {
-    return holds_remarks(sheet, column) || restates_as_shares(sheet, column, '.') ||
-           restates_as_shares(sheet, column, ',');
+    for (int c = 0; c < sheet->width; c++)
+        if (c != column && strcmp(sheet->names[column], sheet->names[c]) == 0) return true;
+    return false;
 }
 
-static bool number_at(const mg_sheet *sheet, size_t row, int column, double *value)
+margent_error mg_is_spare(margent_context *ctx, mg_store *store, const mg_sheet *sheet,
+                          const int *kept, int count, int column, bool *spare)
 {
-    const char *field = mg_field(sheet, row, column);
-    return mg_parse_number(field, '.', value) || mg_parse_number(field, ',', value);
+    mg_unit unit, before;
+    restating x = {sheet, kept[count - 1], column,
+                   .named = mg_unit_of(sheet->names[column], &unit)};
+    mg_unit_of(sheet->names[x.counts], &before);
+    *spare = holds_remarks(sheet, column);
+    if (*spare || sheet->tiers || before != MG_UNIT_COUNT || (x.named && unit == MG_UNIT_COUNT))
+        return MARGENT_OK;
+    x.whole = unit == MG_UNIT_PROBABILITY ? 1 : 100;
+    *spare = unit == MG_UNIT_PERCENT && has_namesake(sheet, column);
+    if (*spare || !may_be_shares(&x)) return MARGENT_OK;
+    return find_shares(ctx, store, &x, kept, count - 1, spare);
+}
+
+bool mg_ends_with_sum(const mg_sheet *sheet, const int *columns, int count)
+{
+    enum { MOST_PARTS = 128 };
+    double missed[MOST_PARTS] = {0}, all[MOST_PARTS] = {0}, whole, part;
+    for (size_t r = 0; count > 2 && r < sheet->height && r < SAMPLE; r++) {
+        if (!number_at(sheet, r, columns[count - 1], &whole)) continue;
+        double rest = whole;
+        for (int n = 1; n < count && n < MOST_PARTS; n++) {
+            if (!number_at(sheet, r, columns[count - 1 - n], &part)) break;
+            rest -= part;
+            missed[n] += fabs(rest);
+            all[n] += whole;
+        }
+    }
+    for (int n = 2; n < MOST_PARTS; n++)
+        if (missed[n] < MG_LIKELY_DRIFT * all[n]) return true;
+    return false;
 }
 
 bool mg_has_interval(const mg_sheet *sheet, int column)

@@ -2,15 +2,22 @@
 #ifndef MG_IO_READ_ASIDE_H
 #define MG_IO_READ_ASIDE_H
 
-#include "io/read/sheet.h"
+#include "io/read/column.h"
 
 bool mg_is_margin_of_error(const char *name);
 
-/* Whether a column holds nothing but years, or the high ends of bands that start to its left. */
-bool mg_holds_years_or_ends(const mg_sheet *sheet, int column);
+bool mg_holds_years(const mg_sheet *sheet, int column);
 
-/* Whether a column after figures holds remarks, or the same figures as percentages. */
-bool mg_is_spare(const mg_sheet *sheet, int column);
+/* Whether a column holds the high ends of bands that start to its left. */
+bool mg_holds_ends(const mg_sheet *sheet, int column);
+
+/* Whether a column holds remarks, or the shares of the figures in the last of the columns before
+ * it that are `kept`. */
+margent_error mg_is_spare(margent_context *ctx, mg_store *store, const mg_sheet *sheet,
+                          const int *kept, int count, int column, bool *spare);
+
+/* Whether the last of these columns is, give or take a little, the sum of two or more before it. */
+bool mg_ends_with_sum(const mg_sheet *sheet, const int *columns, int count);
 
 /* Whether the two columns after this one lie about equally far below and above it in every row. */
 bool mg_has_interval(const mg_sheet *sheet, int column);

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "io/read/caps.h"
+#include "io/read/column.h"
 #include "io/read/number.h"
 #include "io/read/titles.h"
 #include "io/read/words.h"
@@ -88,6 +89,15 @@ margent_error mg_strip_flags(margent_context *ctx, mg_store *store, mg_sheet *sh
     return MARGENT_OK;
 }
 
+/* The first column has become `more` + 1. */
+static void widen(mg_sheet *sheet, const char **names, const char **fields, int more)
+{
+    sheet->names = names;
+    sheet->fields = fields;
+    sheet->width += more;
+    sheet->banner_column += more;
+}
+
 static int count_commas(const char *text)
 {
     int count = 0;
@@ -122,10 +132,7 @@ static margent_error unpack(margent_context *ctx, mg_store *store, mg_sheet *she
     MG_TRY(split_first(ctx, store, sheet->names, sheet->width, names));
     for (size_t r = 0; r < sheet->height; r++)
         MG_TRY(split_first(ctx, store, row_of(sheet, r), sheet->width, fields + r * width));
-    sheet->names = names;
-    sheet->fields = fields;
-    sheet->width += more;
-    sheet->banner_column += more;
+    widen(sheet, names, fields, more);
     return MARGENT_OK;
 }
 
@@ -238,6 +245,56 @@ static margent_error find_depths(margent_context *ctx, mg_store *store, const mg
     return MARGENT_OK;
 }
 
+/* Sets each row's level in the outline, and returns how many levels there are. That is 0 unless all
+ * rows without parts are at the deepest. */
+static int find_levels(const mg_sheet *sheet, unsigned char *levels)
+{
+    int open[MG_MOST_ARITY], count = 0, deepest = 0;
+    for (size_t r = 0; r < sheet->height; r++) {
+        while (count && open[count - 1] + MG_LEAST_INDENT > sheet->depths[r]) count--;
+        if (count == MG_MOST_ARITY) return 0;
+        levels[r] = (unsigned char)count;
+        open[count++] = sheet->depths[r];
+        if (r + 1 < sheet->height && sheet->depths[r + 1] >= sheet->depths[r] + MG_LEAST_INDENT)
+            continue;
+        if (deepest && deepest != count) return 0;
+        deepest = count;
+    }
+    return deepest;
+}
+
+/* Indented labels that recur, as ages do under each sex, are a variable for each level. A row with
+ * parts is their total. A single row above all others needs no column. */
+static margent_error unfold(margent_context *ctx, mg_store *store, mg_sheet *sheet)
+{
+    mg_classes labels = {0};
+    unsigned char *levels;
+    MG_TRY(mg_split_classes(ctx, store, sheet, 0, &labels));
+    MG_TRY(MG_TAKE(ctx, store, levels, sheet->height));
+    int count = find_levels(sheet, levels), first = 1;
+    for (size_t r = 1; r < sheet->height; r++) first &= levels[r] > 0;
+    if (labels.count == sheet->height || count - first < 2) return MARGENT_OK;
+
+    int more = count - first - 1;
+    size_t width = (size_t)sheet->width + (size_t)more;
+    const char **names, **fields, *path[MG_MOST_ARITY] = {0};
+    MG_TRY(MG_TAKE(ctx, store, names, width));
+    MG_TRY(MG_TAKE(ctx, store, fields, width * sheet->height));
+    for (int c = 0; c < (int)width; c++) names[c] = c > more ? sheet->names[c - more] : "";
+    for (size_t r = 0; r < sheet->height; r++) {
+        const char *label = mg_field(sheet, r, 0), **to = fields + r * width;
+        size_t length = strlen(label);
+        char *bare;
+        MG_TRY(MG_TAKE(ctx, store, bare, length + 1));
+        path[levels[r]] = memcpy(bare, label, length - (length && label[length - 1] == ':'));
+        for (int l = first; l < count; l++) *to++ = l <= levels[r] ? path[l] : "Total";
+        for (int c = 1; c < sheet->width; c++) *to++ = mg_field(sheet, r, c);
+    }
+    widen(sheet, names, fields, more);
+    sheet->depths = NULL;
+    return MARGENT_OK;
+}
+
 /* Words among the figures, in a row without a label, head rows that count something else. */
 static margent_error check_one_kind(margent_context *ctx, const mg_sheet *sheet, int stub)
 {
@@ -263,5 +320,7 @@ margent_error mg_restore_labels(margent_context *ctx, mg_store *store, const mg_
     if (sheet->unit || sheet->titles) MG_TRY(check_one_kind(ctx, sheet, stub));
     MG_TRY(lift_name(ctx, store, sheet, &stub));
     fill_down(sheet, stub + starts_over(sheet, stub));
-    return find_depths(ctx, store, text, sheet);
+    MG_TRY(find_depths(ctx, store, text, sheet));
+    bool alone = sheet->width > 1 && !sheet->tiers && mg_is_numeric(sheet, 1);
+    return sheet->depths && alone ? unfold(ctx, store, sheet) : MARGENT_OK;
 }

@@ -5,6 +5,7 @@
 #include "io/read/number.h"
 #include "io/read/readers.h"
 #include "io/read/shape.h"
+#include "io/read/sift.h"
 #include "io/read/totals.h"
 #include "io/read/words.h"
 
@@ -149,8 +150,9 @@ static margent_error read_table(reading *r, const mg_sheet *sheet, const int *co
     side down, across = {0};
     MG_TRY(MG_TAKE(r->ctx, &r->draft->scratch, axes, (size_t)arity));
     MG_TRY(read_side(r, sheet, columns, count, axes, &down));
-    table.is_foreign = r->found.by_figures && r->shape.high < 0 &&
-                       !mg_is_tidy_name(sheet->names[r->shape.values[0]]);
+    table.is_foreign =
+        r->found.by_figures && r->shape.high < 0 &&
+        (r->shape.value_count > 1 || !mg_is_tidy_name(sheet->names[r->shape.values[0]]));
     if (count && table.is_foreign) MG_TRY(read_depths(r, sheet, columns[0], &down, axes));
     if (arity > count)
         MG_TRY(read_side(r, &r->shape.across, levels, arity - count, axes + count, &across));
@@ -335,6 +337,7 @@ margent_error mg_read_tables(margent_context *ctx, mg_draft *draft, const mg_ori
     MG_TRY(mg_find_shape(ctx, draft, sheet, &r.shape));
     if (draft->settings->ignored) drop_ignored_rows(draft->settings->ignored, sheet, &r.shape);
     MG_TRY(mg_sheet_require_rows(ctx, sheet));
+    MG_TRY(mg_sift_labels(ctx, draft, sheet, &r.shape));
     MG_TRY(find_unit(&r, sheet));
     if (r.shape.stack >= 0)
         MG_TRY(read_stacked(&r, sheet));

@@ -4,6 +4,7 @@
 
 #include "io/read/caps.h"
 #include "io/read/csv.h"
+#include "io/read/file.h"
 #include "io/read/label.h"
 #include "io/read/number.h"
 #include "io/read/phrase.h"
@@ -165,6 +166,8 @@ static margent_error add_columns(margent_context *ctx, mg_settings *settings, mg
 margent_error mg_settings_set(margent_context *ctx, mg_settings *settings, mg_store *store,
                               const char *name, const char *value)
 {
+    if (mg_is_one_of(name, "columns|states|mean|sum|") && !mg_is_utf8(value))
+        return mg_fail(ctx, MARGENT_ERROR_USAGE, "the value of `%s=` is not UTF-8", name);
     if (strcmp(name, "total") == 0) return set_total(ctx, settings, value);
     if (strcmp(name, "rounded") == 0) return set_rounded(ctx, settings, value);
     if (strcmp(name, "hold") == 0) return add_hold(ctx, settings, store, value);

@@ -142,6 +142,8 @@ static margent_error weigh_crosstab(const finder *f, bool demanded, int *labels)
     *labels = marked_crosstab(f, numeric);
     if (*labels) return MARGENT_OK;
     bool named = mg_suggests_values(name_at(f, last)), lettered = is_lettered(f, numeric);
+    if (named && !mg_is_tidy_name(name_at(f, last)))
+        named = !mg_ends_with_sum(f->sheet, f->columns + numeric, f->count - numeric);
     if (!demanded && (numeric == last || (named && !lettered))) return MARGENT_OK;
     MG_TRY(key_length(f, numeric, last, &key));
     size_t distinct, height = f->sheet->height;
@@ -289,17 +291,22 @@ static margent_error choose_columns(finder *f, mg_shape *shape)
         bool told = mg_find_listed(settings->labels, name) ||
                     (settings->by && mg_same_label(settings->by, name));
         bool valued = settings->value && mg_same_label(settings->value, name);
-        if (mg_find_listed(settings->ignored, name) ||
-            (!told && !valued && after_figures && mg_is_spare(sheet, c))) {
+        bool spare = mg_find_listed(settings->ignored, name);
+        if (!spare && !told && !valued && after_figures)
+            MG_TRY(mg_is_spare(f->ctx, f->store, sheet, f->columns, f->count, c, &spare));
+        if (spare) {
             mg_phrase_list(&shape->left_out, name);
         } else if (!told && after_figures && mg_is_margin_of_error(name)) {
             if (!shape->errors)
                 MG_TRY(MG_TAKE(f->ctx, f->store, shape->errors, (size_t)sheet->width));
             shape->errors[f->columns[f->count - 1]] = c;
         } else {
+            bool inner = c + 1 < sheet->width;
             f->is_label[c] =
-                told || (c + 1 < sheet->width && !mg_find_listed(settings->columns, name) &&
-                         ((c && mg_is_code_name(name)) || mg_holds_years_or_ends(sheet, c)));
+                told || (!mg_find_listed(settings->columns, name) &&
+                         (inner ? (c && mg_is_code_name(name)) || mg_holds_ends(sheet, c) ||
+                                      mg_holds_years(sheet, c)
+                                : after_figures && !valued && mg_holds_years(sheet, c)));
             after_figures = c && !f->is_label[c] && mg_is_numeric(sheet, c);
             f->columns[f->count++] = c;
         }
@@ -410,5 +417,5 @@ margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *she
     shape->stack = layout == MG_LAYOUT_PLAIN ? -1 : find_stack(&f, shape->label_count);
     if (layout == MG_LAYOUT_STACKED && shape->stack < 0 && shape->label_count > 1 && !shape->groups)
         shape->stack = shape->label_count - 2;
-    return mg_sift_labels(ctx, draft, sheet, shape);
+    return MARGENT_OK;
 }

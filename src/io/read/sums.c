@@ -100,7 +100,7 @@ static evidence weigh(const grid *g, const figure *whole, int first, int end, mg
         e.bits -= misfits * (2 + log2(fits));
         e.equalities = telling;
     }
-    double drift = sound >= MG_SAYS_TOTAL ? MG_MOST_DRIFT : 0.02;
+    double drift = sound >= MG_SAYS_TOTAL ? MG_MOST_DRIFT : MG_LIKELY_DRIFT;
     if (sound > MG_SILENT && all > 0 && missed <= drift * all) {
         e.bits = fmax(e.bits, 0) + (sound == MG_IS_TOTAL ? STATED : SURE);
         e.equalities += 2;

@@ -4,7 +4,7 @@
 
 #include "io/read/column.h"
 #include "io/read/subshares.h"
-#include "io/read/sums.h"
+#include "io/read/unlike.h"
 #include "io/read/words.h"
 
 /* The most bytes that the list of a subtotal's parts may take in its heading. */
@@ -301,7 +301,10 @@ static margent_error add_whole(margent_context *ctx, mg_draft *draft, mg_plain *
 {
     mg_plain *parts[MG_MOST_ARITY] = {0};
     int states[MG_MOST_ARITY] = {0};
-    for (int i = 0; i < table->arity; i++) states[i] = table->axes[i]->count;
+    for (int i = 0; i < table->arity; i++) {
+        MG_TRY(mg_check_alike(ctx, draft, table, i, sums[i].roles));
+        states[i] = table->axes[i]->count;
+    }
     MG_TRY(take_subtotals(ctx, draft, table, sums, parts, found));
     for (int i = 0; i < table->arity; i++) {
         const mg_origin *own = table->axes[i]->origin;

@@ -65,6 +65,8 @@ mg_sound mg_sound_of(const char *label);
 
 /* Rounding and noise do not move a true total further than this from the sum of its parts. */
 #define MG_MOST_DRIFT 0.1
+/* A label that only hints at a total must come this near. */
+#define MG_LIKELY_DRIFT 0.02
 
 /* What programs call a column that had no name. */
 static inline bool mg_is_no_name(const char *name)

@@ -450,7 +450,7 @@ static margent_error give_up(mg_inquiry *inquiry, margent_result *result)
 
 margent_error mg_job_run(margent_context *ctx, mg_oracle **oracle, margent_result *result)
 {
-    if (result->problem->total == 0)
+    if (mg_is_vacant(result->problem, result->task))
         return mg_answer_vacant(ctx, mg_vacant_distance(result->problem, result->options.norm),
                                 result);
     double began = mg_now();

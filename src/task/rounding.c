@@ -2,6 +2,7 @@
 
 #include "proof/centres.h"
 #include "space/open.h"
+#include "task/gaps.h"
 
 static const double COARSEST_DIGIT = 0.01 * (1 + MG_ROUNDING);
 
@@ -31,7 +32,8 @@ void mg_widen_shares(const margent_problem *problem, mg_pool *pool, mg_targets *
         double half = half_digit(problem, t);
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
             double given = box->p[c];
-            bool rounded = half > 0 && given >= 0 && box->sigma[c] > 0;
+            bool rounded = half > 0 && given >= 0 && box->sigma[c] > 0 &&
+                           !mg_is_gap_cell(problem, t, c - table->first_cell);
             p[c] = rounded ? NAN : given;
             printed[c] = rounded ? given : NAN;
             ranges[c] = rounded       ? (mg_range){fmax(0, given - half), given + half}

@@ -13,6 +13,22 @@ double mg_vacant_distance(const margent_problem *problem, margent_norm norm)
     return distance;
 }
 
+bool mg_is_vacant(const margent_problem *zone, margent_task task)
+{
+    if (zone->total == 0) return true;
+    if (task == MARGENT_BOUNDS || !zone->zone_label || !zone->printed || mg_tying_level(zone) ||
+        zone->totals.high == 0 || zone->totals.low > 0)
+        return false;
+    for (int t = 0; t < zone->layout.table_count; t++) {
+        const mg_table *table = &zone->layout.tables[t];
+        bool zeros = zone->tables[t].unit == MG_UNIT_COUNT;
+        for (size_t c = table->first_cell; zeros && c < table->first_cell + table->cell_count; c++)
+            zeros = zone->printed[c] == 0 || zone->p[c] == 0;
+        if (zeros) return mg_vacant_distance(zone, MARGENT_NORM_L1) == 0;
+    }
+    return false;
+}
+
 /* One figure is certificate enough: a held one, if any is missed. */
 static margent_error refuse(margent_context *ctx, margent_result *result)
 {

@@ -9,6 +9,7 @@
 #include "task/job.h"
 #include "task/loglinear/deviance.h"
 #include "task/replicates.h"
+#include "task/vacant.h"
 
 static const double LEAST_SHARE_OF_TIME = 0.1;
 enum { CORES_WORTH_A_TEAM = 4 }; /* with this many for each zone, zones take turns on all cores */
@@ -46,9 +47,9 @@ static void reset(const queue *q, size_t group)
 
 static margent_error answer_zone(margent_context *ctx, mg_oracle **oracle, margent_result *zone)
 {
+    if (mg_is_vacant(zone->problem, zone->task)) return mg_job_run(ctx, oracle, zone);
     zone->reason = zone->problem->zone_fault;
     if (zone->reason) return MARGENT_OK;
-    if (zone->problem->total == 0) return mg_job_run(ctx, oracle, zone);
     if (*oracle && ((*oracle)->layout->features != zone->problem->layout.features ||
                     zone->problem->records.numbers)) {
         mg_oracle_free(*oracle);

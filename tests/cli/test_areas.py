@@ -211,6 +211,23 @@ def test_a_held_count_where_nobody_lives_has_no_repair(tracts: str) -> None:
     margent(f"verify {problem} out")
 
 
+@pytest.mark.parametrize("tracts", ["", "S,1 T,0"])
+def test_a_table_that_counts_households_where_none_live_is_missed(tracts: str) -> None:
+    problem = write_small("A,2,2 B,0,0 C,1,0", tracts) + " t.csv"
+    write("t.csv", 'zone,tenure,count,sigma\nA,own,1,2\nA,"rent & board",1,2\nB,own,3,2\nC,own,1,2\n')
+    for task in ("repair", "fit --repair", "populate --repair"):
+        report = json.loads(margent(f"{task} {problem} --json -o out").stdout)
+        assert [report["distance"], report["lower_bound"]] == pytest.approx([1.5, 1.5])
+        margent(f"verify {problem} out")
+
+
+def test_persons_settle_a_blank_number_of_households() -> None:
+    problem = write_small("A,2,2 B,,4 C,1,0")
+    margent(f"populate {problem} -o out")
+    margent(f"verify {problem} out")
+    assert sum(row["zone"] == "B" and row["size"] == "3" for row in rows(read("out/households.csv"))) == 2
+
+
 @pytest.mark.parametrize("zones", ["A,2,2 B,1,1", "A,2,2 B,1.5,0"])
 def test_the_zone_without_a_population_is_named(zones: str) -> None:
     problem = write_small(zones, "S,")

@@ -212,3 +212,14 @@ def test_labels_that_come_late_in_many_records() -> None:
     expected = {"long label a": 1, "long-label a": 2, "b": 3, "B": 3, "c": 4}
     for label, weight in set(zip(labels, weights, strict=True)):
         assert not label or weight / weights[0] == pytest.approx(expected[label])
+
+
+def test_rounding_leaves_no_room_for_members_without_an_answer() -> None:
+    write("r.csv", "a,w\nx,1\ny,1\n,1\n")
+    write("t.csv", "a,count\nx,10\ny,10\n")
+    problem = "t.csv --prior r.csv --weight w --rounded 10"
+    margent(f"populate {problem} --total 33 -o out", 1)
+    margent(f"populate {problem} --total 30 -o out")
+    assert read("out/population.csv") == "a,count\nx,15\ny,15\n"
+    margent(f"populate {problem} --total 40 --repair -o out")
+    margent(f"verify {problem} --total 40 out")

@@ -132,3 +132,23 @@ def test_the_totals_of_a_signed_seed_can_be_read_again() -> None:
     margent("verify t out --prior seed.csv")
     margent("fit out/marginals.json --prior seed.csv -o again")
     assert read("again/balanced.csv") == read("out/balanced.csv")
+
+
+SIGNED = "a,b,count\nx,p,-20\nx,q,30\ny,p,-10\ny,q,50\n"
+
+
+@pytest.mark.parametrize(("figure", "options"), [("-30", "--rounded 10"), ("-35 to -25", "")])
+def test_a_negative_total_may_be_a_range(figure: str, options: str) -> None:
+    write("seed.csv", SIGNED)
+    write("a.csv", "a,count\nx,10\ny,40\n")
+    write("b.csv", f"b,count\np,{figure}\nq,{80 if options else 'x'}\n")
+    margent(f"fit a.csv b.csv --prior seed.csv {options} -o out")
+    assert [float(row["count"]) for row in rows(read("out/balanced.csv"))] == pytest.approx([-20, 30, -10, 50])
+
+
+def test_a_zone_of_zeros_is_empty_under_a_seed_with_signs() -> None:
+    write("seed.csv", SIGNED)
+    write("a.csv", "zone,a,count\nA,x,10\nA,y,40\nB,x,0\nB,y,0\n")
+    write("b.csv", "zone,b,count\nA,p,-30\nA,q,80\nB,p,0\nB,q,0\n")
+    assert "2 are consistent" in margent("fit a.csv b.csv --prior seed.csv --by zone -o out").stdout
+    margent("verify a.csv b.csv --prior seed.csv --by zone out")

@@ -191,3 +191,33 @@ def test_an_audit_is_not_read_as_a_table() -> None:
     write("t.csv", "sex,count\nf,<5\nm,1-9\n")
     margent("bounds t.csv --total 10 -o out")
     assert "cells of an audit" in margent("check t.csv out/bounds.csv", 2).stderr
+
+
+def test_a_zone_of_rounded_zeros_is_empty_but_has_bounds() -> None:
+    write("t.csv", "zone,age,count\nA,19,10\nA,31,20\nB,19,0\nB,31,0\n")
+    write("s.csv", "zone,sum(age)\nA,810\nB,0\n")
+    for tables in ("t.csv", "t.csv s.csv"):
+        problem = f"{tables} --by zone --rounded 5"
+        for task, file in (("populate", "population"), ("fit", "joint")):
+            margent(f"{task} {problem} -o out")
+            margent(f"verify {problem} out")
+            assert {row["zone"] for row in rows(read(f"out/{file}.csv"))} == {"A"}
+    margent("bounds t.csv --by zone --rounded 5 -o out")
+    assert [(row["min"], row["max"]) for row in rows(read("out/bounds.csv")) if row["zone"] == "B"] == [("0", "2")] * 2
+
+
+@pytest.mark.parametrize(("cell", "distance"), [("2", 2), ("1 to 4", 1)])
+def test_held_zeros_empty_a_zone(cell: str, distance: int) -> None:
+    write("a.csv", "zone,a,count\nA,x,5\nA,y,6\nB,x,0\nB,y,0\n")
+    write("b.csv", f"zone,b,count\nA,p,5\nA,q,6\nB,p,{cell}\nB,q,0\n")
+    problem = "a.csv b.csv --by zone --hold a"
+    assert "nobody lives in zone B, but b is not 0" in margent(f"check {problem}", 1).stdout
+    assert report(f"repair {problem} -o out")["distance"] == distance
+    assert [row["count"] for row in rows(read("out/tables/b.csv"))] == ["5", "6", "0", "0"]
+    margent(f"verify {problem} out")
+
+
+def test_exact_zeros_beside_rounded_ones_count_nobody() -> None:
+    write("a.csv", "a,count\nx,0\n")
+    write("b.csv", "b,count\np,0\nq,0\n")
+    assert "add up to 0" in margent("check a.csv b.csv --hold a --rounded 5", 2).stderr

@@ -608,11 +608,13 @@ static margent_error check_zone(audit *a, mg_claim *claim)
     if (mg_network_exists(&claim->proof.network)) MG_TRY(spread_seed(a));
     a->met = a->given;
     a->witnesses = 0;
-    if (!claim->stated || (claim->problem->zone_fault && claim->status != MARGENT_UNDECIDED)) {
+    bool vacant = mg_is_vacant(claim->problem, a->claims->task);
+    if (!claim->stated ||
+        (claim->problem->zone_fault && !vacant && claim->status != MARGENT_UNDECIDED)) {
         find(a, false, "the folder has a verdict that suits this zone");
         return MARGENT_OK;
     }
-    if (claim->problem->total == 0 && claim->status != MARGENT_UNDECIDED) {
+    if (vacant && claim->status != MARGENT_UNDECIDED) {
         check_vacant(a, mg_vacant_distance(claim->problem, a->options.norm));
         return MARGENT_OK;
     }

@@ -124,7 +124,9 @@ double margent_problem_cell(const margent_problem *problem, int table, size_t ce
 {
     if (problem->zone_count || cell >= margent_problem_cell_count(problem, table)) return NAN;
     const mg_table_info *info = &problem->tables[table];
-    if (problem->total == 0 && info->unit == MG_UNIT_COUNT && !info->level) return 0;
+    if (problem->total == 0 && info->unit == MG_UNIT_COUNT && !info->level &&
+        !problem->scale[table])
+        return 0;
     size_t c = problem->layout.tables[table].first_cell + cell;
     return isnan(problem->p[c]) ? NAN : mg_given_ends(problem, c).low * problem->scale[table];
 }

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "io/read/cells.h"
+#include "task/gaps.h"
+#include "task/seed.h"
 
 enum { MOST_DECIMALS = 15 };
 
@@ -105,8 +107,10 @@ static margent_error note_stray_figure(margent_context *ctx, mg_draft *draft, in
     return MARGENT_OK;
 }
 
+/* Under a seed with signs, only an open low end stops at 0. */
 static void settle_cell(margent_problem *problem, size_t c, double reach, bool is_moment)
 {
+    bool is_signed = is_moment || mg_has_signs(problem);
     double p = problem->p[c];
     mg_range *range = &problem->ranges[c];
     bool rounded = problem->printed && !is_moment && !isnan(p) && problem->sigma[c] != 0;
@@ -115,11 +119,12 @@ static void settle_cell(margent_problem *problem, size_t c, double reach, bool i
         *range = (mg_range){p - reach, p + reach};
     else if (!isnan(p))
         return;
-    if (!is_moment) range->low = fmax(range->low, fmin(0, range->high));
+    bool stays = is_signed && (isfinite(range->low) || range->high < 0 || isinf(range->high));
+    if (!is_moment && !stays) range->low = fmax(range->low, fmin(0, range->high));
     bool exact = range->low == range->high;
     problem->p[c] = exact ? range->low : NAN;
     if (exact && rounded) problem->printed[c] = NAN;
-    if (exact || (!is_moment && range->low == 0 && range->high == INFINITY)) *range = MG_ANY_VALUE;
+    if (exact || (!is_signed && range->low == 0 && range->high == INFINITY)) *range = MG_ANY_VALUE;
 }
 
 margent_error mg_apply_rounding(margent_context *ctx, mg_draft *draft)
@@ -142,7 +147,7 @@ margent_error mg_apply_rounding(margent_context *ctx, mg_draft *draft)
         for (size_t z = 0; problem->ranges && z < draft->zone_count; z++)
             for (size_t c = 0; c < layout->tables[t].cell_count; c++)
                 settle_cell(problem, z * layout->cell_count + layout->tables[t].first_cell + c,
-                            reach, is_moment);
+                            mg_is_gap_cell(problem, t, c) ? 0 : reach, is_moment);
         if (problem->ranges) settle_moments(draft, t);
     }
     return MARGENT_OK;

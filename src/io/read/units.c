@@ -23,7 +23,7 @@ typedef struct workspace {
     const mg_draft *draft;
     table_sum *sums;
     double *sorted;
-    double usual_total; /* of the zones that give one, if larger areas tie them; otherwise 0 */
+    double usual_total; /* of the zones that give one, if a blank one can be settled; or 0 */
     const char *rule;   /* how the last total was chosen, or NULL if it was given */
 } workspace;
 
@@ -163,8 +163,8 @@ static double gross_total(const margent_problem *problem)
     return total;
 }
 
-/* A zone's blank total is left to the tables of its areas. The usual one is its prior size. */
-static void leave_total_to_areas(margent_problem *zone, const workspace *w)
+/* A zone's blank total is left to its other figures. The usual one is its prior size. */
+static void leave_total_open(margent_problem *zone, const workspace *w)
 {
     for (int t = 0; t < zone->layout.table_count; t++)
         if (!w->draft->tables[t].derived && zone->tables[t].unit != MG_UNIT_COUNT)
@@ -173,13 +173,38 @@ static void leave_total_to_areas(margent_problem *zone, const workspace *w)
     zone->total_inferred = true;
 }
 
+/* Whether a complete table, or a held one, counts nobody. */
+static bool has_table_of_zeros(const margent_problem *zone, const workspace *w, bool held)
+{
+    for (int t = 0; t < zone->layout.table_count; t++) {
+        const mg_table *table = &zone->layout.tables[t];
+        bool zeros =
+            is_count(zone, t) && w->sums[t].sum == 0 && (!held || w->sums[t].variance == 0);
+        for (size_t i = 0; zeros && i < table->cell_count; i++)
+            zeros = zone->p[table->first_cell + i] == 0;
+        if (zeros) return true;
+    }
+    return false;
+}
+
+/* Whether such a table says so, and no other count says otherwise. */
+static bool is_empty(const margent_problem *zone, const workspace *w)
+{
+    mg_targets targets = mg_problem_targets(zone);
+    for (int t = 0; t < zone->layout.table_count; t++)
+        for (size_t i = 0; is_count(zone, t) && i < zone->layout.tables[t].cell_count; i++)
+            if (mg_miss(&targets, zone->layout.tables[t].first_cell + i, 0) != 0) return false;
+    return has_table_of_zeros(zone, w, false);
+}
+
 static void settle_total(margent_problem *problem, workspace *w)
 {
     problem->total = choose_total(problem, w);
     problem->total_inferred = w->rule && !isnan(problem->total);
-    if (!w->draft->settings->proportions) free_the_total(problem, w);
+    if (!w->draft->settings->proportions && (stated_total(w->draft).high || !is_empty(problem, w)))
+        free_the_total(problem, w);
     if (isnan(problem->total) && !stated_total(w->draft).high) do_without_total(problem);
-    if (isnan(problem->total) && w->usual_total > 0) leave_total_to_areas(problem, w);
+    if (isnan(problem->total) && w->usual_total > 0) leave_total_open(problem, w);
 }
 
 /* Under --proportions, a table with unknown cells takes the total of a complete one beside it in
@@ -286,26 +311,13 @@ static margent_error note_totals(margent_context *ctx, mg_draft *draft, const wo
                          problem->tables[most].name, problem->total, w->rule);
 }
 
-/* Whether a complete table counts nobody, and no other count says otherwise. */
-static bool is_empty(const margent_problem *zone, const workspace *w)
-{
-    bool complete = false;
-    for (int t = 0; t < zone->layout.table_count; t++) {
-        if (!is_count(zone, t)) continue;
-        const mg_table *table = &zone->layout.tables[t];
-        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++)
-            if (fabs(zone->p[c]) > 0 || (zone->ranges && zone->ranges[c].low > 0)) return false;
-        complete |= w->sums[t].sum == 0;
-    }
-    return complete;
-}
-
-/* The figures of larger areas stay, and so do the sums, controls and persons of an empty zone. */
-static void leave_unknown(const mg_draft *draft, margent_problem *zone, double total)
+/* The figures of larger areas stay, and so do the sums, controls and persons of an empty zone, and
+ * its counts if they are `disputed`. */
+static void leave_unknown(const mg_draft *draft, margent_problem *zone, double total, bool disputed)
 {
     zone->total = total;
     zone->totals = (mg_range){0};
-    bool sums = false;
+    bool sums = disputed;
     for (int t = 0; t < zone->layout.table_count; t++) sums |= zone->tables[t].unit == MG_UNIT_SUM;
     if (!mg_tying_level(zone) && !draft->controls && !draft->members && !sums) {
         zone->ranges = NULL;
@@ -313,7 +325,9 @@ static void leave_unknown(const mg_draft *draft, margent_problem *zone, double t
     }
     for (int t = 0; t < zone->layout.table_count; t++) {
         const mg_table *table = &zone->layout.tables[t];
-        if (zone->tables[t].level || (total == 0 && zone->tables[t].unit == MG_UNIT_SUM)) continue;
+        if (zone->tables[t].level || (total == 0 && zone->tables[t].unit == MG_UNIT_SUM) ||
+            (disputed && is_count(zone, t)))
+            continue;
         zone->scale[t] = 0;
         for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
             zone->p[c] = NAN;
@@ -329,11 +343,16 @@ static margent_error divide_zone(margent_context *ctx, mg_draft *draft, margent_
                                  workspace *w)
 {
     sum_tables(zone, w->sums);
-    if (!mg_has_signs(zone) && is_empty(zone, w)) {
-        leave_unknown(draft, zone, 0);
+    bool empty = is_empty(zone, w);
+    if (empty || (!mg_has_signs(zone) && !draft->settings->proportions &&
+                  has_table_of_zeros(zone, w, true))) {
+        zone->total = 1;
+        for (int t = 0; !empty && t < zone->layout.table_count; t++)
+            if (is_count(zone, t)) MG_TRY(divide_table(ctx, zone, w, t));
+        leave_unknown(draft, zone, 0, !empty);
         zone->zone_fault = NULL; /* it needs no records */
     } else if (divide(ctx, zone, w)) {
-        leave_unknown(draft, zone, NAN);
+        leave_unknown(draft, zone, NAN, false);
         return mg_store_text(ctx, &draft->kept, margent_context_message(ctx), &zone->zone_fault);
     }
     return MARGENT_OK;
@@ -398,7 +417,8 @@ static margent_error make_zones(margent_context *ctx, mg_draft *draft, workspace
     problem->zones = zones;
     problem->zone_count = draft->zone_count;
     MG_TRY(mg_share_out_records(ctx, draft));
-    if (mg_tying_level(problem) && problem->records.count && !draft->settings->proportions)
+    bool settled_otherwise = mg_tying_level(problem) || draft->members || draft->controls;
+    if (settled_otherwise && problem->records.count && !draft->settings->proportions)
         w->usual_total = usual_total(problem, w);
     for (size_t z = 0; z < draft->zone_count; z++) MG_TRY(divide_zone(ctx, draft, &zones[z], w));
     return mg_tying_level(problem) ? divide_areas(ctx, draft, w) : MARGENT_OK;

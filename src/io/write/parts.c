@@ -179,8 +179,8 @@ static void add_weight_columns(margent_frame *frame, const mg_records *records)
 static void put_weights(const margent_result *zone, size_t record, double *numbers)
 {
     const mg_records *records = &zone->problem->records;
-    double none = zone->problem->total == 0 ? 0 : NAN;
     bool has = has_weights(zone);
+    double none = !has && mg_answer_total(zone) == 0 ? 0 : NAN;
     *numbers++ = has ? mg_denoise(zone->record_weights[record]) : none;
     for (size_t k = 0; k < (size_t)records->replicate_count; k++)
         numbers[k] = has && zone->replicate_weights

@@ -7,6 +7,7 @@
 
 #include "io/write/number.h"
 #include "task/result.h"
+#include "task/vacant.h"
 
 static inline bool mg_has_zones(const margent_problem *problem)
 {
@@ -66,7 +67,7 @@ static inline double mg_answer_total(const margent_result *result)
     double people = 0;
     for (size_t r = 0; r < result->population.count; r++) people += result->population.weight[r];
     if (people > 0) return people;
-    if (!mg_proof_has_witness(&result->proof)) return NAN;
+    if (!mg_proof_has_witness(&result->proof)) return mg_is_vacant(problem, result->task) ? 0 : NAN;
     double total = problem->total * mg_proof_total(&result->proof);
     return mg_tidy(total, 1e-3 * fmin(result->options.tolerance, 1e-9) * problem->total);
 }

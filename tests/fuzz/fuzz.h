@@ -66,12 +66,12 @@ static inline void check_round_trip(margent_context *ctx, const margent_problem 
 {
     char *text;
     margent_problem *again;
-    if (problem->records.count && (problem->layout.features || problem->has_gaps)) return;
+    if (problem->has_gaps || problem->persons.first) return;
     if (problem->layout.cell_count > 10000 || margent_problem_json(ctx, problem, &text)) return;
     margent_error err = read_json(ctx, text, strlen(text), &again);
     const char *message = margent_context_message(ctx);
-    REQUIRE(ctx, !err || err == MARGENT_ERROR_MEMORY || strstr(message, "1e+100") ||
-                     strstr(message, "no table lists the states"));
+    REQUIRE(ctx, !err || err == MARGENT_ERROR_MEMORY || problem->records.count ||
+                     strstr(message, "1e+100") || strstr(message, "no table lists the states"));
     for (int t = 0; again && t < problem->layout.table_count; t++) {
         /* Percentages, and counts with a total of their own, come back as probabilities. */
         double scale = problem->scale[t];

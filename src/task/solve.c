@@ -5,6 +5,7 @@
 #include "margent/oracle.h"
 #include "proof/options.h"
 #include "space/open.h"
+#include "task/gaps.h"
 #include "task/job.h"
 #include "task/populate/population.h"
 #include "task/replicates.h"
@@ -164,7 +165,7 @@ static margent_error prepare(margent_context *ctx, margent_result *result)
     options->over = MG_COPY(&result->pool, int, options->over, (size_t)options->over_count);
     result->trace = MG_NEW(&result->pool, mg_trace, 1);
     MG_TRY(mg_pool_check(ctx, &result->pool));
-    if (result->task == MARGENT_POPULATE && mg_can_unspread(result->problem))
+    if (result->task == MARGENT_POPULATE && mg_spreads_records(result->problem))
         MG_TRY(mg_unspread(ctx, result->problem, &result->pool, &result->problem));
     return MARGENT_OK;
 }

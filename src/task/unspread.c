@@ -1,17 +1,19 @@
 #include "task/unspread.h"
 
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "task/gaps.h"
 
-bool mg_can_unspread(const margent_problem *problem)
+/* Whether anything but the missing answers needs features. */
+static bool needs_features(const margent_problem *problem)
 {
     for (int t = 0; t < problem->layout.table_count; t++)
-        if (problem->tables[t].heading) return false;
+        if (problem->tables[t].heading) return true;
     for (size_t z = 0; z < problem->zone_count; z++)
-        if (problem->zones[z].ratios) return false;
-    return mg_spreads_records(problem) && !problem->ratios;
+        if (problem->zones[z].ratios) return true;
+    return problem->ratios;
 }
 
 static int *without_last(const mg_rows *rows, mg_pool *pool)
@@ -23,7 +25,8 @@ static int *without_last(const mg_rows *rows, mg_pool *pool)
     return states;
 }
 
-/* Drops the features and the variable `record`. Shares that a table leaves out are unknown. */
+/* Drops the features and the variable `record`, so that a missing answer is a state like any other.
+ * Shares that a table leaves out are unknown. */
 static void make_plain(margent_problem *zone, int *states, mg_pool *pool)
 {
     if (zone->records.numbers) states = without_last(&zone->distinct, pool);
@@ -38,16 +41,94 @@ static void make_plain(margent_problem *zone, int *states, mg_pool *pool)
                 zone->p[zone->layout.tables[t].first_cell + i] = NAN;
 }
 
+/* In a table of counts or shares. */
+static bool has_gap(const margent_problem *zone, const int *row)
+{
+    const mg_layout *layout = &zone->layout;
+    for (int t = 0; t < layout->table_count; t++)
+        if (zone->tables[t].spreads &&
+            mg_is_gap_cell(zone, t, mg_cell_of(layout, t, row) - layout->tables[t].first_cell))
+            return true;
+    return false;
+}
+
+/* Fractions in the features would hide that the cells count whole members. */
+static void drop_columns(margent_problem *zone, mg_pool *pool)
+{
+    const mg_sparse *all = &zone->layout.features->matrix;
+    const mg_layout *sources = mg_sources(&zone->layout);
+    mg_features *features = MG_COPY(pool, mg_features, zone->layout.features, 1);
+    bool *dropped = MG_NEW(pool, bool, sources->cell_count);
+    size_t *ends = MG_NEW(pool, size_t, sources->cell_count), count = 0;
+    mg_entry *entries = MG_NEW(pool, mg_entry, all->entry_count);
+    if (pool->failed) return;
+    for (size_t r = 0; r < zone->distinct.count; r++) {
+        const int *row = mg_row(&zone->distinct, r);
+        for (int s = has_gap(zone, row) ? sources->table_count : 0; s--;)
+            if (sources->tables[s].arity && zone->variables[*mg_scope(sources, s)].of_records)
+                dropped[mg_cell_of(sources, s, row)] = true;
+    }
+    for (size_t c = 0; c < sources->cell_count; ends[c++] = count)
+        for (size_t e = c ? all->ends[c - 1] : 0; !dropped[c] && e < all->ends[c]; e++)
+            entries[count++] = all->entries[e];
+    features->matrix = (mg_sparse){
+        .column_count = all->column_count, .ends = ends, .entries = entries, .entry_count = count};
+    zone->layout.features = features;
+}
+
+static void drop_rows(margent_problem *zone, mg_pool *pool)
+{
+    const mg_rows *all = &zone->distinct;
+    size_t width = (size_t)all->width, *place = MG_NEW(pool, size_t, all->count);
+    size_t *row_of = MG_COPY(pool, size_t, zone->records.row_of, zone->records.count);
+    mg_rows kept = {
+        all->width, 0, MG_NEW(pool, int, (all->count * width)), MG_NEW(pool, double, all->count),
+        0,          0};
+    if (pool->failed) return;
+    for (size_t r = 0; r < all->count; r++) {
+        place[r] = has_gap(zone, mg_row(all, r)) ? SIZE_MAX : kept.count++;
+        if (place[r] == SIZE_MAX) continue;
+        memcpy(mg_row(&kept, place[r]), mg_row(all, r), width * sizeof *kept.states);
+        kept.weight[place[r]] = all->weight[r];
+    }
+    for (size_t r = 0; r < zone->records.count; r++)
+        if (row_of[r] != SIZE_MAX) row_of[r] = place[row_of[r]];
+    zone->distinct = kept;
+    zone->records.row_of = row_of;
+}
+
+/* Where features stay, the records with a missing answer go, unless that would leave none. */
+static void leave_out(margent_problem *zone, const margent_problem *whole, mg_pool *pool)
+{
+    size_t complete = 0;
+    for (size_t r = 0; r < zone->distinct.count; r++)
+        complete += !has_gap(zone, mg_row(&zone->distinct, r));
+    if (!complete) return;
+    drop_columns(zone, pool);
+    if (zone == whole || zone->records.numbers) {
+        drop_rows(zone, pool);
+    } else {
+        zone->distinct = whole->distinct;
+        zone->records.row_of = whole->records.row_of;
+    }
+}
+
 margent_error mg_unspread(margent_context *ctx, const margent_problem *problem, mg_pool *pool,
                           const margent_problem **unspread)
 {
     margent_problem *whole = MG_COPY(pool, margent_problem, problem, 1);
     margent_problem *zones = MG_COPY(pool, margent_problem, problem->zones, problem->zone_count);
-    int *states = without_last(&problem->distinct, pool);
+    bool plain = !needs_features(problem);
+    int *states = plain ? without_last(&problem->distinct, pool) : NULL;
     MG_TRY(mg_pool_check(ctx, pool));
     if (problem->zone_count) whole->zones = zones;
-    make_plain(whole, states, pool);
-    for (size_t z = 0; z < problem->zone_count; z++) make_plain(&zones[z], states, pool);
+    for (size_t z = 0; z <= problem->zone_count; z++) {
+        margent_problem *zone = z ? &zones[z - 1] : whole;
+        if (plain)
+            make_plain(zone, states, pool);
+        else
+            leave_out(zone, whole, pool);
+    }
     *unspread = whole;
     return mg_pool_check(ctx, pool);
 }

@@ -223,3 +223,24 @@ def test_rounding_leaves_no_room_for_members_without_an_answer() -> None:
     assert read("out/population.csv") == "a,count\nx,15\ny,15\n"
     margent(f"populate {problem} --total 40 --repair -o out")
     margent(f"verify {problem} --total 40 out")
+
+
+@pytest.mark.parametrize("column", ["zone", "other"])
+def test_a_population_with_a_sum_is_of_those_who_answered(column: str) -> None:
+    draw = random.Random(4)
+    records = [(zone, draw.choice("xyz"), draw.randint(18, 90)) for zone in "AB" for _ in range(40)]
+    people = [record for record in records[::2] for _ in range(draw.randint(1, 30))]
+    lines = (f"{zone},{'' if i % 8 == 1 else a},{age}\n" for i, (zone, a, age) in enumerate(records))
+    write("r.csv", f"{column},a,age\n" + "".join(lines))
+    counts = Counter((zone, a) for zone, a, _ in people)
+    sums = {zone: sum(age for z, _, age in people if z == zone) for zone in "AB"}
+    write("t.csv", "zone,a,count\n" + "".join(f"{zone},{a},{n}\n" for (zone, a), n in counts.items()))
+    write("s.csv", "zone,sum(age)\n" + "".join(f"{zone},{n}\n" for zone, n in sums.items()))
+    problem = "t.csv s.csv --prior r.csv --by zone"
+    margent(f"populate {problem} -o out")
+    margent(f"verify {problem} out")
+    found, ages = Counter(), Counter()
+    for row in rows(read("out/members.csv")):
+        found[row["zone"], row["a"]] += int(row["count"])
+        ages[row["zone"]] += int(row["count"]) * int(row["age"])
+    assert (found, ages) == (counts, sums)

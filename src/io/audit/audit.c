@@ -21,6 +21,7 @@
 #include "task/areas/group.h"
 #include "task/conflict/irreducible.h"
 #include "task/fit/recheck.h"
+#include "task/gaps.h"
 #include "task/job.h"
 #include "task/loglinear/deviance.h"
 #include "task/refit.h"
@@ -858,7 +859,7 @@ static margent_error check_parameters(audit *a, mg_claims *claims)
 static margent_error check_folder(audit *a, mg_claims *claims)
 {
     margent_error err = mg_claims_read_json(claims);
-    if (!claims->spread && mg_can_unspread(claims->problem)) {
+    if (!claims->spread && mg_spreads_records(claims->problem)) {
         const char *folder = claims->folder;
         const margent_problem *unspread;
         bool populates = claims->task == MARGENT_POPULATE;

@@ -151,7 +151,8 @@ margent_error mg_put_report(margent_context *ctx, mg_writer *writer, const marge
         put_number(writer, "forced_zeros", (double)result->forced_zeros.count);
     if (result->zones) put_zones(writer, result);
     put_question(writer, result);
-    if (mg_spreads_records(problem)) put_text(writer, "missing_answers", "spread");
+    if (result->task != MARGENT_POPULATE && mg_spreads_records(problem))
+        put_text(writer, "missing_answers", "spread");
     put_text(writer, "method", result->proof.method ? result->proof.method : "none");
     put_text(writer, "inference", result->inference ? result->inference : "none");
     put_number(writer, "oracle_calls", (double)result->oracle_calls);

@@ -25,6 +25,18 @@ static bool has_best_total(const mg_targets *targets, double total, double claim
            fabs(total - mg_best_total(targets, claim)) <= tolerance;
 }
 
+void mg_usable_multipliers(const mg_targets *targets, double tolerance, const double *cells,
+                           const double *multipliers, double *usable)
+{
+    for (size_t c = 0; c < targets->layout->cell_count; c++) {
+        mg_range ends = penalty_of(targets, c, cells[c], tolerance).ends;
+        bool zero = ends.high <= 0 && !mg_is_signed(targets->layout, c);
+        usable[c] = isfinite(multipliers[c]) ? mg_usable_weight(ends, multipliers[c])
+                    : zero                   ? -INFINITY
+                                             : 0;
+    }
+}
+
 margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                              double tolerance, const mg_primal *witness, const double *multipliers,
                              double *gap)
@@ -37,12 +49,10 @@ margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg
         own_scale && bounded ? MG_NEW(&pool, double, targets->layout->cell_count) : NULL;
     mg_sum claims = {0};
     MG_TRY(mg_pool_check(ctx, &pool));
+    mg_usable_multipliers(targets, tolerance, witness->cells, multipliers, y);
     for (size_t c = 0; c < targets->layout->cell_count; c++) {
+        if (isinf(y[c])) continue;
         mg_penalty penalty = penalty_of(targets, c, witness->cells[c], tolerance);
-        bool zero = penalty.ends.high <= 0 && !mg_is_signed(targets->layout, c);
-        y[c] = mg_usable_weight(penalty.ends, multipliers[c]);
-        if (!isfinite(multipliers[c])) y[c] = zero ? -INFINITY : 0;
-        if (zero && isinf(y[c])) continue;
         double own = mg_conjugate_of(&penalty, y[c]).claim;
         mg_sum_add(&claims, own);
         terms += fabs(own) / witness->total;

@@ -16,6 +16,11 @@ typedef struct mg_primal {
     double divergence; /* as in mg_witness_facts */
 } mg_primal;
 
+/* The multipliers as the bound takes them: -INFINITY for one that is not finite on a zero cell, and
+ * 0 for any other that claims nothing. `cells` are the witness's. */
+void mg_usable_multipliers(const mg_targets *targets, double tolerance, const double *cells,
+                           const double *multipliers, double *usable);
+
 /* How far the witness's relative entropy is above the bound; infinite if another total would lower
  * it. An end that the witness meets within the tolerance counts as met. One partition call. */
 margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,

@@ -176,3 +176,13 @@ def test_sums_as_json_keep_their_own_scale() -> None:
     write("again.json", read("out/marginals.json"))
     margent("fit again.json --prior s.csv --weight design -o out")
     assert fitted() == pytest.approx(weights)
+
+
+@pytest.mark.parametrize("options", ["--weight-limits 0,45", "--weight-bounds 0,3"])
+def test_an_empty_cell_is_verified_within_bounds(options: str) -> None:
+    write("s.csv", "group,design\ng0,1\ng1,1\ng1,3\ng2,1\ng2,1\n")
+    write("group.csv", "group,count\ng0,0\ng1,40\ng2,60\n")
+    problem = f"group.csv --prior s.csv --weight design {options}"
+    margent(f"fit {problem} -o out")
+    assert fitted() == pytest.approx([0, 10, 30, 30, 30])
+    assert "true   the weights are the nearest" in margent(f"verify {problem} out").stdout

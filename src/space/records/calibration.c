@@ -255,7 +255,8 @@ static bool fix_some(const mg_calibration *c, pot *pots, bool *fixed, double *we
     for (size_t i = 0; i < c->member_count; i++) {
         const mg_member *m = &c->members[i];
         double weight = clip(m, weights[i]);
-        if (weight == weights[i] || (weight > weights[i]) != (pots[m->row].forced > 0)) continue;
+        if (fixed[i] || weight == weights[i] || (weight > weights[i]) != (pots[m->row].forced > 0))
+            continue;
         pots[m->row].weight -= weights[i] = weight;
         any = fixed[i] = true;
     }

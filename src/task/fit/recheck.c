@@ -65,6 +65,7 @@ margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *proble
     mg_oracle *oracle = NULL;
     mg_targets own = *met;
     double *p = MG_NEW(&pool, double, met->layout->cell_count), gap = INFINITY;
+    double *usable = MG_NEW(&pool, double, met->layout->cell_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     own.p = p;
     for (size_t c = 0; c < met->layout->cell_count; c++) {
@@ -78,7 +79,8 @@ margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *proble
         MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, multipliers, &gap));
     *holds = fabs(gap) <= most;
     if (*holds && weights) {
-        MG_CHECK(mg_space_witness(ctx, &own.space, oracle, multipliers, &fit.network, &fit.rows));
+        mg_usable_multipliers(&own, tolerance, witness.cells, multipliers, usable);
+        MG_CHECK(mg_space_witness(ctx, &own.space, oracle, usable, &fit.network, &fit.rows));
         MG_CHECK(compare_weights(ctx, problem, &own.space, &fit, weights, 0, holds));
         mg_proof_free(&fit);
     }

@@ -123,7 +123,7 @@ static margent_error blame_briefly(const mg_inquiry *inquiry, const double *cert
     brief.deadline = fmin(brief.deadline, mg_now() + fmax(1, mg_now() - brief.began));
     margent_error err = mg_blame(&brief, &inquiry->targets, certificate, inquiry->flaw, result);
     if (err) result->conflict_irreducible = false;
-    if (!result->conflict_irreducible) {
+    if (!result->conflict_irreducible && (err || result->conflict_count > 2)) {
         result->conflict = NULL;
         result->conflict_weights = NULL;
         result->conflict_count = 0;

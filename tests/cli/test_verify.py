@@ -214,6 +214,30 @@ def test_a_conflict_of_totals_is_irreducible() -> None:
     assert "true   the conflict needs each" in margent("verify a.csv b.csv out").stdout
 
 
+@pytest.mark.parametrize(
+    ("second", "options", "irreducible"),
+    [
+        ("x,6\ny,6", "--weight-bounds 0.5,2", True),
+        ("x,1\ny,11", "--weight-bounds 0.5,2", False),
+        ("x,6\ny,6", "--weight-limits 0,5.5", False),  # two records cannot weigh 12
+        ("x,3\ny,3", "--weight-limits 2.5,6", True),
+        ("x,2 to 3\ny,2 to 3\nz,0 to 1", "", True),  # no record has z, so the total is not 7
+        ("x,2 to 3\ny,2 to 3\nz,1 to 2", "", False),
+    ],
+)
+def test_totals_are_irreducible_only_if_each_table_holds_alone(second: str, options: str, irreducible: bool) -> None:
+    write("people.csv", "a\nx\ny\n")
+    write("a.csv", "a,count\nx,5\ny,5\n" + "z,0\n" * ("z" in second))
+    write("b.csv", f"a,count\n{second}\n")
+    problem = f"a.csv b.csv --hold a --prior people.csv {options}"
+    for command, code in ("check", 1), ("repair", 0):
+        margent(f"{command} {problem} -o out", code)
+        report = load("out/report.json")
+        assert (report["conflict"] == ["a", "b"] and report["conflict_irreducible"]) == irreducible
+        assert "b" in report["conflict"]
+        margent(f"verify {problem} out")
+
+
 @pytest.mark.parametrize("bounds", ["", "--weight-bounds 0.3,1.35"])
 @pytest.mark.parametrize("shifts", [(-2, 2, 2, -1, -1), (0, 0, 0, -1, 1)])
 def test_other_weights_with_the_same_tables_are_rejected(bounds: str, shifts: tuple[int, ...]) -> None:

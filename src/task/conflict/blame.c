@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/stop.h"
 #include "proof/selection.h"
 #include "task/conflict/conflict.h"
+#include "task/conflict/irreducible.h"
 #include "task/inquiry.h"
 
 /* A table of counts has no total to miss unless the user states one. Its conflict is then with
@@ -38,6 +40,30 @@ static bool oppose_totals(const mg_targets *targets, const margent_result *resul
     return other >= 0;
 }
 
+/* An explanation may take as long as the verdict did, and at least a second. */
+static void fork_briefly(margent_context *ctx, margent_context *brief)
+{
+    mg_context_fork(ctx, brief);
+    brief->deadline = fmin(ctx->deadline, mg_now() + fmax(1, mg_now() - ctx->began));
+}
+
+/* Of two tables whose totals differ, either may also fail by itself. */
+static margent_error try_each_alone(margent_context *ctx, const mg_targets *targets,
+                                    margent_result *result)
+{
+    bool *in_conflict = MG_NEW(&result->pool, bool, targets->layout->table_count), holds;
+    MG_TRY(mg_pool_check(ctx, &result->pool));
+    for (int i = 0; i < result->conflict_count; i++) in_conflict[result->conflict[i]] = true;
+    margent_options options = result->options;
+    options.method = MARGENT_METHOD_AUTO;
+    margent_context brief;
+    fork_briefly(ctx, &brief);
+    margent_error err =
+        mg_is_irreducible(&brief, result->problem, targets, &options, in_conflict, true, &holds);
+    result->conflict_irreducible = !err && holds;
+    return mg_context_join(&brief, mg_unless_stopped(err));
+}
+
 /* A fit's certificate is some direction in which it diverged. (D-close) on the conflict alone gives
  * a vertex instead: an inequality with few, small coefficients, and the best bound. */
 static margent_error sharpen(margent_context *ctx, const mg_targets *targets,
@@ -46,8 +72,7 @@ static margent_error sharpen(margent_context *ctx, const mg_targets *targets,
     margent_error err = MARGENT_OK;
     mg_selection part;
     margent_context brief;
-    mg_context_fork(ctx, &brief);
-    brief.deadline = fmin(ctx->deadline, mg_now() + fmax(1, mg_now() - ctx->began));
+    fork_briefly(ctx, &brief);
     mg_inquiry inquiry = {.ctx = &brief, .options = result->options};
     inquiry.options.norm = MARGENT_NORM_L1;
     inquiry.options.ties = MARGENT_TIES_ANY;
@@ -88,12 +113,13 @@ margent_error mg_blame(margent_context *ctx, const mg_targets *targets, const do
     result->conflict = MG_NEW(&result->pool, int, layout->table_count);
     MG_TRY(mg_pool_check(ctx, &result->pool));
     mg_weighed_tables(layout, weights, result->conflict);
-    if (flaw == MG_FLAW_TOTAL && oppose_totals(targets, result, result->conflict[0], weights))
-        result->conflict_irreducible = true;
-    else
+    bool totals =
+        flaw == MG_FLAW_TOTAL && oppose_totals(targets, result, result->conflict[0], weights);
+    if (!totals)
         MG_TRY(mg_narrow_conflict(ctx, targets, &result->options, weights,
                                   &result->conflict_irreducible));
     result->conflict_count = mg_weighed_tables(layout, weights, result->conflict);
+    if (totals) MG_TRY(try_each_alone(ctx, targets, result));
     if (result->conflict_irreducible && !is_plain(layout, weights))
         MG_TRY(sharpen(ctx, targets, result));
     mg_certificate_facts facts;

@@ -7,12 +7,15 @@
 #include "task/inquiry.h"
 
 /* Tables of counts have no total to miss unless the user states one, so a table that is left alone
- * brings its own. */
+ * brings its own: any that its ranges allow, or the nearest of them where bounds need an exact one.
+ */
 static margent_error take_own_total(margent_context *ctx, const margent_problem *problem, int table,
                                     mg_selection *part)
 {
+    mg_space *space = &part->targets.space;
+    const mg_table *shape = &part->layout.tables[mg_space_is_opaque(space) ? table : 0];
     mg_range sums = {0, 0};
-    for (size_t c = 0; c < part->layout.tables[0].cell_count; c++) {
+    for (size_t c = shape->first_cell; c < shape->first_cell + shape->cell_count; c++) {
         mg_range ends = mg_ends(&part->targets, c);
         sums = (mg_range){sums.low + (isinf(ends.low) ? 0 : ends.low), sums.high + ends.high};
     }
@@ -20,6 +23,12 @@ static margent_error take_own_total(margent_context *ctx, const margent_problem 
     if (!problem->total_inferred || !mg_total_is_fixed(&part->targets) ||
         problem->tables[table].unit != MG_UNIT_COUNT || sum == 1)
         return MARGENT_OK;
+    if (sum > 0 && sums.low < sums.high && !mg_space_is_bounded(space)) {
+        part->targets.totals =
+            (mg_range){fmax(sums.low, 0), isinf(sums.high) ? 2 * sum : sums.high};
+        return MARGENT_OK;
+    }
+    if (sum > 0) space->total *= sum;
     double *p = MG_NEW(&part->pool, double, part->layout.cell_count);
     const mg_range *given = sum > 0 ? part->targets.ranges : NULL;
     mg_range *ranges = given ? MG_NEW(&part->pool, mg_range, part->layout.cell_count) : NULL;
@@ -43,8 +52,13 @@ static margent_error decide(mg_inquiry inquiry, const margent_problem *problem, 
     if (count == 1 && wanted == MARGENT_CONSISTENT)
         MG_CHECK(take_own_total(ctx, problem, *tables, &part));
     inquiry.targets = part.targets;
-    MG_CHECK(mg_map_oracle_open(ctx, &part.layout, &part.targets.space, MARGENT_INFERENCE_AUTO,
-                                &inquiry.oracle));
+    *holds = false;
+    err = mg_map_oracle_open(ctx, &part.layout, &part.targets.space, MARGENT_INFERENCE_AUTO,
+                             &inquiry.oracle);
+    if (err) { /* limits on weights may rule out a table's own total */
+        if (err == MARGENT_ERROR_USAGE) err = MARGENT_OK;
+        goto done;
+    }
     MG_CHECK(mg_inquiry_decide(&inquiry, MG_ANY_WITNESS));
     *holds = inquiry.verdict.status == wanted;
     if (!*holds && mg_should_stop(ctx))

@@ -39,7 +39,7 @@ void mg_usable_multipliers(const mg_targets *targets, double tolerance, const do
 
 margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                              double tolerance, const mg_primal *witness, const double *multipliers,
-                             double *gap)
+                             double *gap, double *rounding)
 {
     mg_pool pool = {0};
     double *y = MG_NEW(&pool, double, targets->layout->cell_count), ln_z = NAN, terms = 0;
@@ -71,6 +71,7 @@ margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg
         ln_z += expm1(ln_ratio) - ln_ratio;
     }
     mg_pool_free(&pool);
+    if (rounding) *rounding = MG_ROUNDING * terms;
     *gap = divergence - (claim / witness->total - ln_z) + MG_ROUNDING * terms;
     if (!isfinite(*gap) ||
         !(own_scale || has_best_total(targets, witness->total, claim, tolerance)))

@@ -22,9 +22,10 @@ void mg_usable_multipliers(const mg_targets *targets, double tolerance, const do
                            const double *multipliers, double *usable);
 
 /* How far the witness's relative entropy is above the bound; infinite if another total would lower
- * it. An end that the witness meets within the tolerance counts as met. One partition call. */
+ * it. An end that the witness meets within the tolerance counts as met. The gap includes the most
+ * that rounding may hide, which is also given unless `rounding` is NULL. One partition call. */
 margent_error mg_duality_gap(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
                              double tolerance, const mg_primal *witness, const double *multipliers,
-                             double *gap);
+                             double *gap, double *rounding);
 
 #endif

@@ -138,7 +138,8 @@ margent_error mg_is_smoothed(margent_context *ctx, const mg_smoothing *smoothing
     if (!oracle)
         MG_CHECK(mg_oracle_open(ctx, own.layout, &own.space, MARGENT_INFERENCE_AUTO, &opened));
     MG_CHECK(mg_duality_gap(ctx, &own, oracle ? oracle : opened, tolerance,
-                            &(mg_primal){cells, 1, facts.divergence}, proof->multipliers, &gap));
+                            &(mg_primal){cells, 1, facts.divergence}, proof->multipliers, &gap,
+                            NULL));
     *holds = fabs(gap) + squares <= mg_most_smoothed_gap(smoothing, strength);
 done:
     mg_oracle_free(opened);

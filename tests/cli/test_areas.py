@@ -351,3 +351,16 @@ def test_a_sum_where_nobody_lives_is_missed() -> None:
         margent(f"verify {problem} {folder}")
     write("income.csv", "zone,sum(income)\nA,40\nB,0\n")
     margent(f"fit {problem}")
+
+
+def test_a_fit_that_empties_a_range_is_verified() -> None:
+    write("hh.csv", "size,w\n1,5\n2,1\n4,3\n")
+    write("areas.csv", "zone,tract\nA,T\nB,T\n")
+    write("c.csv", "column,counts,where\nALL,households,\nBIG,households,size >= 3\nONE,households,size = 1\n")
+    write("z.csv", "zone,ALL,BIG\nA,10,0 to 3\nB,0,0 to 3\n")
+    write("t.csv", "tract,ONE\nT,10\n")
+    problem = "z.csv t.csv --prior hh.csv --weight w --controls c.csv --areas areas.csv --by zone --hold ALL"
+    margent(f"fit {problem} --repair -o out")
+    weights = [float(row["fitted_weight"]) for row in rows(read("out/weights.csv")) if row["zone"] == "A"]
+    assert weights == pytest.approx([10, 0, 0], abs=1e-7)
+    margent(f"verify {problem} out")

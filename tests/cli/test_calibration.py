@@ -186,3 +186,13 @@ def test_an_empty_cell_is_verified_within_bounds(options: str) -> None:
     margent(f"fit {problem} -o out")
     assert fitted() == pytest.approx([0, 10, 30, 30, 30])
     assert "true   the weights are the nearest" in margent(f"verify {problem} out").stdout
+
+
+@pytest.mark.parametrize("distance", ["raking", "linear"])
+def test_a_fit_with_huge_multipliers_is_verified(distance: str) -> None:
+    write("s.csv", "group,size,design\ng0,1,1\ng0,1.0000001,1\ng1,0,1\n")
+    write("group.csv", "group,count\ng0,50\ng1,50\n")
+    write("size.csv", "sum(size)\n50.0000045\n")
+    margent(f"fit {PROBLEM} --distance {distance} -o out")
+    assert fitted() == pytest.approx([5, 45, 50], abs=1)  # as near as the tolerance tells them apart
+    assert "true   the weights are the nearest" in margent(f"verify {PROBLEM} --distance {distance} out").stdout

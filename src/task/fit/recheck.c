@@ -11,6 +11,8 @@
 
 /* In nats. A true fit to plain targets leaves only rounding, or the mass off a face. */
 static const double MOST_GAP = 1e-10;
+/* In nats. Multipliers whose rounding is more than this prove nothing. */
+static const double MOST_ROUNDING = 1e-6;
 /* Of a weight, or of the mean weight if that is more. */
 static const double MOST_SHIFT = 1e-6;
 
@@ -55,6 +57,22 @@ static margent_error compare_weights(margent_context *ctx, const margent_problem
     return err;
 }
 
+/* The closer the fit, the better its bound. But a witness meets a range only within the tolerance,
+ * and rounding may hold a fit back, so one that fails is asked for less. */
+static margent_error fit_closely(margent_context *ctx, const mg_targets *targets, mg_oracle *oracle,
+                                 double tolerance, mg_proof *fit)
+{
+    margent_options options = margent_options_default();
+    options.tolerance = fmin(tolerance, MOST_GAP / 1000);
+    for (;;) {
+        MG_TRY(mg_fit(ctx, targets, oracle, &options, NULL, fit));
+        if (fit->multipliers || options.tolerance >= tolerance || mg_should_stop(ctx))
+            return MARGENT_OK;
+        mg_proof_free(fit);
+        options.tolerance = fmin(tolerance, 100 * options.tolerance);
+    }
+}
+
 margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *problem,
                              const mg_targets *met, double tolerance, mg_primal witness,
                              const double *weights, const double *multipliers, bool *holds)
@@ -76,7 +94,7 @@ margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *proble
     MG_CHECK(mg_oracle_open(ctx, own.layout, &own.space, MARGENT_INFERENCE_AUTO, &oracle));
     double most = MOST_GAP + (mg_targets_are_plain(met) ? 0 : 10 * tolerance);
     if (multipliers)
-        MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, multipliers, &gap));
+        MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, multipliers, &gap, NULL));
     *holds = fabs(gap) <= most;
     if (*holds && weights) {
         mg_usable_multipliers(&own, tolerance, witness.cells, multipliers, usable);
@@ -84,14 +102,14 @@ margent_error mg_is_best_fit(margent_context *ctx, const margent_problem *proble
         MG_CHECK(compare_weights(ctx, problem, &own.space, &fit, weights, 0, holds));
         mg_proof_free(&fit);
     }
-    if (!*holds) {
-        margent_options options = margent_options_default();
-        options.tolerance = fmin(tolerance, MOST_GAP / 1000);
-        MG_CHECK(mg_fit(ctx, &own, oracle, &options, NULL, &fit));
-    }
+    if (!*holds) MG_CHECK(fit_closely(ctx, &own, oracle, tolerance, &fit));
     if (fit.multipliers) {
-        MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, fit.multipliers, &gap));
-        *holds = fabs(gap) <= most;
+        /* A gap of 0 comes out as up to twice the rounding. A folder could inflate that with its
+         * multipliers, but these are as large as the problem makes them. */
+        double rounding;
+        MG_CHECK(mg_duality_gap(ctx, &own, oracle, tolerance, &witness, fit.multipliers, &gap,
+                                &rounding));
+        *holds = fabs(gap) <= most + fmin(2 * rounding, MOST_ROUNDING);
         if (*holds && weights)
             MG_CHECK(compare_weights(ctx, problem, &own.space, &fit, weights, most, holds));
     }

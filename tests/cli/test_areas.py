@@ -364,3 +364,16 @@ def test_a_fit_that_empties_a_range_is_verified() -> None:
     weights = [float(row["fitted_weight"]) for row in rows(read("out/weights.csv")) if row["zone"] == "A"]
     assert weights == pytest.approx([10, 0, 0], abs=1e-7)
     margent(f"verify {problem} out")
+
+
+def test_a_blank_total_may_settle_at_zero() -> None:
+    write("hh.csv", "size,w\n2,1\n")
+    write("areas.csv", "zone,tract,region\nA,T,R\nB,T,R\nC,U,R\nD,U,R\n")
+    write("c.csv", "column,counts,where\nALL,households,\n")
+    write("z.csv", "zone,ALL\nA,30\nB,\nC,50\nD,\n")
+    write("t.csv", "tract,sum(size)\nT,60\nU,150\n")
+    write("r.csv", "region,sum(size)\nR,210\n")
+    problem = "r.csv z.csv t.csv --prior hh.csv --weight w --controls c.csv --areas areas.csv --by zone"
+    margent(f"fit {problem} -o out")
+    assert [zone["total"] for zone in load("out/zones.json")["zones"]] == pytest.approx([30, 0, 50, 25], abs=1e-6)
+    margent(f"verify {problem} out")

@@ -69,7 +69,9 @@ static inline double mg_answer_total(const margent_result *result)
     if (people > 0) return people;
     if (!mg_proof_has_witness(&result->proof)) return mg_is_vacant(problem, result->task) ? 0 : NAN;
     double total = problem->total * mg_proof_total(&result->proof);
-    return mg_tidy(total, 1e-3 * fmin(result->options.tolerance, 1e-9) * problem->total);
+    /* The rows' weights must add up to it, however far below the nominal total it is. */
+    return mg_tidy(total,
+                   fmin(result->options.tolerance, 1e-9) * fmin(1e-3 * problem->total, total / 10));
 }
 
 /* A run that was cut short shows its best so far. A zone does not, because its rows could not be

@@ -255,3 +255,16 @@ def test_only_exact_counts_give_standard_errors(scopes: dict[str, int], with_sig
     save({scope: (np.abs(counts) + 50, 9) for scope, (counts, _) in release(scopes).items()}, with_sigmas=with_sigmas)
     margent(f"fit t {how} -o out")
     assert {(bool(row["estimate"]), row["se"]) for row in rows(read("out/parameters.csv"))} == {(True, "")}
+
+
+def test_a_distance_as_small_as_rounding_is_verified() -> None:
+    write("r.csv", "a,x,w\nu,700001,1\nv,20000,2\nw,9000,3\n")
+    write("a.csv", "a,count,sigma\nu,7,0\nv,11,0\nw,19,0\n")
+    write("x.csv", "a,sum(x),sigma\nu,4900007,0.5\nv,220000,0.5\nw,171000,2\n")
+    problem = "a.csv x.csv --prior r.csv --weight w"
+    margent(f"fit {problem} --smooth -o out")
+    report = load("out/report.json")
+    assert report["distance"] == pytest.approx(0, abs=0.01)
+    margent(f"verify {problem} out")
+    write("out/report.json", json.dumps({**report, "distance": report["distance"] + 1e-6}))
+    assert "FALSE  the distance" in margent(f"verify {problem} out", 1).stdout

@@ -197,6 +197,18 @@ static margent_error check_gap(audit *a)
     return MARGENT_OK;
 }
 
+/* Scaling a cell for its file and back rounds it. The distance is a norm, so it moves by at most
+ * the sum of those roundings over their sigmas, which shows if the cells hardly moved. */
+static void compare_smoothed_distance(audit *a)
+{
+    double distance = mg_distance(&a->given, a->met.p, a->options.norm), rounding = 0;
+    for (size_t c = 0; c < a->given.layout->cell_count; c++)
+        if (a->given.sigma[c] > 0 && !isnan(a->given.p[c]))
+            rounding += MG_ROUNDING * fabs(a->given.p[c]) / a->given.sigma[c];
+    if (!(fabs(a->claim->distance - distance) <= rounding))
+        compare_figure(a, "distance", a->claim->distance, distance);
+}
+
 static margent_error check_smoothed(audit *a)
 {
     const mg_claim *claim = a->claim;
@@ -218,7 +230,7 @@ static margent_error check_smoothed(audit *a)
                              &witness, a->cells, &entropy, &holds);
     mg_smoothing_free(&smoothing);
     MG_TRY(err);
-    compare_figure(a, "distance", claim->distance, mg_distance(&a->given, a->met.p, options.norm));
+    compare_smoothed_distance(a);
     find(a, holds, "the fit is the best at a smoothing of %s: there is no duality gap",
          mg_figure(claim->smoothing).text);
     return holds && claim->record_weights ? check_gap(a) : MARGENT_OK;
@@ -247,7 +259,7 @@ static margent_error check_followed(audit *a)
     }
     margent_result_free(fit);
     if (stopped) return mg_fail(a->ctx, MARGENT_ERROR_STOPPED, "the smoothed fit was cut short");
-    compare_figure(a, "distance", claim->distance, mg_distance(&a->given, a->met.p, options.norm));
+    compare_smoothed_distance(a);
     find(a, near, "the population has the held cells, and is within %s of a new smoothed fit",
          mg_significant(claim->max_error, 2).text);
     return MARGENT_OK;

@@ -25,9 +25,17 @@ static int *without_last(const mg_rows *rows, mg_pool *pool)
     return states;
 }
 
+static mg_variable *without_gaps(const margent_problem *problem, mg_pool *pool)
+{
+    int count = problem->layout.variable_count;
+    mg_variable *variables = MG_COPY(pool, mg_variable, problem->variables, count);
+    for (int v = 0; variables && v < count; v++) variables[v].is_gap = NULL;
+    return variables;
+}
+
 /* Drops the features and the variable `record`, so that a missing answer is a state like any other.
  * Shares that a table leaves out are unknown. */
-static void make_plain(margent_problem *zone, int *states, mg_pool *pool)
+static void make_plain(margent_problem *zone, int *states, mg_variable *variables, mg_pool *pool)
 {
     if (zone->records.numbers) states = without_last(&zone->distinct, pool);
     zone->layout.features = NULL;
@@ -39,6 +47,7 @@ static void make_plain(margent_problem *zone, int *states, mg_pool *pool)
         for (size_t i = 0; i < zone->layout.tables[t].cell_count; i++)
             if (zone->tables[t].unit != MG_UNIT_COUNT && mg_is_gap_cell(zone, t, i))
                 zone->p[zone->layout.tables[t].first_cell + i] = NAN;
+    zone->variables = variables;
 }
 
 /* In a table of counts or shares. */
@@ -120,12 +129,13 @@ margent_error mg_unspread(margent_context *ctx, const margent_problem *problem, 
     margent_problem *zones = MG_COPY(pool, margent_problem, problem->zones, problem->zone_count);
     bool plain = !needs_features(problem);
     int *states = plain ? without_last(&problem->distinct, pool) : NULL;
+    mg_variable *variables = plain ? without_gaps(problem, pool) : NULL;
     MG_TRY(mg_pool_check(ctx, pool));
     if (problem->zone_count) whole->zones = zones;
     for (size_t z = 0; z <= problem->zone_count; z++) {
         margent_problem *zone = z ? &zones[z - 1] : whole;
         if (plain)
-            make_plain(zone, states, pool);
+            make_plain(zone, states, variables, pool);
         else
             leave_out(zone, whole, pool);
     }

@@ -244,3 +244,14 @@ def test_a_population_with_a_sum_is_of_those_who_answered(column: str) -> None:
         found[row["zone"], row["a"]] += int(row["count"])
         ages[row["zone"]] += int(row["count"]) * int(row["age"])
     assert (found, ages) == (counts, sums)
+
+
+def test_a_repair_shows_the_members_without_an_answer_that_it_needs() -> None:
+    write("r.csv", "a,b\nx,u\ny,\n")
+    write("a.csv", "a,count\nx,6\ny,4\n")
+    write("b.csv", "b,count\nu,10\n")
+    problem = "a.csv b.csv --prior r.csv --hold a"
+    margent(f"populate {problem} --repair -o out")
+    assert read("out/tables/b.csv") == "b,count\nu,6\nNA,4\n"
+    assert load("out/report.json")["distance"] == pytest.approx(0.8)
+    margent(f"verify {problem} out")

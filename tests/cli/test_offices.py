@@ -95,9 +95,15 @@ def test_doubt_in_a_foreign_table(text: str, message: str) -> None:
 
 
 AGES = ("young,5120,29.21", "mid,8433,48.11", "old,3977,22.69")
-OUTLINE = rows(
-    "Label,Estimate", "Total:,1000", "  Male:,470", "    young,120", "    old,350", "  Female:,530", "    young,110", "    old,420"
-)  # fmt: skip
+OUTLINE = """Label,Estimate
+Total:,1000
+  Male:,470
+    young,120
+    old,350
+  Female:,530
+    young,110
+    old,420
+"""
 
 
 @pytest.mark.parametrize(

@@ -121,12 +121,37 @@ Total:,1000
             [312, 298, None, None, 1022, 1104],
         ),
         (OUTLINE, [120, 350, 110, 420]),
+        (rows("sex,Full time,Part time", "f,5100,1950", "m,7000,2000"), [5100, 1950, 7000, 2000]),
+        (
+            rows("Area,Owner,Renter,Households", "a,900,890,1810", "b,1300,700,2020", "c,800,660,1480"),
+            [1810, 2020, 1480],
+        ),
+        (rows("Region,Thousands", "a,1203", "b,2451", "c,987", "d,1502", "e,22.4"), [1203, 2451, 987, 1502, 22.4]),
+        (rows("Rent,Households", "Fixed,1200", "Percent of income,80", "Average,54"), [1200, 80, 54]),
     ],
 )
 def test_the_counts_are_found(text: str, counts: list[int]) -> None:
     write("t.csv", text)
     assert json.loads(margent("read t.csv").stdout)["tables"][0]["count"] == counts
     margent("check t.csv")
+
+
+def test_the_margin_of_a_share_is_not_that_of_its_count() -> None:
+    write("t.csv", rows("age,count,moe,percent,moe", "young,5120,329,56.3,1.5", "old,3977,164.5,43.7,1.4"))
+    assert json.loads(margent("read t.csv").stdout)["tables"][0]["sigma"] == pytest.approx([200, 100])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rows("Question,Number", "Car,900", "  Yes,500", "  No,400", "Bike,900", "  Yes,320", "  No,580"),
+        rows("Area,Number", "North,900", "  women,480", "South,700", "  women,330", "East,610", "  women,300"),
+        rows("age,Freq.,Percent,Cum.", "young,21,28.38,28.38", "mid,31,41.89,70.27", "old,22,29.73,100.00"),
+    ],
+)
+def test_what_would_count_people_twice_is_refused(text: str) -> None:
+    write("t.csv", text)
+    margent("read t.csv", 2)
 
 
 def test_an_outline_shares_its_variables_and_has_its_totals_checked() -> None:
@@ -173,7 +198,7 @@ def test_other_measures_are_not_counted(text: str, odd: str, members: int) -> No
     margent("read t.csv --totals margins")
 
 
-@pytest.mark.parametrize("figures", [(50, 50, 50), (2, 2, 2, 2), (39, 0, 39, 39)])
+@pytest.mark.parametrize("figures", [(200, 200, 200, 200), (3, 3, 3, 3, 3), (39, 0, 39, 39)])
 def test_a_last_state_may_be_constant_by_chance(figures: tuple[int, ...]) -> None:
     lines = (f"z{i},{120 + 17 * i},{n}" for i, n in enumerate(figures))
     test_population(rows("zone,own,rent", *lines), "", sum(120 + 17 * i + n for i, n in enumerate(figures)))

@@ -7,6 +7,7 @@
 #include "io/read/words.h"
 
 enum { FIRST_YEAR = 1800, LAST_YEAR = 2200, SAMPLE = 64 };
+static const char YEAR_WORDS[] = "year|date|time|jahr|";
 
 static bool has_stem(const char *text, const char *stem)
 {
@@ -53,20 +54,22 @@ static bool read_year(const char *field, double *year)
     return mg_parse_number(field, '.', year) && *year >= FIRST_YEAR && *year <= LAST_YEAR;
 }
 
-/* Under any name, years recur as counts of that size would not. */
+/* Under any name, years recur as counts of that size would not. A last column may well count those
+ * who work "Part time". */
 bool mg_holds_years(const mg_sheet *sheet, int column)
 {
     bool seen[LAST_YEAR - FIRST_YEAR + 1] = {0}, beside_figures = false;
+    bool last = column + 1 == sheet->width;
     size_t distinct = 0;
     for (size_t r = 0; r < sheet->height; r++) {
         double year;
         if (!read_year(mg_field(sheet, r, column), &year)) return false;
         distinct += !seen[(int)year - FIRST_YEAR];
         seen[(int)year - FIRST_YEAR] = true;
-        beside_figures |=
-            column + 1 < sheet->width && !read_year(mg_field(sheet, r, column + 1), &year);
+        beside_figures |= !last && !read_year(mg_field(sheet, r, column + 1), &year);
     }
-    return mg_has_word(sheet->names[column], "year|date|time|jahr|") ||
+    if (last) return mg_is_one_of(sheet->names[column], YEAR_WORDS);
+    return mg_has_word(sheet->names[column], YEAR_WORDS) ||
            (beside_figures && 3 * distinct <= sheet->height);
 }
 
@@ -165,8 +168,7 @@ static bool may_be_shares(const restating *x)
     return marked;
 }
 
-/* No two states have one name. */
-static bool has_namesake(const mg_sheet *sheet, int column)
+bool mg_has_namesake(const mg_sheet *sheet, int column)
 {
     for (int c = 0; c < sheet->width; c++)
         if (c != column && strcmp(sheet->names[column], sheet->names[c]) == 0) return true;
@@ -184,12 +186,12 @@ margent_error mg_is_spare(margent_context *ctx, mg_store *store, const mg_sheet 
     if (*spare || sheet->tiers || before != MG_UNIT_COUNT || (x.named && unit == MG_UNIT_COUNT))
         return MARGENT_OK;
     x.whole = unit == MG_UNIT_PROBABILITY ? 1 : 100;
-    *spare = unit == MG_UNIT_PERCENT && has_namesake(sheet, column);
+    *spare = unit == MG_UNIT_PERCENT && mg_has_namesake(sheet, column);
     if (*spare || !may_be_shares(&x)) return MARGENT_OK;
     return find_shares(ctx, store, &x, kept, count - 1, spare);
 }
 
-bool mg_ends_with_sum(const mg_sheet *sheet, const int *columns, int count)
+int mg_count_parts(const mg_sheet *sheet, const int *columns, int count)
 {
     enum { MOST_PARTS = 128 };
     double missed[MOST_PARTS] = {0}, all[MOST_PARTS] = {0}, whole, part;
@@ -199,13 +201,13 @@ bool mg_ends_with_sum(const mg_sheet *sheet, const int *columns, int count)
         for (int n = 1; n < count && n < MOST_PARTS; n++) {
             if (!number_at(sheet, r, columns[count - 1 - n], &part)) break;
             rest -= part;
-            missed[n] += fabs(rest);
+            missed[n] += fabs(rest) <= MG_PERTURBATION * sqrt(n + 1) ? fabs(rest) : INFINITY;
             all[n] += whole;
         }
     }
-    for (int n = 2; n < MOST_PARTS; n++)
-        if (missed[n] < MG_LIKELY_DRIFT * all[n]) return true;
-    return false;
+    for (int n = MOST_PARTS - 1; n > 1; n--)
+        if (missed[n] < MG_LIKELY_DRIFT * all[n]) return n;
+    return 0;
 }
 
 bool mg_has_interval(const mg_sheet *sheet, int column)

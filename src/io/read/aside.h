@@ -16,8 +16,11 @@ bool mg_holds_ends(const mg_sheet *sheet, int column);
 margent_error mg_is_spare(margent_context *ctx, mg_store *store, const mg_sheet *sheet,
                           const int *kept, int count, int column, bool *spare);
 
-/* Whether the last of these columns is, give or take a little, the sum of two or more before it. */
-bool mg_ends_with_sum(const mg_sheet *sheet, const int *columns, int count);
+/* No two states have one name. */
+bool mg_has_namesake(const mg_sheet *sheet, int column);
+
+/* How many of these columns add up to the last, give or take a little noise: two or more, or 0. */
+int mg_count_parts(const mg_sheet *sheet, const int *columns, int count);
 
 /* Whether the two columns after this one lie about equally far below and above it in every row. */
 bool mg_has_interval(const mg_sheet *sheet, int column);

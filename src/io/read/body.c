@@ -1,6 +1,7 @@
 #include "io/read/body.h"
 
 #include <limits.h>
+#include <math.h>
 
 #include "io/read/caps.h"
 #include "io/read/column.h"
@@ -263,18 +264,37 @@ static int find_levels(const mg_sheet *sheet, unsigned char *levels)
     return deepest;
 }
 
-/* Indented labels that recur, as ages do under each sex, are a variable for each level. A row with
- * parts is their total. A single row above all others needs no column. */
-static margent_error unfold(margent_context *ctx, mg_store *store, mg_sheet *sheet)
+static double first_figure(const mg_sheet *sheet, size_t row)
 {
-    mg_classes labels = {0};
-    unsigned char *levels;
-    MG_TRY(mg_split_classes(ctx, store, sheet, 0, &labels));
-    MG_TRY(MG_TAKE(ctx, store, levels, sheet->height));
-    int count = find_levels(sheet, levels), first = 1;
-    for (size_t r = 1; r < sheet->height; r++) first &= levels[r] > 0;
-    if (labels.count == sheet->height || count - first < 2) return MARGENT_OK;
+    const char *field = mg_field(sheet, row, 1);
+    double value;
+    return mg_parse_number(field, '.', &value) || mg_parse_number(field, ',', &value) ? value : NAN;
+}
 
+/* Whether each row with parts is their sum, as far as they are known. Sections that each count
+ * everybody are not parts of one table, so the outermost rows must differ. */
+static bool adds_up(const mg_sheet *sheet, const unsigned char *levels, int count)
+{
+    double sums[MG_MOST_ARITY + 1] = {0}, least = INFINITY, most = 0;
+    size_t outermost = 0;
+    for (size_t r = sheet->height; r--;) {
+        double own = first_figure(sheet, r), *parts = &sums[levels[r] + 1];
+        if (levels[r] + 1 < count && (isnan(own) || fabs(own - *parts) > MG_MOST_DRIFT * own))
+            return false;
+        *parts = 0;
+        sums[levels[r]] += own;
+        if (levels[r]) continue;
+        outermost++;
+        least = fmin(least, own);
+        most = fmax(most, own);
+    }
+    return outermost == 1 || most - least > MG_LIKELY_DRIFT * most;
+}
+
+/* A column for each level from `first` on, in which a row with parts is their total. */
+static margent_error spell_out(margent_context *ctx, mg_store *store, const unsigned char *levels,
+                               int first, int count, mg_sheet *sheet)
+{
     int more = count - first - 1;
     size_t width = (size_t)sheet->width + (size_t)more;
     const char **names, **fields, *path[MG_MOST_ARITY] = {0};
@@ -292,6 +312,27 @@ static margent_error unfold(margent_context *ctx, mg_store *store, mg_sheet *she
     }
     widen(sheet, names, fields, more);
     sheet->depths = NULL;
+    return MARGENT_OK;
+}
+
+/* Indented labels that recur, as ages do under each sex, are a variable for each level, if those
+ * tell the rows apart. A single row above all others needs no variable. */
+static margent_error unfold(margent_context *ctx, mg_store *store, mg_sheet *sheet)
+{
+    mg_classes labels = {0}, paths = {0};
+    unsigned char *levels;
+    MG_TRY(mg_split_classes(ctx, store, sheet, 0, &labels));
+    MG_TRY(MG_TAKE(ctx, store, levels, sheet->height));
+    int count = find_levels(sheet, levels), first = 1;
+    for (size_t r = 1; r < sheet->height; r++) first &= levels[r] > 0;
+    size_t repeats = sheet->height - labels.count;
+    if (repeats < 2 || 4 * repeats < sheet->height || count - first < 2 ||
+        !adds_up(sheet, levels, count))
+        return MARGENT_OK;
+    mg_sheet wide = *sheet;
+    MG_TRY(spell_out(ctx, store, levels, first, count, &wide));
+    for (int c = 0; c < count - first; c++) MG_TRY(mg_split_classes(ctx, store, &wide, c, &paths));
+    if (paths.count == sheet->height) *sheet = wide;
     return MARGENT_OK;
 }
 

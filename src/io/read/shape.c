@@ -12,6 +12,7 @@ typedef struct finder {
     const mg_sheet *sheet;
     const mg_settings *settings;
     int *columns, count;
+    int restated;   /* the column whose shares the one column of shares held, or 0 */
     bool *is_label; /* per column of the sheet: it holds labels, even if they are numbers */
 } finder;
 
@@ -43,7 +44,8 @@ static bool is_numeric(const finder *f, int place)
 
 static bool holds_values(const finder *f, int place)
 {
-    return mg_is_value_name(name_at(f, place)) && is_numeric(f, place);
+    bool restated = f->restated && f->columns[place] == f->restated;
+    return (restated || mg_is_value_name(name_at(f, place))) && is_numeric(f, place);
 }
 
 /* The fewest leading columns, but at least `least`, that tell all rows apart; else `most`. */
@@ -134,6 +136,22 @@ static bool is_lettered(const finder *f, int first)
     return first < f->count - 1;
 }
 
+/* A last column such as Persons is the total of a cross-tab if all others that the rows differ
+ * without add up to it. Sets *labels as weigh_crosstab() does. */
+static margent_error take_sum_as_total(const finder *f, int numeric, int *labels)
+{
+    int last = f->count - 1, key;
+    if (mg_is_tidy_name(name_at(f, last)) || f->settings->totals == MG_TOTALS_STATES)
+        return MARGENT_OK;
+    int parts = mg_count_parts(f->sheet, f->columns + numeric, f->count - numeric);
+    if (!parts) return MARGENT_OK;
+    MG_TRY(key_length(f, numeric, last, &key));
+    if (key != last - parts) return MARGENT_OK;
+    f->sheet->names[f->columns[last]] = "Total";
+    *labels = key;
+    return MARGENT_OK;
+}
+
 /* Numeric columns at the end are states in a cross-tab if the rows differ without them. Sets
  * *labels to the number of columns before the states, or to 0 for a plain table. */
 static margent_error weigh_crosstab(const finder *f, bool demanded, int *labels)
@@ -142,8 +160,8 @@ static margent_error weigh_crosstab(const finder *f, bool demanded, int *labels)
     *labels = marked_crosstab(f, numeric);
     if (*labels) return MARGENT_OK;
     bool named = mg_suggests_values(name_at(f, last)), lettered = is_lettered(f, numeric);
-    if (named && !mg_is_tidy_name(name_at(f, last)))
-        named = !mg_ends_with_sum(f->sheet, f->columns + numeric, f->count - numeric);
+    if (named && !demanded) MG_TRY(take_sum_as_total(f, numeric, labels));
+    if (*labels) return MARGENT_OK;
     if (!demanded && (numeric == last || (named && !lettered))) return MARGENT_OK;
     MG_TRY(key_length(f, numeric, last, &key));
     size_t distinct, height = f->sheet->height;
@@ -292,8 +310,14 @@ static margent_error choose_columns(finder *f, mg_shape *shape)
                     (settings->by && mg_same_label(settings->by, name));
         bool valued = settings->value && mg_same_label(settings->value, name);
         bool spare = mg_find_listed(settings->ignored, name);
-        if (!spare && !told && !valued && after_figures)
+        if (!spare && !told && !valued && after_figures) {
+            int figures = f->columns[f->count - 1];
             MG_TRY(mg_is_spare(f->ctx, f->store, sheet, f->columns, f->count, c, &spare));
+            if (spare && mg_is_value_name(name) && !mg_has_namesake(sheet, c))
+                f->restated = figures;
+            /* A margin of error goes with the figures before it. */
+            spare |= mg_is_margin_of_error(name) && c - 1 != figures && mg_is_numeric(sheet, c - 1);
+        }
         if (spare) {
             mg_phrase_list(&shape->left_out, name);
         } else if (!told && after_figures && mg_is_margin_of_error(name)) {
@@ -398,7 +422,7 @@ static margent_error place_columns(finder *f, mg_csv_layout *layout, mg_shape *s
 
 margent_error mg_find_shape(margent_context *ctx, mg_draft *draft, mg_sheet *sheet, mg_shape *shape)
 {
-    finder f = {ctx, &draft->scratch, sheet, draft->settings, NULL, 0, NULL};
+    finder f = {ctx, &draft->scratch, sheet, draft->settings, NULL, 0, 0, NULL};
     MG_TRY(MG_TAKE(ctx, f.store, f.columns, (size_t)sheet->width));
     MG_TRY(MG_TAKE(ctx, f.store, f.is_label, (size_t)sheet->width));
     *shape = (mg_shape){.labels = f.columns, .sigma = -1, .high = -1};

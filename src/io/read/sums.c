@@ -17,7 +17,6 @@ enum {
     THIN_FOREIGN = 5,    /* ... and of a total at either end of a foreign table, */
     THIN_THROUGHOUT = 3, /* ... or of one there that fits three lines or more */
     STATED = 1000,       /* the worth of the user's word */
-    PERTURBATION = 5,    /* how many last digits an office moves a figure by */
     PIVOTS = 4           /* lines in which to look for a subtotal's parts */
 };
 
@@ -67,7 +66,7 @@ static evidence weigh(const grid *g, const figure *whole, int first, int end, mg
 {
     const figure *from = row_of(g, g->running, first), *to = row_of(g, g->running, end);
     const figure *second = row_of(g, g->running, first + 1);
-    double noise = fmax(PERTURBATION * g->digit, g->step) * sqrt(end - first + 1);
+    double noise = fmax(MG_PERTURBATION * g->digit, g->step) * sqrt(end - first + 1);
     double sizes[MOST_LINES], widest = 0, missed = 0, all = 0, share = NAN;
     int fits = 0, misfits = 0, telling = 0, open = 0;
     for (int k = 0; k < g->lines; k++) {

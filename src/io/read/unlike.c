@@ -19,6 +19,7 @@ typedef struct tally {
 
 typedef struct states {
     const mg_axis *axis;
+    bool are_columns; /* of a cross-tab that does not say what they are states of */
     tally *tallies;
     bool *odd;
 } states;
@@ -28,6 +29,11 @@ static void add(tally *sum, tally t)
     if (!t.figures) return;
     *sum = (tally){sum->figures + t.figures, sum->wholes + t.wholes, sum->fractions + t.fractions,
                    sum->figures ? fmin(sum->least, t.least) : t.least, fmax(sum->most, t.most)};
+}
+
+static bool is_whole(double size)
+{
+    return fabs(size - rint(size)) <= 1e-12 * size;
 }
 
 /* The odd states, or the others, taken together. */
@@ -43,56 +49,60 @@ static tally pool(const states *s, bool odd, int *count)
     return sum;
 }
 
-/* With a number, as in "under 5%", it is a band. */
-static const char *find_percentages(states *s)
+/* With a number, as in "under 5%", a label is a band. "Average" and "Percent of income" may be
+ * answers too, so such words need a figure that is not whole. */
+static const char *find_by_label(states *s)
 {
     int count;
     for (int i = 0; i < s->axis->count; i++) {
         const char *label = s->axis->labels[i];
-        s->odd[i] = (strchr(label, '%') || mg_has_word(label, "percent|percentage|pct|")) &&
-                    !strpbrk(label, "0123456789");
+        tally own = s->tallies[i];
+        bool sign = strchr(label, '%') || mg_is_one_of(label, "percent|per cent|percentage|pct|");
+        s->odd[i] = own.least <= LARGE &&
+                    ((sign && !strpbrk(label, "0123456789")) ||
+                     (own.wholes < own.figures &&
+                      mg_has_word(label, "percent|percentage|pct|average|mean|median|")));
     }
-    tally odd = pool(s, true, &count);
-    bool mixed = odd.figures && odd.least <= LARGE && pool(s, false, &count).most > LARGE;
-    return mixed ? "percentages among counts" : NULL;
+    tally rest = pool(s, false, &count);
+    bool mixed = pool(s, true, &count).figures && rest.figures > 1 && rest.wholes == rest.figures;
+    return mixed ? "percentages or averages among counts" : NULL;
 }
 
-/* A figure with one decimal is whole once in ten times. */
+/* A figure with one decimal is whole once in ten times. Offices also give only their small figures
+ * a decimal, so among rows the counts must be one state, and the others no larger than shares. */
 static const char *find_fractions(states *s)
 {
     int with, without;
     for (int i = 0; i < s->axis->count; i++) s->odd[i] = s->tallies[i].fractions > 0;
     tally odd = pool(s, true, &with), rest = pool(s, false, &without);
-    if (!with || rest.most < LARGE) return NULL;
+    if (odd.fractions < fmax(SEVERAL, 2 * odd.wholes) || rest.most < LARGE) return NULL;
     double bits = rest.wholes * log2(10) - fmin(with, without) * log2(with + without);
-    bool throughout = odd.fractions >= SEVERAL && odd.fractions >= 2 * odd.wholes;
-    bool small = odd.most <= LARGE && odd.most < rest.least;
-    return bits >= SURE && (throughout || small) ? "fractions among whole numbers" : NULL;
+    bool of_units = without == 1 && odd.most <= LARGE;
+    return bits >= SURE && (s->are_columns || of_units) ? "fractions among whole numbers" : NULL;
 }
 
-/* A year or a code after the figures. Counts near n differ by about its root, so small and round
- * ones are often equal by chance. */
+/* A year or a code after the figures. Small or round counts are often equal by chance or design. */
 static const char *find_constant(states *s)
 {
     int last = s->axis->count - 1, count;
     for (int i = 0; i <= last; i++) s->odd[i] = i == last;
     tally own = s->tallies[last];
-    if (s->axis->name || own.figures < SEVERAL || own.least < own.most) return NULL;
+    if (!s->are_columns || own.figures < SEVERAL || own.least < own.most || own.most < 10 ||
+        is_whole(own.most / 5))
+        return NULL;
     for (int i = 0; i < last; i++) {
         tally other = s->tallies[i];
         if (other.figures > own.figures || (other.figures > 1 && other.least == other.most))
             return NULL;
     }
-    double step = fmod(own.most, 5) == 0 ? 5 : 1;
-    double bits = (own.figures - 1) * log2(3 * sqrt(own.most) / step);
-    return bits >= SURE && pool(s, false, &count).most >= LARGE ? "the same figure in every row"
-                                                                : NULL;
+    return pool(s, false, &count).most >= LARGE ? "the same figure in every row" : NULL;
 }
 
 margent_error mg_check_alike(margent_context *ctx, mg_draft *draft, const mg_plain *table, int axis,
                              const mg_role *roles)
 {
     states s = {.axis = table->axes[axis]};
+    s.are_columns = axis == table->arity - 1 && s.axis->across && !s.axis->name;
     bool both_named = table->arity == 2 && s.axis->across && s.axis->name && s.axis->across->name;
     if (!table->is_foreign || both_named || table->unit != MG_UNIT_COUNT || s.axis->count < 2 ||
         table->origin->role != MARGENT_TABLES || draft->settings->totals != MG_TOTALS_AUTO ||
@@ -104,10 +114,9 @@ margent_error mg_check_alike(margent_context *ctx, mg_draft *draft, const mg_pla
         int state = table->labels[r * (size_t)table->arity + (size_t)axis];
         double size = fabs(table->values[r]);
         if (state == MG_TOTAL || (roles && roles[state].kind) || !(size > 0)) continue;
-        add(&s.tallies[state],
-            (tally){1, size == floor(size), 2 * size != floor(2 * size), size, size});
+        add(&s.tallies[state], (tally){1, is_whole(size), !is_whole(2 * size), size, size});
     }
-    const char *sign = find_percentages(&s);
+    const char *sign = find_by_label(&s);
     if (!sign) sign = find_fractions(&s);
     if (!sign) sign = find_constant(&s);
     if (!sign) return MARGENT_OK;

@@ -67,6 +67,8 @@ mg_sound mg_sound_of(const char *label);
 #define MG_MOST_DRIFT 0.1
 /* A label that only hints at a total must come this near. */
 #define MG_LIKELY_DRIFT 0.02
+/* How many last digits an office moves a figure by. */
+enum { MG_PERTURBATION = 5 };
 
 /* What programs call a column that had no name. */
 static inline bool mg_is_no_name(const char *name)

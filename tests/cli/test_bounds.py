@@ -63,3 +63,37 @@ def test_fractions_may_fit_where_no_whole_numbers_do() -> None:
     margent("bounds t --over a,b,c")
     assert "No population" in margent("bounds t --over a,b,c --whole -o out", 1).stderr
     margent("verify t out")
+
+
+def ranges(arguments: str) -> list[tuple[float, float]]:
+    """The ends that a run proves, attains, and passes verification with."""
+    inputs = arguments.partition(" --over")[0]
+    found = rows(margent(f"bounds {arguments} --time-limit 10 -o out").stdout)
+    margent(f"verify {inputs} out")
+    return [(float(row["min"]), float(row["max"])) for row in found]
+
+
+@pytest.mark.parametrize("most", [10**7, 10**8, 10**11, 10**12])
+@pytest.mark.parametrize("figure", ["sum", "mean"])
+def test_the_rounding_of_a_sum_rules_out_nobody(most: int, figure: str) -> None:
+    for seed in range(8):
+        draw = random.Random(seed).randrange
+        counts = {age: draw(most // 10, most) for age in (17, 30, 43)}
+        years = sum(age * count for age, count in counts.items())
+        write("a.csv", "age,count\n" + "".join(f"{age},{count}\n" for age, count in counts.items()))
+        write("s.csv", f"{figure}(age)\n{years if figure == 'sum' else years / sum(counts.values())}\n")
+        for ends, count in zip(ranges("a.csv s.csv --over age --whole"), counts.values(), strict=True):
+            assert ends == pytest.approx((count, count), abs=0.01)
+
+
+def test_the_rounding_of_a_mean_rules_out_no_population() -> None:
+    counts = {10952: 15053599586, 42150: 8174315102, 66867: 7933470171, 89038: 15079592552}
+    write("a.csv", "pay,count\n" + "".join(f"{pay},{count}\n" for pay, count in counts.items()))
+    write("m.csv", f"mean(pay)\n{sum(pay * count for pay, count in counts.items()) / sum(counts.values())}\n")
+    margent("populate a.csv m.csv -o out")
+
+
+def test_a_whole_mean_may_miss_by_the_tolerance() -> None:
+    write("a.csv", "g,x,count\nu,3,20\nu,9,0\nv,3,5\nv,9,5\n")
+    write("m.csv", "g,mean(x)\nu,2.9999999999\nv,6\n")
+    assert ranges("a.csv m.csv --over x --whole") == [(25, 25), (5, 5)]

@@ -145,7 +145,8 @@ static margent_error close_ranges(ranges *r, double people)
     for (int t = r->asked.first_table; !flows && t < r->asked.targets.layout->table_count; t++)
         MG_CHECK(close_by_program(r, t));
     r->found->sharp = !any_open(r, 0, r->asked.count, r->tolerance);
-    if (people > 0 && !flows) MG_CHECK(mg_narrow_to_whole(r->ctx, &r->asked, people, r->found));
+    if (people > 0 && !flows)
+        MG_CHECK(mg_narrow_to_whole(r->ctx, &r->asked, people, r->tolerance, r->found));
     if (people > 0) r->found->proofs = NULL;
 done:
     mg_flow_free(flow);

@@ -3,6 +3,7 @@
 #include "task/bounds/whole.h"
 
 #include "task/bounds/flow.h"
+#include "task/populate/controls.h"
 #include "task/populate/integer.h"
 
 static const double MOST_ASSIGNMENTS = 1e6, NEAR = 1e-6;
@@ -11,7 +12,8 @@ enum { MOST_ITERATIONS = 1000000000 };
 typedef struct whole_program {
     margent_context *ctx;
     const mg_asked *asked;
-    mg_sparse columns;      /* what each possible assignment adds to the cells, and to the total */
+    mg_sparse columns; /* what each possible assignment adds to the cells, and to the total */
+    mg_controls controls;
     mg_range *ends;         /* per cell, and last for the total: in people, finite */
     mg_range *attained;     /* per asked cell */
     double *cells, *values; /* scratch, as `ends` */
@@ -25,18 +27,17 @@ static void add_assignment(whole_program *s, const int *assignment)
     const mg_network *base = targets->space.base;
     if (base && mg_score(&base->layout, base->log, assignment) == -INFINITY) return;
     size_t count = mg_entries_of(targets->layout, assignment, s->entries);
-    for (size_t i = 0; i < count; i++)
-        if (mg_is_zero(targets, (size_t)s->entries[i].row)) return;
-    s->entries[count++] = (mg_entry){(int)targets->layout->cell_count, 1};
     for (size_t i = 0; i < count; i++) {
-        mg_entry e = s->entries[i];
-        mg_sparse_put(&s->columns, e.row, e.value);
-        s->cells[e.row] = fmax(s->cells[e.row], fabs(e.value));
+        size_t cell = (size_t)s->entries[i].row;
+        if (mg_is_zero(targets, cell) && s->entries[i].value > s->controls.cells[cell].slack)
+            return;
     }
+    s->entries[count++] = (mg_entry){(int)targets->layout->cell_count, 1};
+    for (size_t i = 0; i < count; i++)
+        mg_sparse_put(&s->columns, s->entries[i].row, s->entries[i].value);
     mg_sparse_close(&s->columns);
 }
 
-/* Leaves the size of each cell's largest entry in `cells`. */
 static margent_error list_assignments(whole_program *s, int *assignment)
 {
     const mg_targets *targets = &s->asked->targets;
@@ -58,7 +59,8 @@ static margent_error list_assignments(whole_program *s, int *assignment)
     return s->columns.err;
 }
 
-/* Returns false if a cell has no value left. */
+/* Returns false if a cell has no value left. A sum of fractions gets room for its rounding, which
+ * would otherwise prove the program empty. */
 static bool set_ends(whole_program *s, double people)
 {
     const mg_targets *targets = &s->asked->targets;
@@ -68,13 +70,17 @@ static bool set_ends(whole_program *s, double people)
     for (int t = 0; t < layout->table_count; t++)
         for (size_t i = 0; i < layout->tables[t].cell_count; i++) {
             size_t c = layout->tables[t].first_cell + i;
-            mg_range ends = mg_ends(targets, c);
-            ends = mg_is_derived(layout, t) ? (mg_range){ends.low * people, ends.high * people}
-                                            : mg_whole_ends(ends, people);
-            double most = s->cells[c] * total.high;
-            s->ends[c] = (mg_range){fmax(ends.low, mg_is_signed(layout, c) ? -most : 0),
-                                    fmin(ends.high, most)};
-            possible &= s->ends[c].low <= s->ends[c].high + NEAR;
+            const mg_control *control = &s->controls.cells[c];
+            if (mg_is_derived(layout, t)) {
+                double room = control->step > 0 ? MG_ROUNDING * total.high : control->slack;
+                if (control->step == 1) room = 0;
+                s->ends[c] = (mg_range){control->nearest.low - room, control->nearest.high + room};
+                possible &= mg_control_is_met(control, control->nearest.low);
+            } else {
+                mg_range ends = mg_whole_ends(mg_ends(targets, c), people);
+                s->ends[c] = (mg_range){fmax(ends.low, 0), fmin(ends.high, total.high)};
+                possible &= s->ends[c].low <= s->ends[c].high;
+            }
         }
     return possible;
 }
@@ -152,20 +158,23 @@ static margent_error narrow(whole_program *s, double people, mg_ranges *found)
             size_t i = layout->tables[t].first_cell + (k < count ? k : k - count) - asked->first;
             double sign = k < count ? -1 : 1, *end = sign > 0 ? &found->low[i] : &found->high[i];
             double proved = sign * *end * people;
-            if (!mg_is_derived(layout, t))
+            double near = NEAR;
+            if (mg_is_derived(layout, t))
+                near += 2 * s->controls.cells[asked->first + i].slack;
+            else
                 proved = mg_whole_ends((mg_range){sign * *end, 0}, people).low;
-            if (best_attained(s, i, sign) > proved + NEAR &&
+            if (best_attained(s, i, sign) > proved + near &&
                 !mg_progress(s->ctx, "whole bounds", (double)k, 2 * (double)count, NAN))
                 MG_TRY(minimise(s, i, sign, &proved));
             found->empty = proved == INFINITY;
-            found->sharp &= best_attained(s, i, sign) <= proved + NEAR;
+            found->sharp &= best_attained(s, i, sign) <= proved + near;
             *end = sign * proved / people;
         }
     return MARGENT_OK;
 }
 
 margent_error mg_narrow_to_whole(margent_context *ctx, const mg_asked *asked, double people,
-                                 mg_ranges *found)
+                                 double tolerance, mg_ranges *found)
 {
     const mg_layout *layout = asked->targets.layout;
     size_t count = layout->cell_count + 1;
@@ -183,6 +192,7 @@ margent_error mg_narrow_to_whole(margent_context *ctx, const mg_asked *asked, do
                        .entries = MG_NEW(&pool, mg_entry, mg_most_entries(layout) + 1)};
     int *assignment = MG_NEW(&pool, int, layout->variable_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
+    MG_CHECK(mg_controls_init(ctx, &pool, &asked->targets, people, tolerance, &s.controls));
     MG_CHECK(list_assignments(&s, assignment));
     found->empty = !set_ends(&s, people);
     MG_CHECK(narrow(&s, people, found));

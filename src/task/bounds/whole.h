@@ -6,6 +6,6 @@
 
 /* Narrows `found`, the ranges over fractions. `people` is the nominal total. */
 margent_error mg_narrow_to_whole(margent_context *ctx, const mg_asked *asked, double people,
-                                 mg_ranges *found);
+                                 double tolerance, mg_ranges *found);
 
 #endif

@@ -41,10 +41,11 @@ mg_range mg_control_around(const mg_control *control, double value)
                       step * ceil((value - control->slack) / step)};
 }
 
-static double in_people(double share, double nominal)
+static double in_people(const mg_control *control, double share, double nominal)
 {
     double people = share * nominal;
-    return fabs(people - round(people)) <= ROUNDING * fabs(people) ? round(people) : people;
+    bool whole = control->step == 1 && fabs(people - round(people)) <= ROUNDING * fabs(people);
+    return whole ? round(people) : people;
 }
 
 margent_error mg_controls_init(margent_context *ctx, mg_pool *pool, const mg_targets *targets,
@@ -64,9 +65,13 @@ margent_error mg_controls_init(margent_context *ctx, mg_pool *pool, const mg_tar
         if (!layout->features) *cell = (mg_control){.step = 1, .reach = {0, 1}};
         mg_range ends = mg_ends(targets, c);
         cell->known = mg_is_known(targets, c);
-        cell->ends = (mg_range){in_people(ends.low, nominal), in_people(ends.high, nominal)};
+        cell->ends =
+            (mg_range){in_people(cell, ends.low, nominal), in_people(cell, ends.high, nominal)};
         cell->reach = (mg_range){cell->reach.low * totals.high, cell->reach.high * totals.high};
-        cell->slack = cell->step > 0 ? fmin(slack, cell->step / 4) : slack;
+        /* Each person's entry is rounded, and so is the figure. That hides any finer step. */
+        double rounding = MG_ROUNDING * totals.high;
+        if (cell->step / 4 < rounding) cell->step = 0;
+        cell->slack = fmax(rounding, cell->step > 0 ? fmin(slack, cell->step / 4) : slack);
         double low = mg_control_around(cell, mg_nearest(cell->reach, cell->ends.low)).high;
         double high = mg_control_around(cell, mg_nearest(cell->reach, cell->ends.high)).low;
         if (low > high)

@@ -109,7 +109,8 @@ static double common_step(const mg_integer_program *m)
 }
 
 /* The least of (charge c - A'y) . x + y . b within the columns' bounds, for y = sign * duals. A
- * reduced cost that is only rounding counts as such, and not times a range of billions. */
+ * reduced cost that is only rounding counts as such, and not times a range of billions. A proof
+ * that there is no solution, with a charge of 0, gets no such allowance. */
 static double lagrangian(const mg_integer_program *m, double charge, double sign)
 {
     mg_sum sum = {0};
@@ -122,9 +123,9 @@ static double lagrangian(const mg_integer_program *m, double charge, double sign
         const column *c = &m->columns[j];
         mg_sum cost = {.rounded = charge * c->cost};
         for (size_t t = c->first; t < c->end; t++)
-            mg_sum_add(&cost, -sign * m->duals[m->terms[t].row] * m->terms[t].value);
+            mg_sum_add_product(&cost, -sign * m->duals[m->terms[t].row], m->terms[t].value);
         double reduced = mg_sum_value(cost);
-        bool level = fabs(reduced) <= noise;
+        bool level = charge != 0 && fabs(reduced) <= noise;
         double x = level ? mg_lp_value(m->lp, j) : reduced > 0 ? c->low : c->high;
         mg_sum_add_product(&sum, cost.rounded, x);
         mg_sum_add(&sum, cost.lost * x);

@@ -294,6 +294,7 @@ static int run_simplex(margent_context *ctx, mg_lp *lp, const mg_lp_settings *se
     parameters.out_dly = parameters.out_frq = 100; /* milliseconds */
     parameters.meth = settings->dual ? GLP_DUALP : GLP_PRIMAL;
     if (settings->tolerance > 0) parameters.tol_bnd = parameters.tol_dj = settings->tolerance;
+    parameters.tol_bnd = fmax(parameters.tol_bnd, settings->most_miss);
     double size = lp->row_count + lp->column_count;
     double slice = fmax(500, 1e8 / (glp_get_num_nz(lp->problem) + 20 * size + 1));
     /* A run far longer than any that converges is cycling. */

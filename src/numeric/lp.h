@@ -23,6 +23,7 @@ typedef struct mg_lp_settings {
     double tolerance;
     int most_iterations; /* in all, over a whole branch and bound too */
     bool first_solution; /* an integer program stops at its first solution */
+    double most_miss;    /* of a bound, where that is to be more than the tolerance */
 } mg_lp_settings;
 
 /* An empty program that minimises. It keeps no context, so it may outlive the one that made it.

@@ -97,3 +97,18 @@ def test_a_whole_mean_may_miss_by_the_tolerance() -> None:
     write("a.csv", "g,x,count\nu,3,20\nu,9,0\nv,3,5\nv,9,5\n")
     write("m.csv", "g,mean(x)\nu,2.9999999999\nv,6\n")
     assert ranges("a.csv m.csv --over x --whole") == [(25, 25), (5, 5)]
+
+
+def test_whole_ranges_are_sharp_among_millions() -> None:
+    draw = random.Random(0).randrange
+    counts = {(a, b, c): draw(10**6, 10**7) for a in "uvw" for b in "pqr" for c in "xyz"}
+    ab = {(a, b): sum(counts[a, b, c] for c in "xyz") for a in "uvw" for b in "pqr"}
+    bc = {(b, c): sum(counts[a, b, c] for a in "uvw") for b in "pqr" for c in "xyz"}
+    written = {**bc, ("p", "x"): f">={bc['p', 'x'] - 5}", ("r", "z"): f">={bc['r', 'z'] - 5}"}
+    write("ab.csv", "a,b,count\n" + "".join(f"{a},{b},{count}\n" for (a, b), count in ab.items()))
+    write("bc.csv", "b,c,count\n" + "".join(f"{b},{c},{count}\n" for (b, c), count in written.items()))
+    sizes = {b: sum(ab[a, b] for a in "uvw") for b in "pqr"}
+    split = [f"{b},s,{n // 3}\n{b},t,{n - n // 3 - 2} to {n - n // 3 + 4}\n" for b, n in sizes.items()]
+    write("bd.csv", "b,d,count\n" + "".join(split))
+    frechet = [(0, sum(min(ab[a, b], bc[b, c]) for b in "pqr")) for a in "uvw" for c in "xyz"]
+    assert ranges("ab.csv bc.csv bd.csv --over a,c --whole") == frechet

@@ -11,8 +11,9 @@
 #include "base/sum.h"
 
 static const double ROUNDING = 64 * DBL_EPSILON, WHOLE = 1e-6, LP_TOLERANCE = 1e-9;
-static const double CLOSED = 1e-7; /* a node this near to the cutoff, relatively, is left */
-static const double GRID = 3600;   /* costs that are multiples of 1 / GRID have a common step */
+static const double CLOSED = 1e-7;    /* a node this near to the cutoff, relatively, is left */
+static const double GRID = 3600;      /* costs that are multiples of 1 / GRID have a common step */
+static const double MOST_BLUR = 0.01; /* beyond this, a fraction could pass for whole */
 enum { MOST_DEPTH = 2000 };
 
 typedef struct term {
@@ -38,6 +39,7 @@ struct mg_integer_program {
     double *rhs, *duals, *best;
     mg_integer_search search;
     double step; /* of the cost between solutions, or 0 */
+    double blur; /* of a value, by rounding: values are sums of the right-hand sides */
     double nodes_left;
     bool found;
     mg_pool pool;
@@ -134,22 +136,24 @@ static double lagrangian(const mg_integer_program *m, double charge, double sign
     return mg_sum_value(sum) - noise * (1 + size);
 }
 
-/* Solves the relaxation. `bound` is what its duals prove, without the offset. */
+/* Solves the relaxation. `bound` is what its duals prove, without the offset. A miss that proves
+ * nothing is the rounding of the values, and is let pass in a second try. */
 static margent_error relax(mg_integer_program *m, bool *solved, double *bound)
 {
     mg_lp_settings settings = m->search.settings;
     mg_lp_outcome outcome;
     settings.tolerance = LP_TOLERANCE;
-    MG_TRY(mg_lp_solve(m->ctx, m->lp, settings, &outcome));
-    *solved = outcome == MG_LP_OPTIMAL;
     *bound = -INFINITY;
-    if (*solved) {
-        for (int r = 0; r < m->row_count; r++) m->duals[r] = mg_lp_dual(m->lp, r);
-        *bound = lagrangian(m, 1, 1);
-    } else if (outcome == MG_LP_INFEASIBLE && mg_lp_farkas(m->lp, m->duals) &&
-               (lagrangian(m, 0, 1) > 0 || lagrangian(m, 0, -1) > 0)) {
-        *bound = INFINITY;
+    for (int turn = 0; turn < 2 && *bound < INFINITY; turn++) {
+        settings.most_miss = turn ? m->blur : 0;
+        MG_TRY(mg_lp_solve(m->ctx, m->lp, settings, &outcome));
+        if (outcome != MG_LP_INFEASIBLE) break;
+        if (mg_lp_farkas(m->lp, m->duals) && (lagrangian(m, 0, 1) > 0 || lagrangian(m, 0, -1) > 0))
+            *bound = INFINITY;
     }
+    *solved = outcome == MG_LP_OPTIMAL;
+    for (int r = 0; *solved && r < m->row_count; r++) m->duals[r] = mg_lp_dual(m->lp, r);
+    if (*solved) *bound = lagrangian(m, 1, 1);
     return MARGENT_OK;
 }
 
@@ -172,10 +176,16 @@ static double solution_value(const mg_integer_program *m, int j)
     return m->columns[j].whole ? round(value) : value;
 }
 
+/* GLPK lets a value pass a bound by a share of it, which in billions may be whole people. */
 static void keep_if_better(mg_integer_program *m)
 {
     double cost = m->search.offset;
-    for (int j = 0; j < m->column_count; j++) cost += m->columns[j].cost * solution_value(m, j);
+    for (int j = 0; j < m->column_count; j++) {
+        const column *c = &m->columns[j];
+        double value = solution_value(m, j);
+        if (value < c->low - m->blur || value > c->high + m->blur) return;
+        cost += c->cost * value;
+    }
     if (!(cost < m->search.cutoff)) return;
     for (int j = 0; j < m->column_count; j++) m->best[j] = solution_value(m, j);
     m->search.cutoff = cost;
@@ -190,7 +200,9 @@ static int choose_column(const mg_integer_program *m)
     for (int j = 0; j < m->column_count; j++) {
         const column *c = &m->columns[j];
         double value = mg_lp_value(m->lp, j), part = value - floor(value), score = 1;
-        if (!c->whole || fabs(value - round(value)) <= WHOLE) continue;
+        /* To branch on a value that GLPK let pass its bound would change nothing. */
+        double blur = value < c->low || value > c->high ? MOST_BLUR : m->blur;
+        if (!c->whole || fabs(value - round(value)) <= blur) continue;
         for (int up = 0; up < 2; up++)
             score *= (up ? 1 - part : part) *
                      (c->tries[up] > 0 ? 1e-6 + c->gain[up] / c->tries[up] : 1 + fabs(c->cost));
@@ -257,6 +269,9 @@ margent_error mg_integer_solve(mg_integer_program *program, mg_integer_search se
     program->best = MG_NEW(&program->pool, double, (size_t)program->column_count);
     MG_TRY(mg_pool_check(program->ctx, &program->pool));
     program->search = search;
+    double largest = 0;
+    for (int r = 0; r < program->row_count; r++) largest = fmax(largest, fabs(program->rhs[r]));
+    program->blur = fmin(WHOLE + ROUNDING * largest, MOST_BLUR);
     program->step = search.settings.first_solution ? 0 : common_step(program);
     program->nodes_left = search.settings.most_iterations;
     MG_TRY(find_and_prove(program, bound));

@@ -112,3 +112,20 @@ def test_whole_ranges_are_sharp_among_millions() -> None:
     write("bd.csv", "b,d,count\n" + "".join(split))
     frechet = [(0, sum(min(ab[a, b], bc[b, c]) for b in "pqr")) for a in "uvw" for c in "xyz"]
     assert ranges("ab.csv bc.csv bd.csv --over a,c --whole") == frechet
+
+
+def test_the_moments_of_years_leave_sharp_ranges() -> None:
+    cells = [(year, y) for year in range(2001, 2005) for y in (0, 1)]
+    counts = dict(zip(cells, [25, 12, 10, 17, 28, 14, 37, 47], strict=True))
+    shown = {cell: count if cell in ((2002, 1), (2003, 0)) else "NA" for cell, count in counts.items()}
+    write("n.csv", "year,y,count\n" + "".join(f"{year},{y},{count}\n" for (year, y), count in shown.items()))
+    moments = "variable,mean,sd\n"
+    for i, name in enumerate(["year", "y"]):
+        mean = sum(cell[i] * count for cell, count in counts.items()) / 190
+        sd = (sum((cell[i] - mean) ** 2 * count for cell, count in counts.items()) / 190) ** 0.5
+        moments += f"{name},{mean},{sd}\n"
+    write("m.csv", moments)
+    # Two moments leave the years one direction, (1, -3, 3, -1), and each shown cell ends it.
+    low, high = zip(*ranges("n.csv m.csv --total 190 --over year"), strict=True)
+    assert low == pytest.approx([97 / 3, 17, 28, 242 / 3])
+    assert high == pytest.approx([121 / 3, 41, 52, 266 / 3])

@@ -11,10 +11,11 @@
 /* GLPK's tolerance is absolute, so the program is stated for this much mass in place of 1. */
 static const double MASS = 1e4, LP_TOLERANCE = 1e-9;
 static const double LEAST_GAIN = 1e-9, ATTAINED = 2e-15;
-/* The cost of a slack that cannot be held fixed. It caps the duals, which multiply any rounding. */
-static const double STEEP = 100;
+/* The cost of a slack that cannot be held fixed. It caps the duals, which multiply any rounding, so
+ * it rises only while a slack is worth buying. */
+static const double STEEP = 100, STEEPEST = 1e6;
 static const double MOST_PLAY = 1e-10; /* a solution whose slacks grew by more attains nothing */
-enum { NO_ROW = -1, LEAST_BATCH = 32, COLUMNS_PER_ROW = 4 };
+enum { NO_ROW = -1, LEAST_BATCH = 32, COLUMNS_PER_ROW = 4, MOST_IDLE_ROUNDS = 10 };
 
 typedef struct block {
     mg_selection part;
@@ -30,6 +31,7 @@ struct mg_range_program {
     block *parts;
     mg_lp *lp;
     double slack; /* in all, at the start */
+    double steep; /* the cost of a slack, or 0 while they are held fixed */
     int row_count;
     int *row;       /* per cell */
     bool *negated;  /* per cell: it is the second of twins */
@@ -224,45 +226,77 @@ static margent_error generate(mg_range_program *m, double *bound, bool *added)
     return MARGENT_OK;
 }
 
-static margent_error solve(mg_range_program *m)
+static double total_slack(const mg_range_program *m)
 {
+    double sum = 0;
+    for (int j = 0; j < slack_count(m); j++) sum += mg_lp_value(m->lp, j) / MASS;
+    return sum;
+}
+
+static bool has_play(const mg_range_program *m)
+{
+    return total_slack(m) > m->slack + MOST_PLAY;
+}
+
+static void price_slacks(mg_range_program *m, double cost)
+{
+    m->steep = cost;
+    for (int j = 0; j < slack_count(m); j++) mg_lp_set_cost(m->lp, j, cost);
+}
+
+/* `rough` says that the reduced costs may be less exact than LP_TOLERANCE. */
+static margent_error solve(mg_range_program *m, bool *rough)
+{
+    mg_lp_settings fine = {.tolerance = LP_TOLERANCE};
     mg_lp_outcome outcome;
-    MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
-    if (outcome == MG_LP_INFEASIBLE && m->target < 0) {
-        /* Free slacks make the start feasible, so this is a basis that the tolerance is too fine
-         * for. To hold the slacks up, as below, would keep their miss. */
+    MG_TRY(mg_lp_solve(m->ctx, m->lp, fine, &outcome));
+    if (outcome != MG_LP_OPTIMAL && !mg_should_stop(m->ctx)) {
+        /* The program is feasible, so this is a basis that the tolerance is too fine for. A coarse
+         * one gets past it, and the dual method keeps that optimum while it mends the misses. */
+        mg_lp_settings mend = {.dual = true, .tolerance = LP_TOLERANCE};
         MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){0}, &outcome));
-        MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
-    } else if (outcome == MG_LP_INFEASIBLE) { /* by rounding, on a face of the polytope */
-        for (int j = 0; j < slack_count(m); j++) {
-            mg_lp_set_cost(m->lp, j, STEEP);
-            mg_lp_set_column_bounds(m->lp, j, mg_lp_value(m->lp, j), INFINITY);
-        }
-        MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){.tolerance = LP_TOLERANCE}, &outcome));
+        MG_TRY(mg_lp_solve(m->ctx, m->lp, mend, &outcome));
     }
+    /* By rounding, on a face of the polytope. At the start the slacks are free already. */
+    if (outcome == MG_LP_INFEASIBLE && m->target >= 0) {
+        if (m->steep == 0) {
+            for (int j = 0; j < slack_count(m); j++)
+                mg_lp_set_column_bounds(m->lp, j, mg_lp_value(m->lp, j), INFINITY);
+            price_slacks(m, STEEP);
+        }
+        MG_TRY(mg_lp_solve(m->ctx, m->lp, fine, &outcome));
+    }
+    *rough = outcome != MG_LP_OPTIMAL || m->steep > STEEP;
+    if (outcome != MG_LP_OPTIMAL && !mg_should_stop(m->ctx))
+        MG_TRY(mg_lp_solve(m->ctx, m->lp, (mg_lp_settings){0}, &outcome));
     m->solved = outcome == MG_LP_OPTIMAL;
     return MARGENT_OK;
 }
 
 static margent_error improve(mg_range_program *m, double *proved)
 {
+    int idle = 0;
+    double last = INFINITY;
     for (bool added = true; added;) {
-        MG_TRY(solve(m));
+        bool rough;
+        MG_TRY(solve(m, &rough));
         double value = mg_lp_objective(m->lp) / MASS, bound;
         if (!m->solved || value <= *proved + ATTAINED || mg_should_stop(m->ctx)) break;
         MG_TRY(generate(m, &bound, &added));
+        /* A rough solution may pass over the same columns for ever. */
+        idle = value < last - LEAST_GAIN ? 0 : idle + rough;
+        last = fmin(last, value);
+        added &= idle < MOST_IDLE_ROUNDS;
+        if (!added && m->steep > 0 && m->steep < STEEPEST && has_play(m)) {
+            price_slacks(m, 2 * m->steep);
+            added = true;
+            last = INFINITY;
+        }
         if (!(bound > *proved)) continue;
         *proved = bound;
         memcpy(m->proof, m->duals, (size_t)m->row_count * sizeof *m->proof);
     }
     return MARGENT_OK;
-}
-
-static double total_slack(const mg_range_program *m)
-{
-    double sum = 0;
-    for (int j = 0; j < slack_count(m); j++) sum += mg_lp_value(m->lp, j) / MASS;
-    return sum;
 }
 
 margent_error mg_range_program_start(mg_range_program *program, double most_miss, bool *found)
@@ -344,7 +378,7 @@ void mg_range_program_weights(const mg_range_program *program, const mg_targets 
 
 bool mg_range_program_cells(const mg_range_program *program, double *cells)
 {
-    if (!program->solved || total_slack(program) > program->slack + MOST_PLAY) return false;
+    if (!program->solved || has_play(program)) return false;
     int first = first_generated(program);
     memset(cells, 0, program->asked.cell_count * sizeof *cells);
     for (int j = first; j < mg_lp_column_count(program->lp); j++)

@@ -366,6 +366,7 @@ static void solve_integer(mg_lp *lp, request *call)
     glp_init_iocp(&parameters);
     parameters.msg_lev = GLP_MSG_OFF;
     parameters.cb_func = watch_search;
+    if (call->settings.last_first) parameters.br_tech = GLP_BR_LFV;
     parameters.cb_info = &watched;
     parameters.tm_lim = milliseconds_left(call->ctx);
     int code = glp_intopt(lp->problem, &parameters), status = glp_mip_status(lp->problem);

@@ -23,6 +23,7 @@ typedef struct mg_lp_settings {
     double tolerance;
     int most_iterations; /* in all, over a whole branch and bound too */
     bool first_solution; /* an integer program stops at its first solution */
+    bool last_first;     /* an integer program branches on its last column that is not whole */
     double most_miss;    /* of a bound, where that is to be more than the tolerance */
 } mg_lp_settings;
 

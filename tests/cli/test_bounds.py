@@ -129,3 +129,21 @@ def test_the_moments_of_years_leave_sharp_ranges() -> None:
     low, high = zip(*ranges("n.csv m.csv --total 190 --over year"), strict=True)
     assert low == pytest.approx([97 / 3, 17, 28, 242 / 3])
     assert high == pytest.approx([121 / 3, 41, 52, 266 / 3])
+
+
+def test_means_of_a_few_people_are_searched_by_group() -> None:
+    write("ac.csv", "a,c,count\n" + "".join(f"{a},x,0\n{a},y,0\n{a},z,{n}\n" for a, n in [(4, 5), (11, 5), (38, 0)]))
+    write(
+        "bc.csv", "b,c,count\n" + "".join(f"{b},x,0\n{b},y,0\n{b},z,{n}\n" for b, n in [("p", 5), ("q", 5), ("r", 0)])
+    )
+    write("m.csv", "b,mean(a)\np,4.0\nq,11.0\nr,4.0\n")
+    # Only q could hold someone of 38, and no group of its size that does has the mean 11.
+    assert ranges("ac.csv bc.csv m.csv --rounded 5 --over a,c --whole") == [(0, 2), (0, 2), (3, 7)] * 2 + [(0, 0)] * 3
+
+
+def test_a_rounded_sum_of_millions_reaches_its_ends() -> None:
+    write("a.csv", "age,count\n17,41000000\n30,52000000\n43,37000000\n")
+    write("s.csv", "sum(age)\n3848000000\n")
+    found = rows(margent("bounds a.csv s.csv --rounded 10 --whole --time-limit 10").stdout)
+    assert float(found[-1]["min"]) == pytest.approx(3847999995, abs=0.5)
+    assert float(found[-1]["max"]) == pytest.approx(3848000005, abs=0.5)

@@ -1,5 +1,9 @@
 /* The ranges over fractions, rounded inwards, are mostly attained, and each population that is
- * found shows that for many ends at once. Only the others need a proof by branch and bound. */
+ * found shows that for many ends at once. Only the others need a proof by branch and bound.
+ *
+ * A sum or a mean depends only on how many people are in each cell of its source. To branch
+ * on those groups first spares refuting each way to spread a group that cannot be, but it is poor
+ * at finding populations. So it takes turns with the usual rule, at an effort that doubles. */
 #include "task/bounds/whole.h"
 
 #include "task/bounds/flow.h"
@@ -7,18 +11,20 @@
 #include "task/populate/integer.h"
 
 static const double MOST_ASSIGNMENTS = 1e6, NEAR = 1e-6;
-enum { MOST_ITERATIONS = 1000000000 };
+enum { FIRST_ITERATIONS = 1000, MOST_ITERATIONS = 1000000000 };
 
 typedef struct whole_program {
     margent_context *ctx;
     const mg_asked *asked;
-    mg_sparse columns; /* what each possible assignment adds to the cells, and to the total */
+    size_t sum_count;  /* the cells, then the total, then the groups */
+    mg_sparse columns; /* what each possible assignment adds to those sums */
     mg_controls controls;
-    mg_range *ends;         /* per cell, and last for the total: in people, finite */
+    mg_range *ends;         /* per sum: in people, finite */
     mg_range *attained;     /* per asked cell */
     double *cells, *values; /* scratch, as `ends` */
     int *row, *rows;        /* the row of each of the `ends`, or -1; scratch */
     mg_entry *entries;
+    bool *grouped; /* per source: its cells are groups */
 } whole_program;
 
 static void add_assignment(whole_program *s, const int *assignment)
@@ -35,12 +41,22 @@ static void add_assignment(whole_program *s, const int *assignment)
     s->entries[count++] = (mg_entry){(int)targets->layout->cell_count, 1};
     for (size_t i = 0; i < count; i++)
         mg_sparse_put(&s->columns, s->entries[i].row, s->entries[i].value);
+    for (int source = 0; source < mg_sources(targets->layout)->table_count; source++) {
+        if (!s->grouped[source]) continue;
+        size_t group = mg_cell_of(mg_sources(targets->layout), source, assignment);
+        group += targets->layout->cell_count + 1;
+        mg_sparse_put(&s->columns, (int)group, 1);
+        s->ends[group].high = s->controls.totals.high;
+    }
     mg_sparse_close(&s->columns);
 }
 
 static margent_error list_assignments(whole_program *s, int *assignment)
 {
     const mg_targets *targets = &s->asked->targets;
+    for (int t = 0; t < targets->layout->table_count; t++)
+        if (mg_is_derived(targets->layout, t))
+            s->grouped[targets->layout->features->source_of[t]] = true;
     if (mg_space_is_listed(&targets->space)) {
         mg_rows rows = {.width = targets->layout->variable_count};
         margent_error err = mg_space_list(s->ctx, &targets->space, &rows);
@@ -88,8 +104,9 @@ static bool set_ends(whole_program *s, double people)
 static void build(whole_program *s, mg_integer_program *program, size_t cell, double sign)
 {
     size_t total = s->asked->targets.layout->cell_count;
-    for (size_t c = 0; c <= total; c++) {
-        bool binds = c == total || mg_is_known(&s->asked->targets, c);
+    for (size_t c = 0; c < s->sum_count; c++) {
+        bool binds =
+            c < total ? mg_is_known(&s->asked->targets, c) : c == total || s->ends[c].high > 0;
         s->row[c] = binds ? mg_integer_add_row(program) : -1;
         if (binds) mg_integer_set_row(program, s->row[c], s->ends[c].low);
     }
@@ -105,15 +122,15 @@ static void build(whole_program *s, mg_integer_program *program, size_t cell, do
         }
         mg_integer_add_column(program, cost, s->ends[total].high, true, count, s->rows, s->values);
     }
-    for (size_t c = 0; c <= total; c++)
+    for (size_t c = 0; c < s->sum_count; c++)
         if (s->row[c] >= 0 && s->ends[c].high > s->ends[c].low)
-            mg_integer_add_column(program, 0, s->ends[c].high - s->ends[c].low, false, 1,
+            mg_integer_add_column(program, 0, s->ends[c].high - s->ends[c].low, c > total, 1,
                                   &s->row[c], (double[]){-1});
 }
 
 static void record(whole_program *s, const double *solution)
 {
-    for (size_t c = 0; c <= s->asked->targets.layout->cell_count; c++) s->cells[c] = 0;
+    for (size_t c = 0; c < s->sum_count; c++) s->cells[c] = 0;
     for (size_t j = 0; j < (size_t)s->columns.column_count; j++)
         mg_column_add(&s->columns, j, solution[j], s->cells);
     for (size_t i = 0; i < s->asked->count; i++) {
@@ -127,23 +144,47 @@ static double best_attained(const whole_program *s, size_t i, double sign)
     return sign > 0 ? s->attained[i].low : -s->attained[i].high;
 }
 
+/* What the room for rounding in a sum may add to an asked cell. */
+static double slack_of(const whole_program *s, size_t i)
+{
+    const mg_control *control = &s->controls.cells[s->asked->first + i];
+    return control->step == 1 ? 0 : control->slack;
+}
+
+static bool is_attained(const whole_program *s, size_t i, double sign, double proved)
+{
+    return best_attained(s, i, sign) <= proved + NEAR + 2 * slack_of(s, i);
+}
+
 /* Raises *proved, a lower bound on sign times an asked cell; to INFINITY if there is no population.
  * The offset makes the costs small and positive, as the search's relative gaps need. */
-static margent_error minimise(whole_program *s, size_t i, double sign, double *proved)
+static margent_error minimise(whole_program *s, size_t i, double sign, mg_lp_settings settings,
+                              double *proved)
 {
     mg_integer_program *program = NULL;
     const double *solution = NULL;
     double bound = -INFINITY, offset = 1 - *proved;
-    mg_integer_search goal = {.settings = {.dual = true, .most_iterations = MOST_ITERATIONS},
-                              .cutoff = best_attained(s, i, sign) + offset,
-                              .offset = offset};
-    margent_error err = mg_integer_new(s->ctx, s->asked->targets.layout->cell_count + 1, &program);
+    mg_integer_search goal = {settings, best_attained(s, i, sign) + offset, offset, slack_of(s, i)};
+    margent_error err = mg_integer_new(s->ctx, s->sum_count, &program);
     if (!err) build(s, program, s->asked->first + i, sign);
     if (!err) err = mg_integer_solve(program, goal, &solution, &bound);
     if (solution) record(s, solution);
     *proved = fmin(fmax(*proved, bound - offset), best_attained(s, i, sign));
     mg_integer_free(program);
     return err;
+}
+
+static margent_error close_end(whole_program *s, size_t i, double sign, double *proved)
+{
+    double effort = s->asked->targets.layout->features ? FIRST_ITERATIONS : MOST_ITERATIONS;
+    for (bool by_group = false; effort <= MOST_ITERATIONS; by_group = !by_group) {
+        mg_lp_settings settings = {
+            .dual = true, .most_iterations = (int)effort, .last_first = by_group};
+        MG_TRY(minimise(s, i, sign, settings, proved));
+        if (is_attained(s, i, sign, *proved) || mg_should_stop(s->ctx)) break;
+        effort *= 2;
+    }
+    return MARGENT_OK;
 }
 
 static margent_error narrow(whole_program *s, double people, mg_ranges *found)
@@ -158,16 +199,13 @@ static margent_error narrow(whole_program *s, double people, mg_ranges *found)
             size_t i = layout->tables[t].first_cell + (k < count ? k : k - count) - asked->first;
             double sign = k < count ? -1 : 1, *end = sign > 0 ? &found->low[i] : &found->high[i];
             double proved = sign * *end * people;
-            double near = NEAR;
-            if (mg_is_derived(layout, t))
-                near += 2 * s->controls.cells[asked->first + i].slack;
-            else
+            if (!mg_is_derived(layout, t))
                 proved = mg_whole_ends((mg_range){sign * *end, 0}, people).low;
-            if (best_attained(s, i, sign) > proved + near &&
+            if (!is_attained(s, i, sign, proved) &&
                 !mg_progress(s->ctx, "whole bounds", (double)k, 2 * (double)count, NAN))
-                MG_TRY(minimise(s, i, sign, &proved));
+                MG_TRY(close_end(s, i, sign, &proved));
             found->empty = proved == INFINITY;
-            found->sharp &= best_attained(s, i, sign) <= proved + near;
+            found->sharp &= is_attained(s, i, sign, proved);
             *end = sign * proved / people;
         }
     return MARGENT_OK;
@@ -177,11 +215,12 @@ margent_error mg_narrow_to_whole(margent_context *ctx, const mg_asked *asked, do
                                  double tolerance, mg_ranges *found)
 {
     const mg_layout *layout = asked->targets.layout;
-    size_t count = layout->cell_count + 1;
+    size_t count = layout->cell_count + 1 + (layout->features ? mg_sources(layout)->cell_count : 0);
     margent_error err = MARGENT_OK;
     mg_pool pool = {0};
     whole_program s = {.ctx = ctx,
                        .asked = asked,
+                       .sum_count = count,
                        .columns = {.ctx = ctx},
                        .ends = MG_NEW(&pool, mg_range, count),
                        .attained = MG_NEW(&pool, mg_range, asked->count),
@@ -189,7 +228,8 @@ margent_error mg_narrow_to_whole(margent_context *ctx, const mg_asked *asked, do
                        .values = MG_NEW(&pool, double, count),
                        .row = MG_NEW(&pool, int, count),
                        .rows = MG_NEW(&pool, int, count),
-                       .entries = MG_NEW(&pool, mg_entry, mg_most_entries(layout) + 1)};
+                       .entries = MG_NEW(&pool, mg_entry, mg_most_entries(layout) + 1),
+                       .grouped = MG_NEW(&pool, bool, mg_sources(layout)->table_count)};
     int *assignment = MG_NEW(&pool, int, layout->variable_count);
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(mg_controls_init(ctx, &pool, &asked->targets, people, tolerance, &s.controls));

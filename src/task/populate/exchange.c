@@ -266,8 +266,8 @@ static margent_error rule_out(margent_context *ctx, exchange *x, size_t block, c
                                    (int)fmin(ITERATIONS_PER_EFFORT * x->effort, INT_MAX),
                                .first_solution = true};
     const double *solution;
-    MG_CHECK(
-        mg_integer_solve(program, (mg_integer_search){settings, INFINITY, 0}, &solution, &bound));
+    MG_CHECK(mg_integer_solve(program, (mg_integer_search){settings, INFINITY, 0, 0}, &solution,
+                              &bound));
     *impossible = !solution && bound == INFINITY;
 done:
     mg_integer_free(program);

@@ -167,7 +167,7 @@ static double full_bound(const mg_integer_program *m, double bound)
 static bool is_closed(const mg_integer_program *m, double bound)
 {
     return (m->found && m->search.settings.first_solution) ||
-           full_bound(m, bound) >= (1 - CLOSED) * m->search.cutoff;
+           full_bound(m, bound) + m->search.gap >= (1 - CLOSED) * m->search.cutoff;
 }
 
 static double solution_value(const mg_integer_program *m, int j)
@@ -206,7 +206,7 @@ static int choose_column(const mg_integer_program *m)
         for (int up = 0; up < 2; up++)
             score *= (up ? 1 - part : part) *
                      (c->tries[up] > 0 ? 1e-6 + c->gain[up] / c->tries[up] : 1 + fabs(c->cost));
-        if (score <= most) continue;
+        if (score <= most && !m->search.settings.last_first) continue;
         most = score;
         chosen = j;
     }

@@ -23,6 +23,7 @@ typedef struct mg_integer_search {
     mg_lp_settings settings;
     double cutoff; /* only solutions that cost less are sought; INFINITY for any */
     double offset; /* a constant part of the cost */
+    double gap;    /* solutions that gain no more than this are not sought */
 } mg_integer_search;
 
 /* No solution costs less than *bound, which is INFINITY if there is none. *solution belongs to the

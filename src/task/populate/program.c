@@ -253,7 +253,7 @@ margent_error mg_program_solve(margent_context *ctx, const mg_population_program
                                .first_solution = !program->closest};
     const double *solution = NULL;
     MG_CHECK(build(ctx, &b, random, counts));
-    mg_integer_search search = {settings, b.unit * program->to_beat, b.fixed_cost};
+    mg_integer_search search = {settings, b.unit * program->to_beat, b.fixed_cost, 0};
     MG_CHECK(mg_integer_solve(b.lp, search, &solution, bound));
     *bound /= b.unit;
     if (solution) read_counts(&b, solution, counts);

@@ -1,9 +1,14 @@
 #include "base/features.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/buckets.h"
+
+/* The rounding of a difference of values near 1, such as a number less its group's mean. To keep it
+ * would let a cell of 0 rule out an assignment that lies at that mean. */
+static const double NO_VALUE = 4 * DBL_EPSILON;
 
 /* Derived tables of one variable share their source, so that a record's entries lie together. */
 static margent_error list_sources(margent_context *ctx, const mg_layout *scopes, mg_pool *scratch,
@@ -50,6 +55,7 @@ margent_error mg_features_build(margent_context *ctx, const mg_layout *layout,
                 entries[0] = (mg_entry){(int)c, 1};
                 size_t count = derived[t] ? derive(data, t, c, entries) : 1;
                 for (size_t i = 0; i < count; i++) {
+                    if (fabs(entries[i].value) <= NO_VALUE) continue;
                     int cell = (int)layout->tables[t].first_cell + entries[i].row;
                     f->is_signed[cell] |= entries[i].value < 0;
                     mg_sparse_put(&f->matrix, cell, entries[i].value);

@@ -59,3 +59,15 @@ def test_a_range_of_one_person_is_not_exact() -> None:
     ends = [float(row[side]) for row in rows(done.stdout) for side in ("min", "max")]
     assert ends == pytest.approx([10**12 - 2, 10**12 - 1, 0, 1, 0, 1, 0, 1], abs=0.01, rel=0)
     assert "settle 0 of the 4" in done.stderr
+
+
+@pytest.mark.parametrize("mean", ["6.099999999999999", "6.1", "6.100000000000001"])
+def test_a_mean_may_be_its_least_value_but_for_rounding(mean: str) -> None:
+    write("r.csv", "g,y,w\nu,6.1,2\n")
+    write("g.csv", "g,count\nu,13\n")
+    write("m.csv", f"g,mean(y)\nu,{mean}\n")
+    inputs = "g.csv m.csv --prior r.csv --weight w"
+    margent(f"fit {inputs} -o out")
+    assert [float(row["fitted_weight"]) for row in rows(read("out/weights.csv"))] == pytest.approx([13])
+    margent(f"verify {inputs} out")
+    margent(f"populate {inputs} -o people")

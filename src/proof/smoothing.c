@@ -121,7 +121,7 @@ margent_error mg_is_smoothed(margent_context *ctx, const mg_smoothing *smoothing
     mg_pool pool = {0};
     mg_oracle *opened = NULL;
     mg_witness_facts facts;
-    double *p = MG_COPY(&pool, double, own.p, own.layout->cell_count), squares = 0, gap;
+    double *p = MG_COPY(&pool, double, own.p, own.layout->cell_count), squares = 0, terms = 0, gap;
     *holds = false;
     MG_CHECK(mg_pool_check(ctx, &pool));
     MG_CHECK(mg_examine_witness(ctx, &own, oracle, proof, cells, &facts));
@@ -131,6 +131,7 @@ margent_error mg_is_smoothed(margent_context *ctx, const mg_smoothing *smoothing
         double give = strength * smoothing->give[c];
         if (!(give > 0)) continue;
         squares += pow(cells[c] - p[c] + give * proof->multipliers[c], 2) / (2 * give);
+        terms += fabs(proof->multipliers[c] * cells[c]);
         p[c] = cells[c];
     }
     own.p = p;
@@ -140,7 +141,11 @@ margent_error mg_is_smoothed(margent_context *ctx, const mg_smoothing *smoothing
     MG_CHECK(mg_duality_gap(ctx, &own, oracle ? oracle : opened, tolerance,
                             &(mg_primal){cells, 1, facts.divergence}, proof->multipliers, &gap,
                             NULL));
-    *holds = fabs(gap) + squares <= mg_most_smoothed_gap(smoothing, strength);
+    /* A miss of many sigmas has a huge multiplier, which cancels against others, perhaps as large
+     * again of held cells. The gap has their rounding, and is charged for it once more. The squares
+     * tie these multipliers to the misses, so that inflated ones buy no room. */
+    double most = mg_most_smoothed_gap(smoothing, strength) + 4 * MG_ROUNDING * terms;
+    *holds = fabs(gap) + squares <= fmin(most, MOST_GAP);
 done:
     mg_oracle_free(opened);
     mg_pool_free(&pool);

@@ -71,3 +71,15 @@ def test_a_mean_may_be_its_least_value_but_for_rounding(mean: str) -> None:
     assert [float(row["fitted_weight"]) for row in rows(read("out/weights.csv"))] == pytest.approx([13])
     margent(f"verify {inputs} out")
     margent(f"populate {inputs} -o people")
+
+
+def test_smoothing_settles_misses_of_millions_of_sigmas() -> None:
+    write("r.csv", "a,b,w\nu,p,1\nu,q,2\nv,p,3\nv,q,1\n")
+    write("a.csv", "a,count,sigma\nu,40000000,0.5\nv,60000000,0.5\n")
+    write("b.csv", "a,b,count,sigma\nu,p,13000000,0.5\nu,q,31000000,0.5\nv,p,35000000,0.5\nv,q,21000000,0.5\n")
+    inputs = "a.csv b.csv --prior r.csv --weight w --hold a"
+    margent(f"fit {inputs} --smoothing 1 -o out")
+    # Equal sigmas share each held row's miss equally.
+    weights = [float(row["fitted_weight"]) for row in rows(read("out/weights.csv"))]
+    assert weights == pytest.approx([11e6, 29e6, 37e6, 23e6], abs=1)
+    margent(f"verify {inputs} out")

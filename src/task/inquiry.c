@@ -11,6 +11,7 @@
 #include "task/repair/repair.h"
 
 static const double ROOM_TO_FIT = 1e-12;
+static const double LEAST_BLUR = 1e-10; /* a true fit has far less rounding in its potentials */
 
 margent_error mg_open_if_narrow(margent_context *ctx, const mg_targets *targets,
                                 margent_inference inference, mg_oracle **oracle)
@@ -67,6 +68,18 @@ static margent_error try_without_tree(mg_inquiry *inquiry, mg_wanted wanted)
     return mg_context_join(&brief, err);
 }
 
+/* On tables a hair outside, the potentials run off, and may pass within the tolerance on their way.
+ * Their last bits then decide the cells, and no file could hold such a model. */
+static bool has_run_off(const mg_inquiry *inquiry)
+{
+    const mg_layout *layout = inquiry->targets.layout;
+    const double *theta = layout->features ? NULL : inquiry->proof.multipliers;
+    double largest = 0;
+    for (size_t c = 0; theta && c < layout->cell_count; c++)
+        if (isfinite(theta[c])) largest = fmax(largest, fabs(theta[c]));
+    return MG_ROUNDING * largest > fmax(inquiry->options.tolerance, LEAST_BLUR);
+}
+
 margent_error mg_inquiry_try(mg_inquiry *inquiry, mg_wanted wanted)
 {
     MG_TRY(mg_inquiry_screen(inquiry));
@@ -85,6 +98,7 @@ margent_error mg_inquiry_try(mg_inquiry *inquiry, mg_wanted wanted)
     mg_fit_hints hints = {.any_witness = wanted == MG_ANY_WITNESS};
     MG_TRY(mg_fit(inquiry->ctx, &inquiry->targets, inquiry->oracle, &inquiry->options, &hints,
                   &inquiry->proof));
+    if (has_run_off(inquiry)) mg_proof_drop_witness(&inquiry->proof);
     return mg_inquiry_verify(inquiry, NULL);
 }
 

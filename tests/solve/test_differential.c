@@ -281,7 +281,7 @@ static void every_task_agrees_with_the_exact_program(void **state)
     t.ctx->threads = 1;
     uint64_t first = setting("MARGENT_FIRST_SEED", 0), count = setting("MARGENT_PROBLEMS", 100);
     for (t.seed = first; t.seed < first + count; t.seed++) run_trial(&t);
-    static const uint64_t hard[] = {1030, 1308, 1437, 1647, 2136, 2861, 2949, 3920, 4341};
+    static const uint64_t hard[] = {1030, 1308, 1437, 1647, 1889, 2136, 2861, 2949, 3920, 4341};
     for (size_t i = 0; i < sizeof hard / sizeof *hard; i++) {
         t.seed = hard[i];
         run_trial(&t);

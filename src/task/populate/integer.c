@@ -141,14 +141,14 @@ static double lagrangian(const mg_integer_program *m, double charge, double sign
 static margent_error relax(mg_integer_program *m, bool *solved, double *bound)
 {
     mg_lp_settings settings = m->search.settings;
-    mg_lp_outcome outcome;
+    mg_lp_outcome outcome = MG_LP_INFEASIBLE;
     settings.tolerance = LP_TOLERANCE;
     *bound = -INFINITY;
-    for (int turn = 0; turn < 2 && *bound < INFINITY; turn++) {
+    for (int turn = 0; turn < 2 && outcome == MG_LP_INFEASIBLE && *bound < INFINITY; turn++) {
         settings.most_miss = turn ? m->blur : 0;
         MG_TRY(mg_lp_solve(m->ctx, m->lp, settings, &outcome));
-        if (outcome != MG_LP_INFEASIBLE) break;
-        if (mg_lp_farkas(m->lp, m->duals) && (lagrangian(m, 0, 1) > 0 || lagrangian(m, 0, -1) > 0))
+        if (outcome == MG_LP_INFEASIBLE && mg_lp_farkas(m->lp, m->duals) &&
+            (lagrangian(m, 0, 1) > 0 || lagrangian(m, 0, -1) > 0))
             *bound = INFINITY;
     }
     *solved = outcome == MG_LP_OPTIMAL;

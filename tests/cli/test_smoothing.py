@@ -160,6 +160,13 @@ def test_held_cells_give_the_others_no_sigmas() -> None:
         assert "--smoothing" in margent(f"fit {again} --smooth", 2).stderr
 
 
+def test_the_zeros_of_a_table_without_figures_can_be_read_again_beside_sigmas() -> None:
+    write("t/a.csv", "a,count,sigma\nx,30,2\ny,40,2\n")
+    write("t/ab.csv", "a,b,count\nx,u,NA\ny,v,NA\n")
+    write("p.json", margent("read t").stdout)
+    assert json.loads(margent("read p.json").stdout) == load("p.json")
+
+
 def test_sampling_finds_the_same_fit() -> None:
     save(tables := release(LOOP))
     assert "Approximate" in margent(f"fit t --total {TOTAL} --smoothing 0.1 --method sampling -o out").stdout

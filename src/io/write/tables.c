@@ -77,11 +77,12 @@ static const char *spell_ends(mg_pool *pool, mg_range ends)
     return mg_pool_text(pool, text);
 }
 
-/* Among tables that have sigmas, a held one must show its 0, or they could not be read again. */
+/* Among tables that have sigmas, a held one must show its 0, and any other those of the zeros that
+ * it left out, or they could not be read again. */
 static bool shows_sigma(const mg_table_source *source, int table)
 {
     const mg_table_info *info = &source->problem->tables[table];
-    return info->has_sigma || (info->held && source->any_sigma);
+    return info->has_sigma || source->problem->noisy || (info->held && source->any_sigma);
 }
 
 void mg_frame_add_zones(margent_frame *frame, const margent_problem *problem)

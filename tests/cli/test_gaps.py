@@ -255,3 +255,11 @@ def test_a_repair_shows_the_members_without_an_answer_that_it_needs() -> None:
     assert read("out/tables/b.csv") == "b,count\nu,6\nNA,4\n"
     assert load("out/report.json")["distance"] == pytest.approx(0.8)
     margent(f"verify {problem} out")
+
+
+def test_a_zone_without_records_keeps_its_sums() -> None:
+    write("r.csv", "zone,a,x\nA,u,2\nA,v,3\n")
+    write("t.csv", "zone,a,count\nA,u,3\nA,v,4\nB,u,1\n")
+    write("s.csv", "zone,sum(x)\nA,18\nB,3\n")
+    margent("read t.csv s.csv --prior r.csv --by zone -o out")
+    assert read("out/s.csv") == read("s.csv")

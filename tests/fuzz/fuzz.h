@@ -61,7 +61,8 @@ static inline bool is_same(double x, double y, double scale)
     return x == y || fabs(x - y) <= 1e-9 * (scale + fabs(x));
 }
 
-/* A JSON problem has no records, so it cannot stand for tables that need their columns or gaps. */
+/* A JSON problem has no prior, so it cannot stand for tables that need its numbers, gaps or signs.
+ */
 static inline void check_round_trip(margent_context *ctx, const margent_problem *problem)
 {
     char *text;
@@ -70,7 +71,7 @@ static inline void check_round_trip(margent_context *ctx, const margent_problem 
     if (problem->layout.cell_count > 10000 || margent_problem_json(ctx, problem, &text)) return;
     margent_error err = read_json(ctx, text, strlen(text), &again);
     const char *message = margent_context_message(ctx);
-    REQUIRE(ctx, !err || err == MARGENT_ERROR_MEMORY || problem->records.count ||
+    REQUIRE(ctx, !err || err == MARGENT_ERROR_MEMORY || problem->has_prior ||
                      strstr(message, "1e+100") || strstr(message, "no table lists the states"));
     for (int t = 0; again && t < problem->layout.table_count; t++) {
         /* Percentages, and counts with a total of their own, come back as probabilities. */

@@ -440,7 +440,40 @@ static margent_error scale_zone(builder *b, margent_problem *zone)
     return MARGENT_OK;
 }
 
-/* Zones share the whole problem's features, but for ratios, centres, gaps or their own kinds. */
+static void forget_figures(margent_problem *zone, int t)
+{
+    const mg_table *table = &zone->layout.tables[t];
+    for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+        zone->p[c] = NAN;
+        if (zone->ranges) zone->ranges[c] = MG_ANY_VALUE;
+        if (zone->printed) zone->printed[c] = NAN;
+    }
+}
+
+/* Zones share the whole problem's features, but for ratios, centres, gaps or their own kinds. One
+ * that is not to be solved keeps only the figures of larger areas, and its sums if it has a total.
+ */
+static margent_error derive_zone(builder *b, margent_problem *zone)
+{
+    bool unsolved = zone->total == 0 || zone->zone_fault, keeps_sums = unsolved && zone->total >= 0;
+    for (int t = 0; t < zone->layout.table_count; t++)
+        if (zone->tables[t].level ? b->draft->tables[t].derived != NULL
+                                  : keeps_sums && zone->tables[t].unit == MG_UNIT_SUM)
+            MG_TRY(scale_table(b, zone, t));
+    margent_error err = unsolved ? MARGENT_OK : scale_zone(b, zone);
+    if (err == MARGENT_ERROR_INPUT)
+        err = mg_store_text(b->ctx, &b->draft->kept, b->ctx->message, &zone->zone_fault);
+    for (int t = 0; zone->zone_fault && t < zone->layout.table_count; t++) {
+        const mg_derived *derived = b->draft->tables[t].derived;
+        if (derived && !derived->is_share && !zone->tables[t].level &&
+            !(keeps_sums && zone->tables[t].unit == MG_UNIT_SUM))
+            forget_figures(zone, t);
+    }
+    if (err || unsolved || zone->zone_fault) return err;
+    bool own = zone->ratios || zone->centres || b->draft->has_gaps || has_own_kinds(b, zone);
+    return own ? build(b, zone) : MARGENT_OK;
+}
+
 static margent_error derive_all(builder *b)
 {
     margent_problem *problem = b->draft->problem;
@@ -449,20 +482,8 @@ static margent_error derive_all(builder *b)
     if (!problem->zone_count) MG_TRY(scale_zone(b, problem));
     if (builds) MG_TRY(build(b, problem));
     for (size_t z = 0; z < problem->zone_count; z++) {
-        margent_problem *zone = &problem->zones[z];
-        zone->layout.features = problem->layout.features;
-        for (int t = 0; t < zone->layout.table_count; t++)
-            if (zone->tables[t].level ? b->draft->tables[t].derived != NULL
-                                      : zone->total == 0 && zone->tables[t].unit == MG_UNIT_SUM)
-                MG_TRY(scale_table(b, zone, t));
-        if (zone->total == 0 || zone->zone_fault) continue;
-        margent_error err = scale_zone(b, zone);
-        if (err == MARGENT_ERROR_INPUT)
-            err = mg_store_text(b->ctx, &b->draft->kept, b->ctx->message, &zone->zone_fault);
-        else if (!err &&
-                 (zone->ratios || zone->centres || b->draft->has_gaps || has_own_kinds(b, zone)))
-            err = build(b, zone);
-        MG_TRY(err);
+        problem->zones[z].layout.features = problem->layout.features;
+        MG_TRY(derive_zone(b, &problem->zones[z]));
     }
     return MARGENT_OK;
 }

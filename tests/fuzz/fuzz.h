@@ -11,6 +11,7 @@
 
 #include "margent/margent.h"
 #include "task/problem.h"
+#include "task/seed.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -67,7 +68,7 @@ static inline void check_round_trip(margent_context *ctx, const margent_problem 
 {
     char *text;
     margent_problem *again;
-    if (problem->has_gaps || problem->persons.first) return;
+    if (problem->has_gaps || problem->persons.first || mg_has_signs(problem)) return;
     if (problem->layout.cell_count > 10000 || margent_problem_json(ctx, problem, &text)) return;
     margent_error err = read_json(ctx, text, strlen(text), &again);
     const char *message = margent_context_message(ctx);

@@ -109,10 +109,9 @@ static void drop_rows(margent_problem *zone, mg_pool *pool)
 /* Where features stay, the records with a missing answer go, unless that would leave none. */
 static void leave_out(margent_problem *zone, const margent_problem *whole, mg_pool *pool)
 {
-    size_t complete = 0;
-    for (size_t r = 0; r < zone->distinct.count; r++)
-        complete += !has_gap(zone, mg_row(&zone->distinct, r));
-    if (!complete) return;
+    size_t r = 0;
+    while (r < zone->distinct.count && has_gap(zone, mg_row(&zone->distinct, r))) r++;
+    if (r == zone->distinct.count) return;
     drop_columns(zone, pool);
     if (zone == whole || zone->records.numbers) {
         drop_rows(zone, pool);

@@ -24,8 +24,7 @@ bool mg_is_margin_of_error(const char *name)
 
 static bool number_at(const mg_sheet *sheet, size_t row, int column, double *value)
 {
-    const char *field = mg_field(sheet, row, column);
-    return mg_parse_number(field, '.', value) || mg_parse_number(field, ',', value);
+    return mg_parse_either(mg_field(sheet, row, column), value);
 }
 
 /* With one decimal mark or the other, as 1.234 is. */

@@ -266,9 +266,8 @@ static int find_levels(const mg_sheet *sheet, unsigned char *levels)
 
 static double first_figure(const mg_sheet *sheet, size_t row)
 {
-    const char *field = mg_field(sheet, row, 1);
     double value;
-    return mg_parse_number(field, '.', &value) || mg_parse_number(field, ',', &value) ? value : NAN;
+    return mg_parse_either(mg_field(sheet, row, 1), &value) ? value : NAN;
 }
 
 /* Whether each row with parts is their sum, as far as they are known. Sections that each count
@@ -362,6 +361,6 @@ margent_error mg_restore_labels(margent_context *ctx, mg_store *store, const mg_
     MG_TRY(lift_name(ctx, store, sheet, &stub));
     fill_down(sheet, stub + starts_over(sheet, stub));
     MG_TRY(find_depths(ctx, store, text, sheet));
-    bool alone = sheet->width > 1 && !sheet->tiers && mg_is_numeric(sheet, 1);
-    return sheet->depths && alone ? unfold(ctx, store, sheet) : MARGENT_OK;
+    if (!sheet->depths || sheet->tiers || sheet->width < 2) return MARGENT_OK;
+    return mg_is_numeric(sheet, 1) ? unfold(ctx, store, sheet) : MARGENT_OK;
 }

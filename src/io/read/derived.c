@@ -440,16 +440,6 @@ static margent_error scale_zone(builder *b, margent_problem *zone)
     return MARGENT_OK;
 }
 
-static void forget_figures(margent_problem *zone, int t)
-{
-    const mg_table *table = &zone->layout.tables[t];
-    for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-        zone->p[c] = NAN;
-        if (zone->ranges) zone->ranges[c] = MG_ANY_VALUE;
-        if (zone->printed) zone->printed[c] = NAN;
-    }
-}
-
 /* Zones share the whole problem's features, but for ratios, centres, gaps or their own kinds. One
  * that is not to be solved keeps only the figures of larger areas, and its sums if it has a total.
  */
@@ -467,7 +457,7 @@ static margent_error derive_zone(builder *b, margent_problem *zone)
         const mg_derived *derived = b->draft->tables[t].derived;
         if (derived && !derived->is_share && !zone->tables[t].level &&
             !(keeps_sums && zone->tables[t].unit == MG_UNIT_SUM))
-            forget_figures(zone, t);
+            mg_forget_figures(zone, t);
     }
     if (err || unsolved || zone->zone_fault) return err;
     bool own = zone->ratios || zone->centres || b->draft->has_gaps || has_own_kinds(b, zone);

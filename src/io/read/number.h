@@ -11,6 +11,12 @@
  * other mark, a space or an apostrophe may group the thousands. A percent sign is skipped. */
 bool mg_parse_number(const char *text, char decimal, double *value);
 
+/* With a decimal point, or failing that a decimal comma. */
+static inline bool mg_parse_either(const char *text, double *value)
+{
+    return mg_parse_number(text, '.', value) || mg_parse_number(text, ',', value);
+}
+
 /* The number in JSON's form that the text begins with, several times as fast as by strtod(). */
 double mg_leading_number(const char *text);
 

@@ -143,8 +143,7 @@ static margent_error find_spread(margent_context *ctx, mg_store *store, const mg
             double value;
             if (mg_is_total(label)) continue;
             real[group] = true;
-            if (mg_parse_number(field, '.', &value) || mg_parse_number(field, ',', &value))
-                sums[group] += value;
+            if (mg_parse_either(field, &value)) sums[group] += value;
         }
     int count = 0;
     for (size_t g = 0; g < groups->count; g++) {

@@ -353,8 +353,7 @@ static margent_error resolve(margent_context *ctx, mg_draft *draft, const mg_pla
     for (int s = 0; s < count; s++) {
         const char *state = draft->problem->variables[v].states[s];
         if (mg_is_gap(&draft->problem->variables[v], s)) continue;
-        if (!mg_parse_number(state, '.', &numbers[v][s]) &&
-            !mg_parse_number(state, ',', &numbers[v][s]))
+        if (!mg_parse_either(state, &numbers[v][s]))
             return mg_fail_at(ctx, table->origin->path, derived->line,
                               "%s needs states that are numbers, but %s has the state \"%s\"",
                               derived->heading, term->name, state);

@@ -311,6 +311,16 @@ static margent_error note_totals(margent_context *ctx, mg_draft *draft, const wo
                          problem->tables[most].name, problem->total, w->rule);
 }
 
+void mg_forget_figures(margent_problem *zone, int t)
+{
+    const mg_table *table = &zone->layout.tables[t];
+    for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
+        zone->p[c] = NAN;
+        if (zone->ranges) zone->ranges[c] = MG_ANY_VALUE;
+        if (zone->printed) zone->printed[c] = NAN;
+    }
+}
+
 /* The figures of larger areas stay, and so do the sums, controls and persons of an empty zone, and
  * its counts if they are `disputed`. */
 static void leave_unknown(const mg_draft *draft, margent_problem *zone, double total, bool disputed)
@@ -329,12 +339,8 @@ static void leave_unknown(const mg_draft *draft, margent_problem *zone, double t
             (disputed && is_count(zone, t)))
             continue;
         zone->scale[t] = 0;
-        for (size_t c = table->first_cell; c < table->first_cell + table->cell_count; c++) {
-            zone->p[c] = NAN;
-            zone->sigma[c] = 1;
-            if (zone->ranges) zone->ranges[c] = MG_ANY_VALUE;
-            if (zone->printed) zone->printed[c] = NAN;
-        }
+        mg_forget_figures(zone, t);
+        mg_fill(zone->sigma + table->first_cell, table->cell_count, 1);
     }
 }
 

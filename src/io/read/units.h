@@ -14,4 +14,7 @@ static inline bool mg_is_tally(const mg_plain *table)
     return table->derived && table->derived->is_tally;
 }
 
+/* Makes all cells of a zone's table unknown. */
+void mg_forget_figures(margent_problem *zone, int t);
+
 #endif
